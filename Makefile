@@ -1,0 +1,123 @@
+# `make` builds out/bin/gridsmith and installs nothing. README.md describes the other targets.
+
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+PYTHON ?= python3
+
+GRIDSMITH := out/bin/gridsmith
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+# Without contraction, one seed gives one search on every machine.
+LANGUAGE := -std=c11 -D_GNU_SOURCE -DGRIDSMITH_VERSION='"$(VERSION)"' -ffp-contract=off -Igenerator -Itemplates \
+	-isystem /usr/include/lua5.4
+# These three link statically, so that the binary can be copied to a GPU node.
+LIBRARIES := -l:liblua5.4.a -l:libxxhash.a -l:libcsv.a -lsqlite3 -ljansson -lm -ldl -lpthread
+
+RUNTIME := $(addprefix templates/runtime/,array_file.c driver_cuda.c driver_host.c fill.c launch.c timer.c)
+SOURCES := $(sort $(wildcard generator/*/*.c)) $(RUNTIME)
+EMBEDDED := $(sort $(wildcard generator/script/lua/*.lua tuning/searches/*.lua \
+	$(addprefix templates/,$(addsuffix /*,artefact headers helpers host report runtime))))
+OBJECTS := $(SOURCES:%.c=out/obj/%.o) out/obj/embedded.o
+CHECKED := $(patsubst out/obj/%,out/checked/%,$(OBJECTS))
+UNIT_TESTS := $(patsubst %.c,out/checked/%,$(wildcard tests/unit/*.c))
+JOBS := $(patsubst tuning/%.lua,%,$(wildcard tuning/*.lua))
+PARALLEL := $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all demo toolkit test test-programs test-gpu test-slurm lint types retune install deb clean \
+	bench-main bench-kernels bench-search bench-tuning
+
+all: $(GRIDSMITH)
+
+$(GRIDSMITH): $(OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+
+out/obj/%.o: %.c | out/obj/packages
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+out/obj/packages:
+	@sh tests/packages.sh check build && mkdir -p $(@D) && touch $@
+
+out/obj/embedded.c: generator/base/embed.sh $(EMBEDDED) $(SOURCES)
+	@mkdir -p $(@D)
+	@sh $< "$$(cat $^ | cksum | cut -d' ' -f1)" $(EMBEDDED) >$@
+
+out/obj/embedded.o out/checked/embedded.o: out/obj/embedded.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) -c $< -o $@
+
+out/checked/%.o: %.c | out/obj/packages
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) -O1 -g -MMD -MP -c $< -o $@
+
+out/checked/gridsmith: $(CHECKED)
+	$(CC) $(SANITIZERS) $^ $(LIBRARIES) -o $@
+
+out/checked/generator.a: $(filter-out out/checked/generator/cli/%,$(CHECKED))
+	@rm -f $@ && $(AR) qcs $@ $^
+
+$(UNIT_TESTS): %: %.o out/checked/generator.a
+	$(CC) $(SANITIZERS) $^ $(LIBRARIES) -lcmocka -o $@
+
+-include $(OBJECTS:.o=.d) $(CHECKED:.o=.d) $(UNIT_TESTS:=.d)
+
+toolkit:
+	@sh tests/toolkit.sh
+
+demo:
+	@sh tests/packages.sh install build demo
+	@sh tests/toolkit.sh
+	@$(MAKE) -s $(PARALLEL) all
+	@sh tests/demo.sh $(GRIDSMITH)
+
+test:
+	@sh tests/packages.sh install build demo test
+	@sh tests/toolkit.sh
+	@$(MAKE) -s $(PARALLEL) test-programs
+	@$(PYTHON) tests/run.py unit e2e gpu
+
+test-programs: $(GRIDSMITH) $(UNIT_TESTS)
+
+# On a GPU node that lacks the build's packages, copy the binary there and add `-o out/bin/gridsmith`.
+test-gpu: $(GRIDSMITH)
+	@$(PYTHON) tests/run.py gpu
+
+test-slurm: $(GRIDSMITH)
+	@sh tests/packages.sh install test slurm
+	@$(PYTHON) tests/run.py slurm
+
+bench-main bench-kernels bench-tuning: bench-%: $(GRIDSMITH)
+	@$(PYTHON) -m tests.bench.$* $(ONLY)
+
+bench-search: $(GRIDSMITH)
+	@$(PYTHON) -m tests.bench.search $(or $(SPACES),tuning/recordings)
+
+retune: $(GRIDSMITH)
+	@for job in $(JOBS); do $(GRIDSMITH) tune tuning/$$job.lua || exit; done
+
+types:
+	$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only $(SOURCES)
+
+lint: types
+	@sh tests/lint.sh $(LANGUAGE)
+
+install: $(GRIDSMITH)
+	install -D -s $(GRIDSMITH) "$(DESTDIR)$(PREFIX)/bin/gridsmith"
+	install -D -m 644 docs/gridsmith.1 "$(DESTDIR)$(PREFIX)/share/man/man1/gridsmith.1"
+	install -D -m 644 templates/package/GridsmithConfig.cmake "$(DESTDIR)$(PREFIX)/share/cmake/Gridsmith/GridsmithConfig.cmake"
+	install -D -m 644 generator/script/lua/gridsmith.lua "$(DESTDIR)$(PREFIX)/share/gridsmith/lua/gridsmith.lua"
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/gridsmith/docs" docs/*.md docs/*.png
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/gridsmith" README.md
+
+deb: $(GRIDSMITH)
+	rm -rf out/deb
+	umask 022 && $(MAKE) -s install DESTDIR=out/deb PREFIX=/usr && mkdir out/deb/DEBIAN
+	sed -e 's/@VERSION@/$(VERSION)/' -e "s/@ARCH@/$$(dpkg --print-architecture)/" templates/package/control >out/deb/DEBIAN/control
+	dpkg-deb --root-owner-group --build out/deb out
+
+clean:
+	rm -rf out/bin out/obj out/checked out/deb out/*.deb

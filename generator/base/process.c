@@ -1,0 +1,185 @@
+#include "base/process.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <math.h>
+#include <sched.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
+static volatile sig_atomic_t caught_signal;
+
+static void note_signal(int number) {
+    caught_signal = number;
+}
+
+void process_catch_signals(void) {
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
+        bool under_nohup = stop_signals[i] == SIGHUP && signal(SIGHUP, SIG_IGN) == SIG_IGN;
+        if (!under_nohup)
+            signal(stop_signals[i], note_signal);
+    }
+    signal(SIGXFSZ, SIG_IGN); /* so that a file size limit fails the write, as a full disk does */
+}
+
+bool process_check(Error *error) {
+    return !caught_signal ||
+           fail(error, ERROR_SIGNAL + caught_signal,
+                "interrupted; finished results are kept, and the same command resumes");
+}
+
+static void kill_group(int number) {
+    (void)number;
+    kill(0, SIGKILL);
+}
+
+/* The child gets `last_signal` when this process ends. */
+static pid_t fork_tied(int last_signal) {
+    pid_t parent = getpid();
+    fflush(NULL);
+    pid_t child = fork();
+    if (child != 0)
+        return child;
+    setpgid(0, 0);
+    signal(SIGTTOU, SIG_IGN);
+    signal(SIGUSR1, kill_group);
+    prctl(PR_SET_PDEATHSIG, last_signal);
+    if (getppid() != parent)
+        _exit(1);
+    return 0;
+}
+
+pid_t process_fork(void) {
+    return fork_tied(SIGKILL);
+}
+
+int process_wait(pid_t child) {
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return WIFSIGNALED(status) ? ERROR_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+void process_deadline(double seconds) {
+    long microseconds = (long)ceil(fmin(seconds, 1e9) * 1e6);
+    struct itimerval timer = {.it_value = {microseconds / 1000000, microseconds % 1000000}};
+    setitimer(ITIMER_REAL, &timer, NULL);
+}
+
+int process_memory_file(void) {
+    return memfd_create("gridsmith", MFD_CLOEXEC);
+}
+
+char *process_drain(int file, Arena *arena) {
+    off_t size = lseek(file, 0, SEEK_END);
+    char *text = arena_new(arena, (size_t)GREATER(size, 0) + 1, 1);
+    if (size > 0 && pread(file, text, (size_t)size, 0) < 0)
+        text[0] = '\0';
+    close(file);
+    return text;
+}
+
+/* A compiler starts programs of its own, so a supervisor stays behind to kill the whole group. */
+static _Noreturn void supervise(const Command *command, const char *program, const int files[3]) {
+    for (int i = 0; i < 3; i++)
+        dup2(files[i], i);
+    pid_t child;
+    char *const *argv = (char *const *)command->argv.items;
+    if ((command->folder && chdir(command->folder) != 0) ||
+        (errno = posix_spawn(&child, program, NULL, NULL, argv, environ)) != 0) {
+        perror(program);
+        _exit(127);
+    }
+    _exit(process_wait(child));
+}
+
+bool process_run(const Command *command, Arena *arena, CommandOutput *output, Error *error) {
+    const char *name = command->argv.items[0];
+    const char *program = strchr(name, '/') ? name : path_of_program(arena, name);
+    if (!program || !file_exists(program))
+        return fail(error, ERROR_MISSING, "cannot find the program %s; install %s", name,
+                    command->package ? command->package : "it");
+    int files[3] = {process_memory_file(), process_memory_file(), process_memory_file()};
+    const char *input = command->input ? command->input : "";
+    bool fed = pwrite(files[0], input, strlen(input), 0) == (ssize_t)strlen(input);
+    pid_t child = fed ? fork_tied(SIGUSR1) : -1;
+    if (child == 0)
+        supervise(command, path_absolute(arena, program), files);
+    int cause = errno;
+    output->status = child < 0 ? -1 : process_wait(child);
+    close(files[0]);
+    output->out = process_drain(files[1], arena);
+    output->err = process_drain(files[2], arena);
+    return child > 0 || fail(error, ERROR_MISSING, "cannot start %s: %s", name, strerror(cause));
+}
+
+bool process_succeed(const Command *command, Arena *arena, CommandOutput *output, Error *error) {
+    if (!process_run(command, arena, output, error))
+        return false;
+    return output->status == 0 ||
+           fail(error, ERROR_INPUT, "%s failed with status %d:\n%s%s", command->argv.items[0],
+                output->status, output->err, output->out);
+}
+
+Strings process_program(Arena *arena, const char *variable, const char *otherwise) {
+    const char *value = getenv(variable);
+    Strings words = text_split(arena, value ? value : "", " ");
+    return words.count ? words : text_split(arena, otherwise, " ");
+}
+
+/* The numbers at the start of a control group's file; "max" reads as none. */
+static size_t read_numbers(const char *folder, const char *name, double numbers[2]) {
+    SCOPED_ARENA(arena);
+    SCOPED_BUFFER(text);
+    Error ignored;
+    if (!file_read(path_join(&arena, folder, name), &text, &ignored))
+        return 0;
+    Strings words = text_split(&arena, text.data, " \n");
+    size_t count = 0;
+    while (count < LESSER(words.count, 2) && text_to_real(words.items[count], &numbers[count]))
+        count++;
+    return count;
+}
+
+static double quota_of(const char *group) {
+    double quota[2];
+    double period[2];
+    if (read_numbers(group, "cpu.max", quota) == 2)
+        return quota[0] / quota[1];
+    if (read_numbers(group, "cpu/cpu.cfs_quota_us", quota) && quota[0] > 0 &&
+        read_numbers(group, "cpu/cpu.cfs_period_us", period))
+        return quota[0] / period[0];
+    return INFINITY;
+}
+
+size_t process_cores(void) {
+    SCOPED_ARENA(arena);
+    SCOPED_BUFFER(groups);
+    Error ignored;
+    cpu_set_t allowed;
+    double cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    const char *own =
+        file_read("/proc/self/cgroup", &groups, &ignored) ? strstr(groups.data, "0::") : NULL;
+    const char *group = arena_format(&arena, "/sys/fs/cgroup%.*s",
+                                     own ? (int)strcspn(own + 3, "\n") : 0, own ? own + 3 : "");
+    for (; text_starts_with(group, "/sys/fs/cgroup"); group = path_folder(&arena, group))
+        cores = fmin(cores, quota_of(group));
+    return (size_t)ceil(cores);
+}
+
+double process_clock(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

@@ -1,0 +1,48 @@
+/* The owner of child processes. None outlives its parent, however the parent ends. */
+#pragma once
+
+#include "base/text.h"
+
+#include <sys/types.h>
+
+typedef struct {
+    Strings argv;
+    const char *folder;  /* the working directory; NULL keeps ours */
+    const char *input;   /* standard input; NULL gives none */
+    const char *package; /* what to install if the program is missing */
+} Command;
+
+typedef struct {
+    int status; /* the exit status, or 128 plus a signal */
+    const char *out;
+    const char *err;
+} CommandOutput;
+
+/* Fails only if the program could not be started. The output lives in the arena. */
+bool process_run(const Command *command, Arena *arena, CommandOutput *output, Error *error);
+/* As process_run, and an exit status other than 0 is an error that quotes the program. */
+bool process_succeed(const Command *command, Arena *arena, CommandOutput *output, Error *error);
+
+/* The program that an environment variable such as CC names, with any arguments. */
+Strings process_program(Arena *arena, const char *variable, const char *otherwise);
+
+/* As fork. The child leads its own process group and is killed when this process ends. */
+pid_t process_fork(void);
+/* Waits for a child; gives its exit status, or 128 plus the signal that ended it. */
+int process_wait(pid_t child);
+/* Kills this process with SIGALRM after so long, whatever it is stuck in. 0 disarms. */
+void process_deadline(double seconds);
+
+/* A file in memory, and everything that has been written to one. */
+int process_memory_file(void);
+char *process_drain(int file, Arena *arena);
+
+/* From now on SIGINT, SIGTERM and SIGHUP are noted for process_check, not fatal. */
+void process_catch_signals(void);
+/* Fails once such a signal has come. */
+bool process_check(Error *error);
+
+/* The cores that affinity and control groups let this process use. */
+size_t process_cores(void);
+/* Seconds on a monotonic clock. */
+double process_clock(void);

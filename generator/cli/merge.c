@@ -1,0 +1,85 @@
+#include "base/file.h"
+#include "cli/options.h"
+#include "store/lock.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+typedef struct {
+    const Options *options;
+    const char *store_path;
+    Store *store;
+    size_t results;
+    json_t *locks; /* {path: entries} */
+    Arena arena;
+} Merge;
+
+static bool is_same_file(const char *left, const char *right) {
+    struct stat a;
+    struct stat b;
+    return stat(left, &a) == 0 && stat(right, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+static bool merge_store(Merge *self, const char *path, Error *error) {
+    if (!self->store && !(self->store = store_open(self->store_path, error)))
+        return false;
+    return is_same_file(path, self->store_path) ||
+           store_merge(self->store, path, &self->results, error);
+}
+
+static bool gather_lock(Merge *self, const char *path, Error *error) {
+    SCOPED_JSON *entries = lock_read(path, error);
+    JSON_EACH(entry, entries) {
+        const char *usual = arena_format(&self->arena, "%s/%s%s.lock", self->options->out,
+                                         path_name(json_text_at(entry, "job")),
+                                         entry_is_host(entry) ? ".host" : "");
+        const char *target = self->options->lock ? self->options->lock : usual;
+        if (!json_object_get(self->locks, target))
+            json_object_set_new_nocheck(self->locks, target, json_array());
+        json_array_append(json_object_get(self->locks, target), entry);
+    }
+    return entries != NULL;
+}
+
+static bool take(Merge *self, const char *path, Error *error) {
+    if (file_exists(path))
+        return text_ends_with(path, ".db") ? merge_store(self, path, error)
+                                           : gather_lock(self, path, error);
+    Strings files = folder_list(&self->arena, path, ".db");
+    strings_extend(&files, &self->arena, folder_list(&self->arena, path, ".lock"));
+    for (size_t i = 0; i < files.count; i++)
+        if (!take(self, files.items[i], error))
+            return false;
+    return files.count ||
+           fail(error, ERROR_INPUT,
+                "%s is neither a lock file nor a folder with a store; give the --out of a run",
+                path);
+}
+
+static bool run_merge(const Options *options, Error *error) {
+    Merge self = {options, .locks = json_object()};
+    self.store_path = path_join(&self.arena, options->out, STORE_FILE);
+    bool merged = true;
+    for (size_t i = 0; merged && i < options->operands.count; i++)
+        merged = take(&self, options->operands.items[i], error);
+    if (merged && self.store)
+        printf("%s: %zu new results\n", self.store_path, self.results);
+    JSON_EACH_KEY(path, self.locks)
+        if ((merged = merged && lock_update(path, json_object_get(self.locks, path), error)))
+            printf("%s: %zu entries merged\n", path,
+                   json_array_size(json_object_get(self.locks, path)));
+    store_close(self.store);
+    json_decref(self.locks);
+    arena_free(&self.arena);
+    return merged;
+}
+
+const Subcommand command_merge = {
+    "merge",
+    "DIR_OR_LOCK...",
+    TAKES_OUT | FOR_MERGE,
+    "Joins stores into --out, and lock files into --lock or OUT/NAME.lock",
+    "h100.lock h200.lock --lock tuning/matadd.lock",
+    run_merge,
+};

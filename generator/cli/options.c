@@ -1,0 +1,163 @@
+#include "cli/options.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef enum { SWITCH, TEXT, LIST, INTEGER, REAL } Kind;
+
+typedef struct {
+    const char *name;
+    const char *value;
+    Kind kind;
+    size_t offset;
+    unsigned groups;
+    const char *help;
+    double least;
+    double most;
+} Flag;
+
+#define AT(member) offsetof(Options, member)
+
+/* clang-format off */
+static const Flag flags[] = {
+    {"device", "cuda[:0,1] | host", TEXT, AT(device), TAKES_DEVICE, "where kernels run (default cuda)"},
+    {"strategy", "NAME | FILE.lua", LIST, AT(strategies), TAKES_SEARCH, "auto, exhaustive, random, stored, coordinate, product, anneal or genetic"},
+    {"max-evals", "N", INTEGER, AT(max_evals), TAKES_SEARCH, "try at most N configurations for each size", 1, 1e12},
+    {"seconds", "S", REAL, AT(seconds), TAKES_SEARCH, "search for S seconds in all; the finals follow", 1e-3, 1e9},
+    {"seed", "K", INTEGER, AT(seed), TAKES_SEARCH, "seed of the search (default 0)", 0, 9e18},
+    {"jobs", "J", INTEGER, AT(jobs), TAKES_WORKERS | FOR_REPLAY, "compile workers (default: the usable cores; 1 under replay)", 1, 512},
+    {"timeout", "S", REAL, AT(timeout), TAKES_WORKERS, "limit on one launch of a variant (default 10)", 1e-3, 1e6},
+    {"compile-timeout", "S", REAL, AT(compile_timeout), TAKES_WORKERS, "limit on one compilation (default 300)", 1e-3, 1e6},
+    {"compiler", "nvrtc | nvcc", TEXT, AT(compiler), TAKES_TUNING, "nvcc takes sources that NVRTC cannot"},
+    {"sanitize", NULL, SWITCH, AT(sanitize), TAKES_TUNING | FOR_CHECK, "run each winner under compute-sanitizer"},
+    {"profile", NULL, SWITCH, AT(profile), TAKES_TUNING, "show where the wall time went"},
+    {"config", "NAME=VALUE,...", TEXT, AT(config), FOR_TUNE, "run one configuration, and show its log and mismatches"},
+    {"shard", "I/N", TEXT, AT(shard), FOR_TUNE | FOR_SPACE, "only part I, from 1, of N parts of the space"},
+    {"slurm", "N", INTEGER, AT(slurm), FOR_TUNE, "submit N shards, and a job that merges them and runs the finals", 1, 10000},
+    {"sbatch-arg", "ARG", LIST, AT(sbatch_arguments), FOR_TUNE, "pass this to sbatch; may be repeated"},
+    {"adaptive", "K", INTEGER, AT(adaptive), TAKES_EMITTING, "embed the K best variants, and choose among them at run time", 1, 8},
+    {"cuda-source", NULL, SWITCH, AT(cuda_source), TAKES_EMITTING, "also write each winner as a .cu file, for nvcc"},
+    {"allow-rebuild", NULL, SWITCH, AT(allow_rebuild), TAKES_EMITTING | FOR_CHECK, "accept a binary that differs from the one timed"},
+    {"depfile", "FILE", TEXT, AT(depfile), TAKES_EMITTING, "write the artefact's inputs there, for Make or Ninja"},
+    {"require-gpu", "NAME", LIST, AT(required_gpus), FOR_CHECK, "fail unless a GPU with this in its name is tuned; may be repeated"},
+    {"measure", NULL, SWITCH, AT(measure), FOR_CHECK, "also run the locked variants on this GPU"},
+    {"slack", "PERCENT", REAL, AT(slack), FOR_CHECK, "how much slower they may be (default 10)", 0, 1e6},
+    {"list", NULL, SWITCH, AT(list), FOR_SPACE, "print every configuration"},
+    {"repeat", "N", INTEGER, AT(repeat), FOR_REPLAY, "compare the strategies over N seeds", 1, 100000},
+    {"format", "csv | t4", TEXT, AT(format), FOR_EXPORT, "default csv"},
+    {"size", "NAME=VALUE,...", TEXT, AT(size), FOR_EXPORT, "which size (default: the first that has results)"},
+    {"gpu", "NAME", TEXT, AT(gpu), FOR_EXPORT, "which GPU (default: the latest)"},
+    {"kernel", "NAME", TEXT, AT(kernel), FOR_INIT, "which kernel of the file"},
+    {"output", "FILE", TEXT, AT(output), FOR_INIT, "the script to write (default: beside the input, with .lua)"},
+    {"force", NULL, SWITCH, AT(force), FOR_INIT, "replace that file if it exists"},
+    {"editor", NULL, SWITCH, AT(editor), FOR_INIT, "also write definitions for the Lua language server"},
+    {"set", "KEY=VALUE", LIST, AT(settings), TAKES_SCRIPT, "a value for gs.options; may be repeated"},
+    {"out", "DIR", TEXT, AT(out), TAKES_OUT, "holds the store, the cache and the artefacts (default out)"},
+    {"lock", "FILE", TEXT, AT(lock), TAKES_SCRIPT | FOR_MERGE, "the lock file (default: beside the script)"},
+    {"json", NULL, SWITCH, AT(json), TAKES_JSON, "print the results as JSON"},
+    {"help", NULL, SWITCH, AT(help), ~0U, "show this"},
+};
+/* clang-format on */
+
+static bool set_value(Options *options, const Flag *flag, const char *value, Error *error) {
+    void *member = (char *)options + flag->offset;
+    double number = 0;
+    if (flag->kind == SWITCH)
+        *(bool *)member = true;
+    else if (flag->kind == TEXT)
+        *(const char **)member = value;
+    else if (flag->kind == LIST)
+        strings_add(member, &options->arena, value);
+    else if (!text_to_real(value, &number) || !(number >= flag->least && number <= flag->most) ||
+             !(flag->kind == REAL ? text_to_real(value, member) : text_to_integer(value, member)))
+        return fail(error, ERROR_INPUT, "--%s takes a %s from %g to %g, not '%s'", flag->name,
+                    flag->kind == REAL ? "number" : "whole number", flag->least, flag->most, value);
+    return true;
+}
+
+static const Flag *find_flag(Options *options, const Subcommand *command, const char *word,
+                             Error *error) {
+    const char *name =
+        text_equal(word, "-h") ? "--help" : arena_copy(&options->arena, word, strcspn(word, "="));
+    Strings names = {0};
+    for (const Flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
+        if (flag->groups & command->groups) {
+            strings_add(&names, &options->arena, arena_format(&options->arena, "--%s", flag->name));
+            if (text_equal(name, names.items[names.count - 1]))
+                return flag;
+        }
+    error_set(error, ERROR_INPUT, "%s has no option '%s'%s", command->name, name,
+              text_suggest(&options->arena, name, names));
+    return NULL;
+}
+
+static bool parse_devices(Options *options, Error *error) {
+    const char *text = options->device;
+    DeviceChoice *choice = &options->devices;
+    choice->kind = arena_copy(&options->arena, text, strcspn(text, ":"));
+    Strings ordinals =
+        text_split(&options->arena, strchr(text, ':') ? strchr(text, ':') + 1 : "0", ",");
+    bool valid = strings_find(STRINGS("cuda", "host"), choice->kind) >= 0 && ordinals.count &&
+                 ordinals.count <= MAX_DEVICES;
+    for (size_t i = 0; valid && i < ordinals.count; i++) {
+        int64_t ordinal = 0;
+        valid = text_to_integer(ordinals.items[i], &ordinal) && ordinal >= 0 && ordinal < 1024 &&
+                strings_find(ordinals, ordinals.items[i]) == (int)i;
+        choice->ordinals[choice->count++] = (int)ordinal;
+    }
+    return valid || fail(error, ERROR_INPUT,
+                         "--device takes cuda or host, perhaps with up to %d distinct numbers as "
+                         "in cuda:0,1; not '%s'",
+                         MAX_DEVICES, text);
+}
+
+static bool check_operands(const Options *options, const Subcommand *command, Error *error) {
+    size_t least = command->operands[0] != '\0';
+    size_t most = text_ends_with(command->operands, "...") ? SIZE_MAX : least;
+    return (options->operands.count >= least && options->operands.count <= most) ||
+           fail(error, ERROR_INPUT, "usage: gridsmith %s %s [options]; see gridsmith %s --help",
+                command->name, command->operands, command->name);
+}
+
+bool options_parse(Options *options, const Subcommand *command, Strings words, Error *error) {
+    *options = (Options){words,          .out = "out",           .device = "cuda",
+                         .timeout = 10,  .compile_timeout = 300, .slack = 10,
+                         .format = "csv"};
+    bool only_operands = false;
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i];
+        if (only_operands || word[0] != '-')
+            strings_add(&options->operands, &options->arena, word);
+        if (only_operands || word[0] != '-' || (only_operands = text_equal(word, "--")))
+            continue;
+        const Flag *flag = find_flag(options, command, word, error);
+        if (!flag)
+            return false;
+        const char *value = strchr(word, '=')                    ? strchr(word, '=') + 1
+                            : flag->value && i + 1 < words.count ? words.items[++i]
+                                                                 : "";
+        if (!value[0] != !flag->value)
+            return fail(error, ERROR_INPUT, "--%s takes %s", flag->name,
+                        flag->value ? flag->value : "no value");
+        if (!set_value(options, flag, value, error))
+            return false;
+    }
+    if (options->compiler && strings_find(STRINGS("nvrtc", "nvcc"), options->compiler) < 0)
+        return fail(error, ERROR_INPUT, "--compiler takes nvrtc or nvcc, not '%s'",
+                    options->compiler);
+    return options->help ||
+           (check_operands(options, command, error) && parse_devices(options, error));
+}
+
+void options_print_help(const Subcommand *command) {
+    SCOPED_ARENA(arena);
+    printf("usage: gridsmith %s %s%s[options]\n\n%s.\n\n", command->name, command->operands,
+           command->operands[0] ? " " : "", command->summary);
+    for (const Flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
+        if (flag->groups & command->groups)
+            printf("  %-28s %s\n",
+                   arena_format(&arena, "--%s %s", flag->name, flag->value ? flag->value : ""),
+                   flag->help);
+    printf("\nExample: gridsmith %s %s\n", command->name, command->example);
+}

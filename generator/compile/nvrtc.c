@@ -1,0 +1,190 @@
+/* NVRTC, loaded at run time. */
+#include "base/file.h"
+#include "base/process.h"
+#include "compile/nvrtc_headers.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* clang-format off */
+#define NVRTC_FUNCTIONS(X)                                                                         \
+    X(CreateProgram, (void **, const char *, const char *, int, const char **, const char **))     \
+    X(DestroyProgram, (void **))                                                                   \
+    X(AddNameExpression, (void *, const char *))                                                   \
+    X(CompileProgram, (void *, int, const char **))                                                \
+    X(GetLoweredName, (void *, const char *, const char **))                                       \
+    X(GetProgramLogSize, (void *, size_t *))                                                       \
+    X(GetProgramLog, (void *, char *))                                                             \
+    X(GetCUBINSize, (void *, size_t *))                                                            \
+    X(GetCUBIN, (void *, char *))                                                                  \
+    X(GetPTXSize, (void *, size_t *))                                                              \
+    X(GetPTX, (void *, char *))                                                                    \
+    X(GetNumSupportedArchs, (int *))                                                               \
+    X(GetSupportedArchs, (int *))
+
+static struct {
+#define MEMBER(name, parameters) int (*name) parameters;
+    NVRTC_FUNCTIONS(MEMBER)
+} nvrtc;
+/* clang-format on */
+
+static const char prologue[] =
+    "#define INFINITY __builtin_huge_valf()\n#define NAN __builtin_nanf(\"\")\n";
+
+static void fetch(void *program, int (*size_of)(void *, size_t *), int (*get)(void *, char *),
+                  Buffer *out) {
+    size_t size = 0;
+    size_of(program, &size);
+    get(program, buffer_extend(out, size));
+}
+
+/* NVRTC opens its built-ins by bare name, which finds them only if they are loaded already. */
+static bool load_library(const char *path, Arena *arena, Error *error) {
+    Strings beside = folder_list(arena, path_folder(arena, path), "");
+    for (size_t i = 0; i < beside.count; i++)
+        if (text_starts_with(path_name(beside.items[i]), "libnvrtc-builtins.so.13"))
+            dlopen(beside.items[i], RTLD_NOW);
+    void *library = dlopen(path, RTLD_NOW);
+    bool complete = library != NULL;
+#define RESOLVE(name, parameters)                                                                  \
+    complete = complete && (*(void **)&nvrtc.name = dlsym(library, "nvrtc" #name));
+    NVRTC_FUNCTIONS(RESOLVE)
+    return complete || fail(error, ERROR_MISSING,
+                            "cannot load NVRTC: %s; reinstall the CUDA toolkit", dlerror());
+}
+
+static Strings supported_archs(Arena *arena) {
+    int count = 0;
+    nvrtc.GetNumSupportedArchs(&count);
+    int *numbers = arena_new(arena, (size_t)count, sizeof *numbers);
+    nvrtc.GetSupportedArchs(numbers);
+    Strings archs = {0};
+    for (int i = 0; i < count; i++)
+        strings_add(&archs, arena, arena_format(arena, "sm_%d", numbers[i]));
+    return archs;
+}
+
+/* Only the banner of generated PTX has the patch level. This also warms NVRTC up for the workers.
+ */
+static const char *open_nvrtc(Toolchain *toolchain, Error *error) {
+    Arena *arena = &toolchain->arena;
+    if (!load_library(toolkit_nvrtc(arena, toolchain->toolkit), arena, error))
+        return NULL;
+    SCOPED_BUFFER(ptx);
+    void *program = NULL;
+    nvrtc.CreateProgram(&program, "__global__ void probe() {}", "probe.cu", 0, NULL, NULL);
+    nvrtc.CompileProgram(program, 2, STRINGS("--no-cache", "--minimal").items);
+    fetch(program, nvrtc.GetPTXSize, nvrtc.GetPTX, &ptx);
+    nvrtc.DestroyProgram(&program);
+    const char *version = strstr(buffer_text(&ptx), ", V");
+    if (!version) {
+        error_set(error, ERROR_MISSING,
+                  "the NVRTC under %s cannot compile an empty kernel; reinstall the CUDA toolkit",
+                  toolchain->toolkit);
+        return NULL;
+    }
+    return arena_format(arena, "nvrtc %.*s", (int)strcspn(version + 3, "\n"), version + 3);
+}
+
+static Strings options_for(const Compilation *compilation, const Headers *headers, const char *arch,
+                           bool minimal) {
+    Arena *arena = compilation->arena;
+    Strings options = {0};
+    strings_extend(&options, arena,
+                   STRINGS(arena_format(arena, "-arch=%s", arch), "--no-cache",
+                           "-frandom-seed=gridsmith", "-Xcudafe=--trace_includes"));
+    if (minimal)
+        strings_add(&options, arena, "--minimal");
+    compilation_add_options(compilation, &options);
+    for (size_t i = 0; i < headers->folders.count; i++)
+        strings_add(&options, arena, arena_format(arena, "-I%s", headers->folders.items[i]));
+    return options;
+}
+
+/* The trace of includes goes to standard error, not to the log. */
+static bool compile_traced(Compilation *compilation, void *program, Strings options) {
+    int trace = process_memory_file();
+    int saved = dup(STDERR_FILENO);
+    dup2(trace, STDERR_FILENO);
+    int status = nvrtc.CompileProgram(program, (int)options.count, options.items);
+    dup2(saved, STDERR_FILENO);
+    close(saved);
+    Strings lines = text_split(compilation->arena, process_drain(trace, compilation->arena), "\n");
+    for (size_t i = 0; i < lines.count; i++)
+        strings_add(&compilation->included, compilation->arena,
+                    lines.items[i] + strspn(lines.items[i], " "));
+    return status == 0;
+}
+
+static Strings name_expressions(const Compilation *compilation) {
+    Arena *arena = compilation->arena;
+    Strings names = json_strings_at(arena, compilation->unit, "kernels");
+    JSON_EACH(variable, json_object_get(compilation->unit, "variables"))
+        strings_add(&names, arena, arena_format(arena, "&%s", json_string_value(variable)));
+    return names;
+}
+
+static void collect(Compilation *compilation, void *program, Strings expressions) {
+    for (size_t i = 0; i < expressions.count; i++) {
+        const char *lowered = "";
+        nvrtc.GetLoweredName(program, expressions.items[i], &lowered);
+        strings_add(&compilation->names, compilation->arena,
+                    arena_text(compilation->arena, lowered));
+    }
+    if (json_flag_at(compilation->unit, "ptx"))
+        fetch(program, nvrtc.GetPTXSize, nvrtc.GetPTX, &compilation->binary);
+    else
+        fetch(program, nvrtc.GetCUBINSize, nvrtc.GetCUBIN, &compilation->binary);
+}
+
+static bool attempt(Compilation *compilation, const Headers *headers, const char *arch,
+                    bool minimal) {
+    Arena *arena = compilation->arena;
+    Strings expressions = name_expressions(compilation);
+    SCOPED_BUFFER(log);
+    void *program = NULL;
+    nvrtc.CreateProgram(&program, arena_format(arena, "%s%s", prologue, compilation->text),
+                        json_text_at(compilation->unit, "source"), (int)headers->names.count,
+                        headers->texts.items, headers->names.items);
+    for (size_t i = 0; i < expressions.count; i++)
+        nvrtc.AddNameExpression(program, expressions.items[i]);
+    bool compiled =
+        compile_traced(compilation, program, options_for(compilation, headers, arch, minimal));
+    fetch(program, nvrtc.GetProgramLogSize, nvrtc.GetProgramLog, &log);
+    compilation->log = buffer_finish(&log, arena);
+    if (compiled)
+        collect(compilation, program, expressions);
+    nvrtc.DestroyProgram(&program);
+    return compiled;
+}
+
+/* --minimal is quicker, but leaves out things that some sources need. */
+static bool compile_for(Compilation *compilation, const Headers *headers, const char *arch) {
+    return (!headers->uses_toolkit && attempt(compilation, headers, arch, true)) ||
+           attempt(compilation, headers, arch, false);
+}
+
+/* PTX comes from the oldest architecture for which it also assembles. A source that asks which
+ * architecture it is on could take an unchecked path there, so it keeps the tuned one. */
+static bool compile_nvrtc(Compilation *compilation, Error *error) {
+    const char *arch = json_text_at(compilation->unit, "arch");
+    Headers headers = nvrtc_headers(compilation);
+    Strings archs = supported_archs(compilation->arena);
+    int position = strings_find(
+        archs, arena_copy(compilation->arena, arch, 3 + strspn(arch + 3, "0123456789")));
+    if (position < 0)
+        return fail(error, ERROR_MISSING,
+                    "this CUDA toolkit cannot compile for %s, only for %s; install one that can",
+                    arch, text_join(compilation->arena, archs, " "));
+    bool portable = json_flag_at(compilation->unit, "ptx") && !compilation->scan->reads_arch;
+    for (int i = 0; portable && i < position; i++)
+        if ((i == 0 || text_ends_with(archs.items[i], "0")) &&
+            compile_for(compilation, &headers, archs.items[i]))
+            return true;
+    compile_for(compilation, &headers, arch);
+    return true;
+}
+
+const Compiler compiler_nvrtc = {open_nvrtc, compile_nvrtc};

@@ -1,0 +1,108 @@
+#include "compile/scan.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+
+#include <string.h>
+
+enum { MAX_FILES = 10000 };
+
+typedef struct {
+    Scan *scan;
+    const char *folder;
+    Strings include;
+} Scanner;
+
+char *scan_tidy_path(Arena *arena, const char *path) {
+    Strings parts = text_split(arena, path, "/");
+    size_t kept = 0;
+    for (size_t i = 0; i < parts.count; i++) {
+        if (text_equal(parts.items[i], "..") && kept && !text_equal(parts.items[kept - 1], ".."))
+            kept--;
+        else if (!text_equal(parts.items[i], "."))
+            parts.items[kept++] = parts.items[i];
+    }
+    parts.count = kept;
+    return arena_format(arena, "%s%s", path[0] == '/' ? "/" : "", text_join(arena, parts, "/"));
+}
+
+/* The name on an #include line, with its opening quote or bracket; else NULL. */
+static const char *included_by(Arena *arena, const char *line) {
+    line += strspn(line, " \t");
+    if (*line++ != '#')
+        return NULL;
+    line += strspn(line, " \t");
+    if (!text_starts_with(line, "include"))
+        return NULL;
+    line += strlen("include");
+    line += strspn(line, " \t");
+    return *line == '"' || *line == '<' ? arena_copy(arena, line, 1 + strcspn(line + 1, "\">\n"))
+                                        : NULL;
+}
+
+static const char *resolve(const Scanner *scanner, const char *includer, const char *spelling) {
+    Arena *arena = &scanner->scan->arena;
+    Strings folders = {0};
+    if (spelling[0] == '"')
+        strings_add(&folders, arena, path_folder(arena, includer));
+    strings_extend(&folders, arena, scanner->include);
+    for (size_t i = 0; i < folders.count; i++) {
+        const char *path = path_join(arena, folders.items[i], spelling + 1);
+        const char *tidy = scan_tidy_path(arena, path);
+        if (file_exists(path_join(arena, scanner->folder, path)))
+            return file_exists(path_join(arena, scanner->folder, tidy)) ? tidy : path;
+    }
+    return NULL;
+}
+
+static bool scan_file(const Scanner *scanner, const char *path, const char *name, Error *error);
+
+static bool scan_text(const Scanner *scanner, const char *path, const char *text, Error *error) {
+    Scan *scan = scanner->scan;
+    json_object_set_new(scan->files, path, json_string(digest_of_text(text).hex));
+    scan->reads_arch |= strstr(text, "__CUDA_ARCH") != NULL;
+    if (json_object_size(scan->files) > MAX_FILES)
+        return fail(error, ERROR_INPUT, "%s: a source may include at most %d files", path,
+                    MAX_FILES);
+    for (const char *line = text; line; line = strchr(line, '\n'), line = line ? line + 1 : NULL) {
+        const char *spelling = included_by(&scan->arena, line);
+        const char *found = spelling ? resolve(scanner, path, spelling) : NULL;
+        if (found && !scan_file(scanner, found, spelling + 1, error))
+            return false;
+        if (spelling && !found && strings_find(scan->foreign, spelling + 1) < 0)
+            strings_add(&scan->foreign, &scan->arena, spelling + 1);
+    }
+    return true;
+}
+
+static bool scan_file(const Scanner *scanner, const char *path, const char *name, Error *error) {
+    Scan *scan = scanner->scan;
+    const char *full = path_join(&scan->arena, scanner->folder, path);
+    SCOPED_BUFFER(text);
+    if (name && file_read(full, &text, error) && text_starts_with(text.data, "\xEF\xBB\xBF"))
+        json_object_set_new(scan->marked, name, json_string(path));
+    if (json_object_get(scan->files, path))
+        return true;
+    if (!file_read_text(full, &text, error))
+        return false;
+    if (!name)
+        scan->text = arena_text(&scan->arena, text.data);
+    return scan_text(scanner, path, text.data, error);
+}
+
+bool scan_unit(Scan *scan, const char *folder, const json_t *unit, Error *error) {
+    *scan = (Scan){.files = json_object(), .marked = json_object()};
+    Scanner scanner = {scan, folder, json_strings_at(&scan->arena, unit, "include")};
+    const char *source = json_text_at(unit, "source");
+    if (!json_flag_at(unit, "builtin"))
+        return scan_file(&scanner, source, NULL, error);
+    scan->text = embedded_text(source);
+    json_object_set_new(scan->files, source, json_string(embedded_build));
+    return true;
+}
+
+void scan_free(Scan *scan) {
+    json_decref(scan->files);
+    json_decref(scan->marked);
+    arena_free(&scan->arena);
+}

@@ -1,0 +1,64 @@
+/* The state of a device worker: the device, its helper kernels, and one problem's data. */
+#pragma once
+
+#include "device/nvml.h"
+#include "helpers/findings.h"
+#include "model/job.h"
+#include "model/plan.h"
+#include "runtime/timer.h"
+
+enum { GUARD_BYTES = 256 << 10, MAX_REGIONS = 5 * GS_MAX_ARGUMENTS };
+
+/* Device memory between two guard bands. */
+typedef struct {
+    gs_address block;
+    gs_address data;
+    size_t bytes;
+} Guarded;
+
+typedef struct {
+    Guarded live;     /* what the kernel is given */
+    gs_address fresh; /* an inout's or a constant's first contents */
+    gs_address want;  /* the right contents afterwards */
+} Slot;
+
+/* What comes back from the device after a check. */
+typedef struct {
+    gs_mismatches mismatches[GS_MAX_ARGUMENTS];
+    gs_bits sums[MAX_REGIONS];
+} Findings;
+
+typedef struct {
+    const Job *job;
+    gs_driver driver;
+    int device;
+    Nvml nvml;
+    double nvml_due; /* when it is next worth asking */
+    gs_timer timer;
+    void *checksum;
+    void *spoil;
+    void *compare;
+    gs_address findings;
+    gs_address regions;
+
+    json_t *problem;
+    Plan plan; /* of the problem: only its data arguments count */
+    Slot slots[GS_MAX_ARGUMENTS];
+    struct {
+        gs_region extent[MAX_REGIONS];
+        size_t argument[MAX_REGIONS];
+        const char *offence[MAX_REGIONS]; /* what a change there means */
+        gs_bits sums[MAX_REGIONS];
+        size_t count;
+    } watched;
+} Bench;
+
+/* Retains the device's context, and loads the helper kernels. */
+bool bench_open(Bench *bench, const json_t *helpers, Error *error);
+bool bench_load_module(const Bench *bench, const json_t *binary, void **module, Error *error);
+/* True if `status` is 0; else an error about the device. */
+bool bench_succeeded(const Bench *bench, int status, Error *error);
+
+int guarded_allocate(const Bench *bench, Guarded *guarded, const Argument *argument,
+                     size_t position);
+void guarded_release(const Bench *bench, Guarded *guarded);

@@ -1,0 +1,17 @@
+/* What NVIDIA's management library says about a GPU, where the library is present. */
+#pragma once
+
+#include "runtime/driver.h"
+
+typedef struct {
+    void *device; /* NULL without NVML */
+    int (*clock_events)(void *device, unsigned long long *reasons);
+    int (*processes)(void *device, unsigned *count, void *list);
+    int (*energy)(void *device, unsigned long long *millijoules);
+} Nvml;
+
+void nvml_open(Nvml *nvml, const gs_driver *driver, int device);
+/* A sentence on what is disturbing measurements now, or NULL. */
+const char *nvml_disturbance(const Nvml *nvml);
+/* The energy used since the driver loaded. The counter moves in steps, some tens of ms apart. */
+bool nvml_energy(const Nvml *nvml, unsigned long long *millijoules);

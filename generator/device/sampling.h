@@ -1,0 +1,12 @@
+/* When to stop timing a variant. It sees only numbers. */
+#pragma once
+
+#include <stddef.h>
+
+typedef struct {
+    double rival_ms; /* the time to beat; 0 if there is none, or if time is not the objective */
+    size_t exactly;  /* if not 0, take this many whatever they show */
+} Sampling;
+
+/* How many more samples to take; 0 to stop. */
+size_t sampling_more(Sampling rule, const double *samples, size_t count);

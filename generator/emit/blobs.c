@@ -1,0 +1,72 @@
+/* Binaries and data as C arrays. */
+#include "base/file.h"
+#include "emit/views.h"
+#include "runtime/array_file.h"
+
+enum { BYTES_PER_LINE = 24, MAX_BUILT_IN_DATA = 4 << 20 };
+
+static const char *add(Blobs *blobs, Arena *arena, const char *kind, const Buffer *bytes) {
+    const char *name =
+        arena_format(arena, "gs_%s_%.8s", kind, digest_of(bytes->data, bytes->size).hex);
+    if (!blobs->names)
+        blobs->names = json_object();
+    if (json_object_get(blobs->names, name))
+        return name;
+    json_object_set(blobs->names, name, json_true());
+    buffer_format(&blobs->text, "\nstatic _Alignas(16) const unsigned char %s[] = {", name);
+    for (size_t i = 0; i <= bytes->size; i++) /* with the NUL that ends PTX */
+        buffer_format(&blobs->text, i % BYTES_PER_LINE ? "%d," : "\n    %d,",
+                      (unsigned char)bytes->data[i]);
+    buffer_put(&blobs->text, "\n};\n");
+    return name;
+}
+
+const char *blob_of_hash(Blobs *blobs, Arena *arena, const char *kind, const char *hash,
+                         Error *error) {
+    SCOPED_BUFFER(bytes);
+    if (!hash || !hash[0])
+        return "NULL";
+    return file_read(job_cache_path(blobs->job, arena, hash), &bytes, error)
+               ? add(blobs, arena, kind, &bytes)
+               : NULL;
+}
+
+static const char *data_fill(Blobs *blobs, Arena *arena, const json_t *argument, size_t count,
+                             bool always, Error *error) {
+    gs_array_file array = {job_data_path(blobs->job, arena, json_object_get(argument, "fill")),
+                           type_from_name(json_text_at(argument, "type")), count, ""};
+    SCOPED_BUFFER(bytes);
+    if (count * gs_size_of(array.type) > MAX_BUILT_IN_DATA && !always)
+        return "{.kind = GS_FILL_DATA}";
+    if (gs_array_read(&array, buffer_extend(&bytes, count * gs_size_of(array.type))))
+        return arena_format(arena, "{GS_FILL_DATA, .data = %s, .data_count = %zu}",
+                            add(blobs, arena, "data", &bytes), count);
+    error_set(error, ERROR_INPUT, "%s", array.problem);
+    return NULL;
+}
+
+const char *blob_fill(Blobs *blobs, Arena *arena, const json_t *argument, int64_t count,
+                      bool always, Error *error) {
+    const json_t *fill = json_object_get(argument, "fill");
+    const char *low = c_number(arena, json_object_get(fill, "low"));
+    switch (fill_from_json(fill).kind) {
+    case GS_FILL_NUMBER:
+        return arena_format(arena, "{GS_FILL_NUMBER, .low = (gs_bits)%s}", low);
+    case GS_FILL_RANDOM:
+        return arena_format(arena,
+                            "{GS_FILL_RANDOM, .low = (gs_bits)%s, .high = (gs_bits)%s, .seed = %s}",
+                            low, c_number(arena, json_object_get(fill, "high")),
+                            c_number(arena, json_object_get(fill, "seed")));
+    case GS_FILL_IOTA:
+        return "{.kind = GS_FILL_IOTA}";
+    case GS_FILL_DATA:
+        return data_fill(blobs, arena, argument, (size_t)count, always, error);
+    default:
+        return "{.kind = GS_FILL_NONE}";
+    }
+}
+
+void blobs_free(Blobs *blobs) {
+    buffer_free(&blobs->text);
+    json_decref(blobs->names);
+}

@@ -1,0 +1,54 @@
+/* What became of one variant. A failure is a result like any other. */
+#pragma once
+
+#include "base/json.h"
+
+typedef enum {
+    STATUS_OK,
+    STATUS_COMPILE_ERROR,
+    STATUS_LAUNCH_ERROR,
+    STATUS_CRASH,
+    STATUS_TIMEOUT,
+    STATUS_WRONG,
+    STATUS_OVERRUN,
+    STATUS_COUNT,
+} Status;
+
+/* A figure that was not measured is 0. */
+typedef struct {
+    Status status;
+    const char *message; /* why it failed; may be NULL */
+    double time_ms;      /* the median of the samples */
+    double spread_ms;    /* a robust estimate of their standard deviation */
+    double samples;
+    double energy_mj; /* of one launch */
+    double score;     /* the job's objective; lower is better */
+    double compile_ms;
+    double bench_ms;  /* checking and timing, on the wall clock */
+    double at_s;      /* when it finished, from the start of its search */
+    double timeout_s; /* the limit that it ran into */
+    /* Of the first step's kernel and launch: */
+    double registers;
+    double local_bytes;
+    double shared_bytes;
+    double occupancy;
+    double block_x;
+    double block_y;
+    double threads;
+    double blocks;
+} Result;
+
+const char *status_name(Status status);
+bool status_parse(const char *name, Status *status);
+
+/* Both are false, for use in a return statement. The message lives in the arena. */
+PRINTF_LIKE(4, 5)
+void result_set_failure(Result *result, Arena *arena, Status status, const char *pattern, ...);
+#define result_fail(...) (result_set_failure(__VA_ARGS__), false)
+
+/* Marks the stored results that a run's finals rejected: at a check size, say. */
+void run_apply_rejections(const json_t *run, const json_t *results);
+
+json_t *result_to_json(const Result *result);
+/* The message is copied into the arena. */
+Result result_from_json(const json_t *object, Arena *arena);

@@ -1,0 +1,276 @@
+---The script API. This file is also the definitions that the Lua language server reads.
+---Constructors only note what was asked for and where; the job checks it as a whole.
+local check = require "gridsmith.check"
+local native = require "gridsmith.native"
+local symbolic = require "gridsmith.symbolic"
+
+---@alias gs.Type "i8"|"u8"|"i16"|"u16"|"i32"|"u32"|"i64"|"u64"|"f16"|"bf16"|"f32"|"f64"
+---@alias gs.Value integer|number|boolean|string
+---@alias gs.Config table<string, any> One value for each parameter.
+---@alias gs.Size table<string, integer>
+---@alias gs.Extents integer|integer[]|(fun(c: gs.Config, s: gs.Size, gpu: gs.Gpu): integer, integer?, integer?)
+---@alias gs.Defines table<string, gs.Value>|(fun(c: gs.Config, s: gs.Size): table<string, gs.Value>)
+---@alias gs.Fill number|number[]|gs.Tagged
+
+---@class gs.Tagged What a constructor returns. Its fields are private.
+
+---@class gs.Gpu
+---@field name string
+---@field arch string Such as "sm_90"; "host" on the host device.
+---@field sm_count integer
+---@field max_threads_per_block integer
+---@field max_shared_per_block integer
+---@field l2_bytes integer
+
+---@class gs.Tolerance An element passes if abs(got - want) <= abs + rel * abs(want).
+---@field rel? number
+---@field abs? number
+
+---@class gs.BufferOptions
+---@field align? integer Bytes that the caller's pointer must be aligned to. The default is 16.
+---@field tolerance? gs.Tolerance
+
+---@class gs.Budget
+---@field evals? integer Distinct configurations for each size.
+---@field seconds? number For the searches of all sizes together.
+
+---@class gs.Step
+---@field kernel string|(fun(c: gs.Config): string)
+---@field block gs.Extents
+---@field grid gs.Extents
+---@field shared? integer|(fun(c: gs.Config, s: gs.Size, gpu: gs.Gpu): integer) Dynamic shared bytes.
+---@field cluster? gs.Extents
+---@field cooperative? boolean|(fun(c: gs.Config): boolean)
+---@field defines? gs.Defines
+---@field args? (string|gs.Tagged)[]|(fun(s: gs.Size, c: gs.Config, gpu: gs.Gpu): (string|gs.Tagged)[])
+
+---@class gs.KernelReference: gs.Step
+---@field source? string The default is the job's.
+
+---@class gs.Result
+---@field config gs.Config
+---@field status "ok"|"compile_error"|"launch_error"|"crash"|"timeout"|"wrong"|"overrun"
+---@field time_ms number Infinite unless the status is "ok".
+---@field score number The objective; lower is better.
+---@field energy_mj? number
+---@field registers? integer
+
+---@class gs.Search
+---@field params {name: string, values: gs.Value[]}[]
+---@field count fun(t: gs.Search): integer
+---@field configs fun(t: gs.Search): gs.Config[]
+---@field sample fun(t: gs.Search, n: integer): gs.Config[]
+---@field valid fun(t: gs.Search, c: gs.Config): boolean
+---@field neighbours fun(t: gs.Search, c: gs.Config): gs.Config[]
+---@field measure fun(t: gs.Search, list: gs.Config[]): gs.Result[]
+---@field best fun(t: gs.Search): gs.Result?
+---@field remaining fun(t: gs.Search): number, number
+---@field random fun(t: gs.Search, m?: integer, n?: integer): number
+---@field shape fun(t: gs.Search, c: gs.Config): integer?, integer?
+---@field run fun(t: gs.Search, strategy: string|fun(t: gs.Search), budget?: integer|gs.Budget): gs.Result?
+
+---@class gs.Job
+---@field name string A C identifier: the prefix of every emitted symbol.
+---@field source string Relative to the script. A .m4 source is expanded for each variant.
+---@field kernel? string|(fun(c: gs.Config): string)
+---@field sizes? gs.Size[]
+---@field size_names? string[]
+---@field params gs.Tagged[]
+---@field where? (fun(c: gs.Config, s: gs.Size, gpu: gs.Gpu): boolean)[]
+---@field baseline? gs.Config
+---@field block? gs.Extents
+---@field grid? gs.Extents
+---@field shared? integer|(fun(c: gs.Config, s: gs.Size, gpu: gs.Gpu): integer)
+---@field cluster? gs.Extents
+---@field cooperative? boolean|(fun(c: gs.Config): boolean)
+---@field steps? gs.Step[]|(fun(c: gs.Config): gs.Step[])
+---@field args gs.Tagged[]|(fun(s: gs.Size, c: gs.Config, gpu: gs.Gpu): gs.Tagged[])
+---@field flags? string[]|(fun(c: gs.Config): string[])
+---@field include? string[]
+---@field defines? gs.Defines
+---@field arch? string
+---@field compiler? "nvrtc"|"nvcc"
+---@field init? gs.Tagged
+---@field reference? gs.Tagged
+---@field verify? gs.Tagged A gs.c_reference for the executable, where `reference` is not one.
+---@field tolerance? gs.Tolerance
+---@field accepts? boolean|(fun(c: gs.Config, s: gs.Size, gpu: gs.Gpu): boolean)
+---@field check_sizes? gs.Size[]
+---@field work? {bytes?: number, flops?: number}|(fun(s: gs.Size): {bytes?: number, flops?: number})
+---@field search? string|fun(t: gs.Search)
+---@field budget? gs.Budget
+---@field objective? "time"|"energy"|(fun(result: gs.Result): number)
+---@field energy? boolean Measure energy whatever the objective.
+---@field flush? boolean False leaves the L2 cache warm between samples.
+---@field main? string
+
+local gs = {}
+
+---@type table<string, string> The values of --set key=value.
+gs.options = native.options
+
+---@type "cuda"|"host" So that a script can choose small sizes for the CPU.
+gs.device = native.device
+
+---@param job gs.Job
+---@return gs.Tagged
+function gs.job(job)
+  return check.tag("job", {fields = job})
+end
+
+---A tunable parameter. It reaches the source as a macro unless `macro` is false.
+---@param name string
+---@param values gs.Value[]
+---@param options? {macro: boolean}
+---@return gs.Tagged
+function gs.param(name, values, options)
+  return check.tag("param", {name = name, values = values, options = options})
+end
+
+---@param first integer
+---@param last integer
+---@param step? integer
+---@return integer[]
+function gs.range(first, last, step)
+  step = step or 1
+  check.that(math.type(first) and math.type(last) and math.type(step) and step ~= 0, nil,
+             "gs.range takes first, last and a step that is not 0")
+  check.that((last - first) / step < check.MAX_VALUES, nil,
+             "gs.range gives more than %d values; take a larger step", check.MAX_VALUES)
+  local values = {}
+  for value = first, last, step do values[#values + 1] = value end
+  return values
+end
+
+---The powers of two from `first` to `last`.
+---@param first integer
+---@param last integer
+---@return integer[]
+function gs.pow2(first, last)
+  check.that(math.type(first) and math.type(last), nil, "gs.pow2 takes a first and a last number")
+  local values = {}
+  for exponent = 0, 62 do
+    if first <= 1 << exponent and 1 << exponent <= last then values[#values + 1] = 1 << exponent end
+  end
+  return values
+end
+
+---@alias gs.Buffer fun(name: string, type: gs.Type, count: integer, fill?: gs.Fill|gs.BufferOptions, options?: gs.BufferOptions): gs.Tagged
+
+---@param role string
+---@return gs.Buffer
+local function buffer(role)
+  return function(name, element, count, fill, options)
+    if not options and type(fill) == "table" and not getmetatable(fill) and type(next(fill)) == "string" then
+      fill, options = nil, fill
+    end
+    return check.tag("argument", {role = role, name = name, type = element, count = count, fill = fill, options = options})
+  end
+end
+
+---A buffer that the kernel must not change.
+gs.input = buffer "input"
+---A buffer that the kernel must write in full. It is poisoned before the check.
+gs.output = buffer "output"
+---A buffer that is restored before every launch, untimed.
+gs.inout = buffer "inout"
+---Workspace, whose count may depend on `c`. With a fill it is reset inside the launch.
+gs.scratch = buffer "scratch"
+---A __constant__ or __device__ variable, which has no place in the kernel's parameter list.
+gs.constant = buffer "constant"
+
+---A run-time argument of the artefact. `value` is used while tuning.
+---@param name string
+---@param element gs.Type
+---@param value number
+---@return gs.Tagged
+function gs.scalar(name, element, value)
+  return check.tag("argument", {role = "scalar", name = name, type = element, fill = value})
+end
+
+---An argument computed from `s`, `c` and `gpu`, which the artefact's caller never passes.
+---@param name string
+---@param element gs.Type
+---@param expression number
+---@return gs.Tagged
+function gs.derived(name, element, expression)
+  return check.tag("argument", {role = "derived", name = name, type = element, fill = expression})
+end
+
+---Scalars passed by value as one C struct.
+---@param name string
+---@param scalars gs.Tagged[]
+---@return gs.Tagged
+function gs.struct(name, scalars)
+  return check.tag("argument", {role = "struct", name = name, fields = scalars})
+end
+
+---Uniform values from `low` to `high`, seeded by the argument's name.
+---@param low number
+---@param high number
+---@return gs.Tagged
+function gs.random(low, high)
+  return check.tag("fill", {kind = "random", low = low, high = high})
+end
+
+---0, 1, 2 and so on.
+---@return gs.Tagged
+function gs.iota()
+  return check.tag("fill", {kind = "iota"})
+end
+
+---A .npy file, or the bare elements under any other name.
+---@param path string
+---@return gs.Tagged
+function gs.file(path)
+  return check.tag("fill", {kind = "data", file = path})
+end
+
+---A C function that takes the arguments in order, less scratch, and writes the right outputs.
+---@param file string
+---@param name string
+---@return gs.Tagged
+function gs.c_reference(file, name)
+  return check.tag("reference", {kind = "c", file = file, name = name})
+end
+
+---A C function with the reference's parameters, which fills related inputs together.
+---@param file string
+---@param name string
+---@return gs.Tagged
+function gs.c_init(file, name)
+  return check.tag("init", {file = file, name = name})
+end
+
+---A plain kernel whose outputs are taken as right.
+---@param step gs.KernelReference
+---@return gs.Tagged
+function gs.kernel_reference(step)
+  return check.tag("reference", {kind = "kernel", step = step})
+end
+
+---The right contents of each output, by its name.
+---@param outputs table<string, gs.Fill>|(fun(s: gs.Size): table<string, gs.Fill>)
+---@return gs.Tagged
+function gs.expect(outputs)
+  return check.tag("reference", {kind = "files", outputs = outputs})
+end
+
+---@type fun(a: integer, b: integer): integer The quotient, rounded up.
+gs.ceil_div = symbolic.ceil_div
+---@type fun(...: integer): integer
+gs.min = symbolic.min
+---@type fun(...: integer): integer
+gs.max = symbolic.max
+---@type fun(condition: boolean, yes: integer, no: integer): integer
+gs.select = symbolic.select
+---@type fun(divisor: integer, value: integer): boolean Whether `divisor` divides `value`.
+gs.divides = symbolic.divides
+---@type fun(value: integer, limit: integer): boolean
+gs.at_most = symbolic.at_most
+---@type fun(a: integer, b: integer): boolean
+gs.equal = symbolic.equal
+---@type fun(...: boolean): boolean
+gs.all = symbolic.all
+
+return check.strict(gs, "gs")

@@ -1,0 +1,201 @@
+---Works out what one configuration does at one size. generator/model/plan.h describes the result.
+local arguments = require "gridsmith.arguments"
+local check = require "gridsmith.check"
+local native = require "gridsmith.native"
+
+local plan = {}
+
+local MAX_STEPS, MAX_ARGUMENTS = 16, 64
+plan.STEP_FIELDS = {"kernel", "block", "grid", "shared", "cluster", "cooperative", "defines", "args"}
+
+---@class Scope What the script's functions are called with.
+---@field job table
+---@field c gs.Config
+---@field s gs.Size
+---@field gpu gs.Gpu
+---@field baked gs.Size The plain size, for `defines`.
+
+---@param job table
+---@param config gs.Config
+---@param size gs.Size
+---@param gpu gs.Gpu
+---@return Scope
+function plan.scope(job, config, size, gpu)
+  local s = check.strict(size, "the size")
+  return {job = job, c = check.strict(config, "the configuration"), s = s, baked = s, gpu = check.strict(gpu, "gpu")}
+end
+
+---A value as C source.
+---@param value gs.Value
+---@return string
+local function macro_text(value)
+  if type(value) == "boolean" then return value and "1" or "0" end
+  if math.type(value) ~= "float" then return tostring(value) end
+  return tonumber(tostring(value)) == value and tostring(value) or ("%.17g"):format(value)
+end
+
+local function add_defines(defines, field, scope)
+  local place = check.place_of(field, scope.job.place)
+  local given = check.resolve(field, scope.c, scope.baked, scope.gpu) or {}
+  check.that(type(given) == "table", place, "defines must be a table such as {TILE = 16}")
+  for name, value in pairs(given) do
+    check.identifier(name, place, "the name of a define")
+    check.that(not scope.job.macros[name], place, "'%s' is both a parameter and a define; rename one", name)
+    check.that(type(value) ~= "table" and type(value) ~= "function", place, "the define '%s' must be a plain value", name)
+    defines[name] = value == "" and "" or check.text(macro_text(value), place, "the define " .. name)
+  end
+  return defines
+end
+
+---@param scope Scope
+---@param step table
+---@param is_reference boolean A reference kernel sees no parameters, and no tuned flags.
+local function unit_of(scope, step, is_reference)
+  local job = scope.job
+  local unit = {source = step.source or job.source, include = job.include, arch = job.arch, parameters = {}, defines = {}}
+  if not is_reference or type(job.defines) ~= "function" then add_defines(unit.defines, job.defines, scope) end
+  add_defines(unit.defines, step.defines, scope)
+  if not is_reference or type(job.flags) ~= "function" then
+    unit.flags = check.texts(check.resolve(job.flags, scope.c), check.place_of(job.flags, job.place), "flags")
+  end
+  for name in pairs(is_reference and {} or job.macros) do unit.parameters[name] = macro_text(scope.c[name]) end
+  return unit
+end
+
+local function position(list, item)
+  for i, known in ipairs(list) do
+    if known == item then return i - 1 end
+  end
+  list[#list + 1] = item
+  return #list - 1
+end
+
+---Steps whose defines agree share a unit. Gives the unit's position, and the kernel's within it.
+local function place_kernel(result, unit, kernel)
+  local key = native.json(unit.defines)
+  local at = position(result.unit_keys, key)
+  if not result.units[at + 1] then
+    unit.kernels, unit.variables, result.units[at + 1] = {}, {}, unit
+    for _, argument in ipairs(result.arguments) do
+      if argument.role == "constant" then table.insert(unit.variables, argument.name) end
+    end
+  end
+  return at, position(result.units[at + 1].kernels, kernel)
+end
+
+local function extents(step, name, scope)
+  local field = step[name]
+  local place = check.place_of(field, scope.job.place)
+  local values = table.pack(check.resolve(field, scope.c, scope.s, scope.gpu))
+  if type(values[1]) == "table" and not getmetatable(values[1]) then values = table.pack(table.unpack(values[1])) end
+  if name == "cluster" and not values[1] then return {0, 0, 0} end
+  check.that(values[1] and values.n <= 3, place, "%s must give one to three numbers: x, y and z", name)
+  local result = {}
+  for axis, letter in ipairs {"x", "y", "z"} do
+    result[axis] = arguments.integer(values[axis] or 1, 0, math.maxinteger, place, name .. " " .. letter)
+  end
+  return result
+end
+
+local function named_argument(result, name, place)
+  local names = {}
+  for i, argument in ipairs(result.arguments) do
+    if argument.role ~= "constant" and not argument.inline then
+      if argument.name == name then return i - 1 end
+      names[#names + 1] = argument.name
+    end
+  end
+  check.that(false, place, "the job has no kernel argument '%s'%s", name, native.suggest(name, names))
+end
+
+local function step_arguments(result, step, scope, is_reference)
+  local place, indices = check.place_of(step.args, scope.job.place), {}
+  if step.args == nil then
+    for i, argument in ipairs(result.arguments) do
+      local left_out = argument.role == "constant" or argument.inline or is_reference and argument.role == "scratch"
+      if not left_out then indices[#indices + 1] = i - 1 end
+    end
+    return indices
+  end
+  for i, item in ipairs(check.list(check.resolve(step.args, scope.s, scope.c, scope.gpu), place, "a step's args")) do
+    if type(item) == "string" then
+      indices[i] = named_argument(result, item, place)
+    else
+      check.that(check.is(item, "argument") and item.role == "derived", place, "a step's args are names, or gs.derived")
+      indices[i] = #result.arguments
+      table.insert(result.arguments, arguments.describe(item, place))
+      result.arguments[#result.arguments].inline = true
+    end
+  end
+  check.that(#indices <= MAX_ARGUMENTS, place, "a step takes at most %d arguments", MAX_ARGUMENTS)
+  return indices
+end
+
+local function add_step(result, step, scope, is_reference)
+  local place = scope.job.place
+  local kernel = check.text(check.resolve(step.kernel, scope.c), check.place_of(step.kernel, place), "kernel")
+  local shared = check.resolve(step.shared, scope.c, scope.s, scope.gpu) or 0
+  local planned = {
+    block = extents(step, "block", scope),
+    grid = extents(step, "grid", scope),
+    cluster = extents(step, "cluster", scope),
+    shared = arguments.integer(shared, 0, math.maxinteger, check.place_of(step.shared, place), "shared"),
+    cooperative = check.resolve(step.cooperative, scope.c) and true or false,
+    arguments = step_arguments(result, step, scope, is_reference),
+  }
+  planned.unit, planned.kernel = place_kernel(result, unit_of(scope, step, is_reference), kernel)
+  table.insert(result.steps, planned)
+end
+
+local function describe_arguments(scope)
+  local job = scope.job
+  local place, list, seen, checked = check.place_of(job.args, job.place), {}, {}, false
+  for i, given in ipairs(check.list(check.resolve(job.args, scope.s, scope.c, scope.gpu), place, "args")) do
+    list[i] = arguments.describe(given, place, job.tolerance)
+    check.that(not seen[list[i].c_name], given.place, "two arguments are named '%s'", given.name)
+    check.that(given.role == "derived" or rawget(job.sizes[1], given.name) == nil, given.place,
+               "'%s' is also a size; rename it, or make it gs.derived", given.name)
+    seen[list[i].c_name], checked = true, checked or given.role == "output" or given.role == "inout"
+  end
+  check.that(checked, place, "args has no gs.output or gs.inout, so there would be nothing to check")
+  return list
+end
+
+local by_size = setmetatable({}, {__mode = "v"})
+
+---`args` may build large tables, so it runs once for a size unless it can see the configuration.
+local function arguments_for(scope)
+  local args = scope.job.args
+  local info = type(args) == "function" and debug.getinfo(args, "u")
+  if scope.s ~= scope.baked or info and (info.nparams > 1 or info.isvararg) then return describe_arguments(scope) end
+  local key = native.json(scope.s)
+  by_size[key] = by_size[key] or describe_arguments(scope)
+  scope.job.latest_arguments = by_size[key] -- keeps it from the collector
+  return table.move(by_size[key], 1, #by_size[key], 1, {})
+end
+
+local function steps_of(scope)
+  local job = scope.job
+  if not job.steps then
+    return {{kernel = job.kernel, block = job.block, grid = job.grid, shared = job.shared, cluster = job.cluster,
+             cooperative = job.cooperative}}
+  end
+  local place = check.place_of(job.steps, job.place)
+  local steps = check.list(check.resolve(job.steps, scope.c, scope.s, scope.gpu), place, "steps")
+  check.that(#steps > 0 and #steps <= MAX_STEPS, place, "a job has 1 to %d steps", MAX_STEPS)
+  for i, step in ipairs(steps) do check.fields(step, plan.STEP_FIELDS, place, "step " .. i) end
+  return steps
+end
+
+---@param scope Scope
+---@param reference? gs.KernelReference Plans this in place of the job's own steps.
+---@return table
+function plan.make(scope, reference)
+  local result = {arguments = arguments_for(scope), steps = {}, units = {}, unit_keys = {}}
+  for _, step in ipairs(reference and {reference} or steps_of(scope)) do add_step(result, step, scope, reference ~= nil) end
+  check.that(#result.arguments <= MAX_ARGUMENTS, scope.job.place, "a job has at most %d arguments", MAX_ARGUMENTS)
+  result.unit_keys = nil
+  return result
+end
+
+return plan

@@ -1,0 +1,216 @@
+---Records a plan as C expressions of the size, and proves the record against the plain script.
+local check = require "gridsmith.check"
+local plan = require "gridsmith.plan"
+local symbolic = require "gridsmith.symbolic"
+
+local record = {}
+
+---A table whose every read makes a new leaf, so that the leaf knows the line that read it.
+local function leaves(plain, text_of, group)
+  return setmetatable({}, {__index = function(_, name)
+    if math.type(plain[name]) ~= "integer" then return plain[name] end
+    return symbolic.new(text_of(name), function(inputs) return inputs[group][name] end, {})
+  end})
+end
+
+local function accepted(scope)
+  local accepts = scope.job.accepts
+  local verdict = check.resolve(accepts, scope.c, scope.s, scope.gpu)
+  check.that(type(verdict) == "boolean" or symbolic.is(verdict), check.place_of(accepts, scope.job.place),
+             "accepts must give a condition, such as gs.at_most(s.n, 4096)")
+  return verdict
+end
+
+---@return table plan With expressions in it.
+---@return Expression|boolean accepts
+---@return Expression[] made
+---@return table<string, boolean> baked The sizes that `defines` read.
+local function trace(job, config, size, gpu)
+  local scope, made, baked = plan.scope(job, config, size, gpu), symbolic.start(), {}
+  local plain = scope.s
+  scope.s = leaves(plain, function(name) return ("size[%d]"):format(job.size_positions[name]) end, "s")
+  scope.gpu = leaves(scope.gpu, function(name) return "gpu->" .. name end, "gpu")
+  scope.baked = setmetatable({}, {__index = function(_, name)
+    baked[name] = true
+    return plain[name]
+  end})
+  local traced, result = pcall(plan.make, scope)
+  if not traced then
+    local explained = tostring(result):find(symbolic.WAY_OUT, 1, true)
+    error(explained and result or ("%s; %s"):format(result, symbolic.WAY_OUT), 0)
+  end
+  return result, accepted(scope), made, baked
+end
+
+local function map(value, convert)
+  if symbolic.is(value) or type(value) ~= "table" then return convert(value) end
+  local copy = {}
+  for key, item in pairs(value) do copy[key] = map(item, convert) end
+  return copy
+end
+
+---The path to the first difference, or nil. A fill's data is no part of the launch.
+local function difference(recorded, plain, inputs)
+  if symbolic.is(recorded) then
+    local evaluated, value = pcall(symbolic.evaluate, recorded, inputs)
+    return not (evaluated and value == plain) and "" or nil
+  end
+  if type(recorded) ~= "table" or type(plain) ~= "table" then return recorded ~= plain and "" or nil end
+  if #recorded ~= #plain then return "" end
+  for key, item in pairs(recorded.kind == "data" and {} or recorded) do
+    local path = difference(item, plain[key], inputs)
+    if path then return ("%s %s"):format(math.type(key) and type(item) == "table" and item.name or key, path) end
+  end
+end
+
+---Lua cannot trap `==` or a test of truth, but such a test leaves its operand out of the record.
+local function first_unused(made, results)
+  local used = {}
+  local function mark(value)
+    if not symbolic.is(value) or used[value] then return end
+    used[value] = true
+    for _, operand in ipairs(value.operands) do mark(operand) end
+  end
+  map(results, mark)
+  for _, expression in ipairs(made) do
+    if not used[expression] then return expression.place end
+  end
+end
+
+---Values at which a script is likely to branch: small ones, round ones, and those in its text.
+local function telling_values(job, tuned)
+  local values = {1, 2, 3, 5, 6, 7, 12, 97, 1000, 3 * tuned, tuned - 1, tuned + 1}
+  for exponent = 2, 30, 2 do values[#values + 1] = (1 << exponent) + exponent % 3 // 2 end
+  for number in job.text:gmatch "%f[%w_.]%d+%f[^%w_.]" do
+    values[#values + 1] = math.tointeger(tonumber(number))
+  end
+  local distinct, seen = {}, {}
+  for _, value in ipairs(values) do
+    if value > 0 and not seen[value] and #distinct < 120 then distinct[#distinct + 1], seen[value] = value, true end
+  end
+  return distinct
+end
+
+local function with(object, name, value)
+  local copy = map(object, function(item) return item end)
+  copy[name] = value
+  return copy
+end
+
+local function probes(job, size, gpu, baked)
+  local list = {{s = size, gpu = gpu}}
+  for _, name in ipairs(job.size_names) do
+    for _, value in ipairs(baked[name] and {} or telling_values(job, size[name])) do
+      list[#list + 1] = {s = with(size, name, value), gpu = gpu}
+    end
+  end
+  for _, count in ipairs {1, 2, 7, 46, 80, 108, 114, 132, 148} do
+    list[#list + 1] = {s = size, gpu = with(gpu, "sm_count", count)}
+  end
+  return list
+end
+
+---A table or a file that fills a buffer is made for one size, and may be large: probes skip it.
+local function is_too_costly(recorded, probe, size)
+  for _, argument in ipairs(recorded.arguments) do
+    if argument.fill and argument.fill.kind == "data" and symbolic.is(argument.count) then return probe.s ~= size end
+  end
+end
+
+local function verify(job, config, size, gpu)
+  local recorded, accepts, made, baked = trace(job, config, size, gpu)
+  for _, probe in ipairs(probes(job, size, gpu, baked)) do
+    local scope = plan.scope(job, config, probe.s, probe.gpu)
+    local answered, verdict = pcall(accepted, scope)
+    local wrong = answered and difference(accepts, verdict, probe) and "accepts "
+    if not wrong and answered and (verdict or probe.s == size) and not is_too_costly(recorded, probe, size) then
+      local planned, plain = pcall(plan.make, scope)
+      wrong = planned and difference(recorded, plain, probe)
+    end
+    if wrong then
+      local at = {}
+      for i, name in ipairs(job.size_names) do at[i] = ("%s=%d"):format(name, probe.s[name]) end
+      check.that(false, first_unused(made, {recorded, accepts}) or job.place,
+                 "this branches on a size or on the GPU, which cannot be recorded (%sdiffers at %s with %d SMs); %s",
+                 wrong, table.concat(at, " "), probe.gpu.sm_count, symbolic.WAY_OUT)
+    end
+  end
+end
+
+local function equalities(job, size, wanted)
+  local terms = {}
+  for i, name in ipairs(job.size_names) do
+    if not wanted or wanted[name] then terms[#terms + 1] = ("size[%d] == %d"):format(i - 1, size[name]) end
+  end
+  return terms
+end
+
+local function conjunction(terms)
+  return #terms > 0 and table.concat(terms, " && ") or "true"
+end
+
+---@param job table
+---@param config gs.Config
+---@param size gs.Size
+---@param gpu gs.Gpu
+---@param proven boolean
+---@return table
+function record.make(job, config, size, gpu, proven)
+  local is_tuned = conjunction(equalities(job, size))
+  if not job.accepts then
+    return with(plan.make(plan.scope(job, config, size, gpu)), "accepts", is_tuned)
+  end
+  if proven then verify(job, config, size, gpu) end
+  local recorded, accepts, _, baked = trace(job, config, size, gpu)
+  local terms = equalities(job, size, baked)
+  if accepts ~= true then terms[#terms + 1] = symbolic.text(accepts) end
+  recorded.accepts = #terms == 0 and "true" or ("(%s) || (%s)"):format(is_tuned, conjunction(terms))
+  return map(recorded, function(value) return symbolic.is(value) and value.text or value end)
+end
+
+---For each of a few awkward values, the first size from there upward that the variant accepts.
+local function awkward_sizes(job, size, baked, admits)
+  local sizes = {}
+  for _, start in ipairs {1, 37, 259} do
+    for _, multiple in ipairs {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024} do
+      local candidate = {}
+      for i, name in ipairs(job.size_names) do
+        local value = start == 1 and 1 or start + 6 * (i - 1)
+        candidate[name] = baked[name] and size[name] or (symbolic.ceil_div(value, multiple) | 1) * multiple
+      end
+      if admits(candidate) then
+        sizes[#sizes + 1] = candidate
+        break
+      end
+    end
+  end
+  return sizes
+end
+
+---@param job table
+---@param config gs.Config
+---@param size gs.Size
+---@param gpu gs.Gpu
+---@return gs.Size[]
+function record.check_sizes(job, config, size, gpu)
+  if not job.accepts then return {} end
+  local recorded, _, _, baked = trace(job, config, size, gpu)
+  local function admits(candidate)
+    for name in pairs(baked) do
+      if candidate[name] ~= size[name] then return false end
+    end
+    return accepted(plan.scope(job, config, candidate, gpu))
+  end
+  if not job.check_sizes then
+    check.that(not is_too_costly(recorded, {}, size) and job.reference_kind ~= "files", job.place,
+               "this job's data comes from files or tables; give `check_sizes` that have data, or remove `accepts`")
+    return awkward_sizes(job, size, baked, admits)
+  end
+  local sizes = {}
+  for _, candidate in ipairs(job.check_sizes) do
+    if admits(candidate) then sizes[#sizes + 1] = candidate end
+  end
+  return sizes
+end
+
+return record

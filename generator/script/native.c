@@ -1,0 +1,184 @@
+/* The module gridsmith.native: what our Lua modules cannot do in Lua. */
+#include "script/binding.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "model/plan.h"
+
+#include <string.h>
+
+static const char *script_path(lua_State *lua, Arena *arena, const char *path) {
+    return path_join(arena, script_of(lua)->job.folder, path);
+}
+
+static int native_exists(lua_State *lua) {
+    const char *path = luaL_checkstring(lua, 1);
+    SCOPED_ARENA(arena);
+    lua_pushboolean(lua, file_exists(script_path(lua, &arena, path)));
+    return 1;
+}
+
+static bool push_text(lua_State *lua, const char *path, Error *error) {
+    SCOPED_BUFFER(text);
+    return file_read_text(path, &text, error) && lua_pushlstring(lua, text.data, text.size);
+}
+
+/* Gives a file's chunk and its text. */
+static int native_load(lua_State *lua) {
+    const char *path = luaL_checkstring(lua, 1);
+    Error error;
+    if (!push_text(lua, path, &error))
+        return script_raise(lua, &error);
+    const char *text = lua_tostring(lua, 2);
+    const char *code = text[0] == '#' ? text + strcspn(text, "\n") : text;
+    if (luaL_loadbufferx(lua, code, strlen(code), lua_pushfstring(lua, "@%s", path), "t") != LUA_OK)
+        return lua_error(lua);
+    lua_pushvalue(lua, 2);
+    return 2;
+}
+
+static bool digest_data(lua_State *lua, const char *path, Digest *digest, Error *error) {
+    SCOPED_ARENA(arena);
+    return file_digest(script_path(lua, &arena, path), digest, error);
+}
+
+static int native_file_digest(lua_State *lua) {
+    Digest digest;
+    Error error;
+    if (!digest_data(lua, luaL_checkstring(lua, 1), &digest, &error))
+        return script_raise(lua, &error);
+    lua_pushstring(lua, digest.hex);
+    return 1;
+}
+
+/* Puts bytes in the cache, where workers can read them, and gives their digest. */
+static int native_keep(lua_State *lua) {
+    size_t size;
+    const char *data = luaL_checklstring(lua, 1, &size);
+    Digest digest = digest_of(data, size);
+    const char *path = job_cache_path(&script_of(lua)->job, &script_of(lua)->arena, digest.hex);
+    Digest kept;
+    Error error;
+    if (!(file_digest(path, &kept, &error) && digest_equal(kept, digest)) &&
+        !file_write(path, data, size, &error))
+        return script_raise(lua, &error);
+    lua_pushstring(lua, digest.hex);
+    return 1;
+}
+
+static int native_hash(lua_State *lua) {
+    size_t size;
+    const char *text = luaL_checklstring(lua, 1, &size);
+    lua_pushinteger(lua, (lua_Integer)(digest_number(text, size) >> 1));
+    return 1;
+}
+
+static int native_bits(lua_State *lua) {
+    lua_pushinteger(lua, (lua_Integer)gs_bits_of_real(type_from_name(luaL_checkstring(lua, 1)),
+                                                      luaL_checknumber(lua, 2)));
+    return 1;
+}
+
+static int native_json(lua_State *lua) {
+    SCOPED_ARENA(arena);
+    SCOPED_JSON *value = json_from_lua(lua, 1);
+    lua_pushstring(lua, json_line(&arena, value));
+    return 1;
+}
+
+static int native_object(lua_State *lua) {
+    if (lua_isnoneornil(lua, 1))
+        lua_newtable(lua);
+    mark_as_object(lua, -1);
+    return 1;
+}
+
+static int native_suggest(lua_State *lua) {
+    const char *word = luaL_checkstring(lua, 1);
+    SCOPED_ARENA(arena);
+    SCOPED_JSON *holder = json_pack("{so}", "names", json_from_lua(lua, 2));
+    lua_pushstring(lua, text_suggest(&arena, word, json_strings_at(&arena, holder, "names")));
+    return 1;
+}
+
+static int unknown_parameter(lua_State *lua) {
+    const Parameters *parameters = &script_of(lua)->job.parameters;
+    push_function(lua, "check", "strict");
+    lua_newtable(lua);
+    for (size_t i = 0; i < parameters->count; i++) {
+        lua_pushboolean(lua, true);
+        lua_setfield(lua, -2, parameters->items[i].name);
+    }
+    lua_pushliteral(lua, "the configuration");
+    lua_call(lua, 2, 1);
+    lua_pushvalue(lua, 2);
+    lua_gettable(lua, -2);
+    return 1;
+}
+
+/* The __index of the configuration that a constraint sees. */
+static int native_read_parameter(lua_State *lua) {
+    Script *script = script_of(lua);
+    const Parameters *parameters = &script->job.parameters;
+    const char *name = lua_type(lua, 2) == LUA_TSTRING ? lua_tostring(lua, 2) : "";
+    for (size_t i = 0; i < parameters->count; i++)
+        if (strcmp(name, parameters->items[i].name) == 0) {
+            script->read |= 1ULL << i;
+            push_json(lua, json_array_get(parameters->items[i].values, script->watched->index[i]));
+            return 1;
+        }
+    return unknown_parameter(lua);
+}
+
+static int native_shipped_search(lua_State *lua) {
+    const char *path = lua_pushfstring(lua, SHIPPED_SEARCHES "%s.lua", luaL_checkstring(lua, 1));
+    const char *text = embedded_text(path);
+    return text &&
+           luaL_loadbuffer(lua, text, strlen(text), lua_pushfstring(lua, "@%s", path)) == LUA_OK;
+}
+
+static int native_strategy_names(lua_State *lua) {
+    lua_Integer count = 0;
+    lua_newtable(lua);
+    for (const Strategy *const *strategy = strategies; *strategy; strategy++) {
+        lua_pushstring(lua, (*strategy)->name);
+        lua_rawseti(lua, -2, ++count);
+    }
+    for (const Embedded *file = embedded_files; file->path; file++)
+        if (text_starts_with(file->path, SHIPPED_SEARCHES)) {
+            lua_pushlstring(lua, path_name(file->path), strcspn(path_name(file->path), "."));
+            lua_rawseti(lua, -2, ++count);
+        }
+    return 1;
+}
+
+static void set_text(lua_State *lua, const char *name, const char *text) {
+    lua_pushstring(lua, text);
+    lua_setfield(lua, -2, name);
+}
+
+int open_native(lua_State *lua) {
+    static const luaL_Reg functions[] = {
+        {"bits", native_bits},
+        {"exists", native_exists},
+        {"file_digest", native_file_digest},
+        {"hash", native_hash},
+        {"json", native_json},
+        {"keep", native_keep},
+        {"load", native_load},
+        {"object", native_object},
+        {"read_parameter", native_read_parameter},
+        {"shipped_search", native_shipped_search},
+        {"strategy_names", native_strategy_names},
+        {"suggest", native_suggest},
+        {NULL, NULL},
+    };
+    const Script *script = script_of(lua);
+    luaL_newlib(lua, functions);
+    set_text(lua, "path", script->job.path);
+    set_text(lua, "folder", script->job.folder);
+    set_text(lua, "device", script->options.device);
+    push_json(lua, script->settings);
+    lua_setfield(lua, -2, "options");
+    return 1;
+}

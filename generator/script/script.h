@@ -1,0 +1,28 @@
+/* The Lua side of Gridsmith, behind plain types. Nothing outside this folder sees lua.h. */
+#pragma once
+
+#include "search/search.h"
+
+typedef struct Script Script;
+
+typedef struct {
+    const char *path;   /* NULL for Lua without a job, which serves searches and starters */
+    Strings settings;   /* "key=value" */
+    const char *device; /* "cuda" or "host" */
+    const char *cache;  /* where tables of data are kept */
+} ScriptOptions;
+
+/* NULL on failure. The options' strings must outlive the script. */
+Script *script_open(const ScriptOptions *options, Error *error);
+void script_close(Script *script);
+const Job *script_job(const Script *script);
+/* The Lua files beside the script that it requires. */
+const json_t *script_modules(const Script *script);
+
+/* A built-in name or a .lua file; NULL is the job's own choice. The script owns the result. */
+const Strategy *script_strategy(Script *script, const char *name, Error *error);
+
+/* Calls a function of the module gridsmith.MODULE. It takes over the array of arguments, and
+ * gives a new reference or NULL. */
+json_t *script_call(Script *script, const char *module, const char *function, json_t *arguments,
+                    Error *error);

@@ -1,0 +1,35 @@
+/* The little linear algebra that the Gaussian process needs. */
+#pragma once
+
+#include <math.h>
+#include <stddef.h>
+#include <stdlib.h>
+#define TUNE(name, value)                                                                          \
+    ({                                                                                             \
+        static float v = -1;                                                                       \
+        if (v < 0)                                                                                 \
+            v = getenv("T_" name) ? (float)atof(getenv("T_" name)) : (float)(value);               \
+        v;                                                                                         \
+    })
+
+/* Eight sums in a fixed order: the compiler can vectorise them, and every machine agrees. */
+static inline float dot(const float *left, const float *right, size_t count) {
+    float sums[8] = {0};
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8)
+        for (size_t lane = 0; lane < 8; lane++)
+            sums[lane] += left[i + lane] * right[i + lane];
+    float total =
+        ((sums[0] + sums[4]) + (sums[1] + sums[5])) + ((sums[2] + sums[6]) + (sums[3] + sums[7]));
+    for (; i < count; i++)
+        total += left[i] * right[i];
+    return total;
+}
+
+/* Turns row `row` of a symmetric matrix into that row of its Cholesky factor, in place. */
+static inline void cholesky_extend(float *lower, size_t stride, size_t row, float diagonal) {
+    float *last = lower + row * stride;
+    for (size_t j = 0; j < row; j++)
+        last[j] = (last[j] - dot(last, lower + j * stride, j)) / lower[j * stride + j];
+    last[row] = sqrtf(fmaxf(diagonal - dot(last, last, row), 1e-4f));
+}

@@ -1,0 +1,114 @@
+#include "search/search.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define CLEAR_MARGIN 0.005
+
+extern const Strategy strategy_auto, strategy_exhaustive, strategy_random, strategy_stored;
+
+const Strategy *const strategies[] = {&strategy_auto, &strategy_exhaustive, &strategy_random,
+                                      &strategy_stored, NULL};
+
+const Strategy *strategy_named(const char *name) {
+    const Strategy *const *strategy = strategies;
+    while (*strategy && !text_equal((*strategy)->name, name))
+        strategy++;
+    return *strategy;
+}
+
+void configs_add(Configs *configs, const Config *config) {
+    configs->items = memory_grow(configs->items, configs->count, sizeof *config);
+    configs->items[configs->count++] = *config;
+}
+
+const Trial *search_find(const Search *search, const Config *config) {
+    return digest_map_get(&search->known, config_digest(config));
+}
+
+Answer search_stop(Search *search, const char *reason) {
+    search->reason = arena_text(&search->arena, reason);
+    return ANSWER_DONE;
+}
+
+bool search_fresh(Search *search, Config *config) {
+    bool listed = space_is_listed(search->space);
+    for (int attempt = 0; attempt < (listed ? 64 : 1024); attempt++)
+        if (space_sample(search->space, &search->random, config) && !search_find(search, config))
+            return true;
+    uint64_t count = listed ? (uint64_t)space_count(search->space) : 0;
+    uint64_t start = count ? random_below(&search->random, count) : 0;
+    for (uint64_t i = 0; i < count; i++) {
+        *config = space_at(search->space, (start + i) % count);
+        if (!search_find(search, config))
+            return true;
+    }
+    return false;
+}
+
+bool search_next_of(Search *search, const Configs *configs, size_t *next, Config *config) {
+    while (*next < configs->count) {
+        *config = configs->items[(*next)++];
+        if (!search_find(search, config) && space_contains(search->space, config))
+            return true;
+    }
+    return false;
+}
+
+static Trial *add_trial(Search *search, const Config *config) {
+    Trial *trial = arena_new(&search->arena, 1, sizeof *trial);
+    trial->config = *config;
+    search->trials = memory_grow(search->trials, search->count, sizeof(Trial *));
+    search->trials[search->count++] = trial;
+    search->outstanding++;
+    digest_map_set(&search->known, config_digest(config), trial);
+    return trial;
+}
+
+Answer search_ask(Search *search, Trial **trial, Error *error) {
+    Budget budget = search->budget;
+    if (space_is_exact(search->space) && (double)search->count >= space_count(search->space))
+        return search_stop(search, "every configuration was tried");
+    if ((budget.evals && search->count >= budget.evals) ||
+        (budget.seconds > 0 && search->count && search->elapsed >= budget.seconds))
+        return search_stop(search, "the budget is spent");
+    if (!search->state)
+        search->state = search->strategy->open(search->strategy, search, budget);
+    Config proposal;
+    Answer answer = search->strategy->ask(search->state, search, &proposal, error);
+    if (!space_check(search->space, error))
+        return ANSWER_ERROR;
+    if (answer == ANSWER_PROPOSAL)
+        *trial = add_trial(search, &proposal);
+    return answer;
+}
+
+void search_tell(Search *search, Trial *trial, const Result *result) {
+    trial->result = *result;
+    trial->result.message = result->message ? arena_text(&search->arena, result->message) : NULL;
+    trial->finished = true;
+    search->outstanding--;
+    if (result->compile_ms > 0)
+        cost_learn(&search->cost, space_parameters(search->space), &trial->config,
+                   result->compile_ms);
+    if (result->status != STATUS_OK ||
+        (search->best && result->score >= search->best->result.score))
+        return;
+    if (!search->best ||
+        result->score < search->milestone - CLEAR_MARGIN * fabs(search->milestone)) {
+        search->improved_at = search->count - search->outstanding;
+        search->milestone = result->score;
+    }
+    search->best = trial;
+}
+
+void search_close(Search *search) {
+    if (search->state)
+        search->strategy->close(search->state);
+    free(search->trials);
+    free(search->history.items);
+    free(search->hints.items);
+    cost_free(&search->cost);
+    digest_map_free(&search->known);
+    arena_free(&search->arena);
+}

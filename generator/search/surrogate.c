@@ -1,0 +1,136 @@
+#include "search/surrogate.h"
+
+#include "search/algebra.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { TILE = 32 }; /* candidates that are solved together, in registers */
+
+Surrogate *surrogate_new(const Parameters *parameters) {
+    Surrogate *surrogate = memory_new(1, sizeof *surrogate);
+    similarity_open(&surrogate->similarity, parameters);
+    return surrogate;
+}
+
+void surrogate_free(Surrogate *surrogate) {
+    if (surrogate)
+        similarity_close(&surrogate->similarity);
+    free(surrogate);
+}
+
+int trial_compare(const Trial *left, const Trial *right) {
+    int left_class = left->finished ? left->result.status != STATUS_OK : 2;
+    int right_class = right->finished ? right->result.status != STATUS_OK : 2;
+    if (left_class || right_class)
+        return left_class - right_class;
+    return (left->result.score > right->result.score) - (left->result.score < right->result.score);
+}
+
+/* Tukey's approximation to the inverse of the normal distribution. */
+static float normal_score(float fraction) {
+    return 4.91f * (powf(fraction, 0.14f) - powf(1 - fraction, 0.14f));
+}
+
+/* Ranks, not times: one disastrous variant then cannot flatten the differences that matter. */
+static void score_ranks(const Trial *const *trials, size_t count, float *values) {
+    float finished = 0;
+    for (size_t i = 0; i < count; i++)
+        finished += trials[i]->finished;
+    for (size_t i = 0; i < count; i++) {
+        float rank = 0;
+        for (size_t j = 0; j < count && trials[i]->finished; j++) {
+            int order = trial_compare(trials[j], trials[i]);
+            rank += order < 0 ? 1 : order == 0 ? 0.5f : 0;
+        }
+        values[i] = trials[i]->finished ? normal_score(rank / finished) : 0;
+    }
+}
+
+void surrogate_restart(Surrogate *surrogate, const Trial *const *trials, size_t count) {
+    const Config *configs[SIMILARITY_MAX_FIT];
+    float values[SIMILARITY_MAX_FIT];
+    for (size_t i = 0; i < count; i++)
+        configs[i] = &trials[i]->config;
+    score_ranks(trials, count, values);
+    similarity_fit(&surrogate->similarity, configs, values, count);
+    surrogate->trial_count = surrogate->candidate_count = 0;
+}
+
+void surrogate_add_trial(Surrogate *surrogate, const Trial *trial) {
+    size_t row = surrogate->trial_count++;
+    surrogate->trials[row] = trial;
+    surrogate->solved[row] = 0;
+    for (size_t j = 0; j < row; j++)
+        surrogate->lower[row][j] = similarity_between(&surrogate->similarity, &trial->config,
+                                                      &surrogate->trials[j]->config);
+    cholesky_extend(surrogate->lower[0], SURROGATE_MAX_TRIALS, row,
+                    1 + similarity_noise(&surrogate->similarity));
+}
+
+void surrogate_add_candidate(Surrogate *surrogate, const Config *config) {
+    if (surrogate->candidate_count == SURROGATE_MAX_CANDIDATES)
+        return;
+    surrogate->explained[surrogate->candidate_count] = 0;
+    surrogate->candidates[surrogate->candidate_count++] = *config;
+}
+
+/* Adds to `sums` the first `rows` rows of `whitened`, each times its factor, for one tile. */
+__attribute__((target_clones("avx2", "default"))) static void
+combine(const Surrogate *surrogate, const float *factors, size_t rows, size_t first, float *sums) {
+    float tile[TILE] = {0};
+    for (size_t row = 0; row < rows; row++)
+        for (size_t i = 0; i < TILE; i++)
+            tile[i] += factors[row] * surrogate->whitened[row][first + i];
+    memcpy(sums, tile, sizeof tile);
+}
+
+static void solve_tile(Surrogate *surrogate, size_t row, size_t first) {
+    float known[TILE];
+    combine(surrogate, surrogate->lower[row], row, first, known);
+    for (size_t i = GREATER(first, surrogate->solved[row]);
+         i < LESSER(first + TILE, surrogate->candidate_count); i++) {
+        float alike = similarity_between(&surrogate->similarity, &surrogate->trials[row]->config,
+                                         &surrogate->candidates[i]);
+        float value = (alike - known[i - first]) / surrogate->lower[row][row];
+        surrogate->whitened[row][i] = value;
+        surrogate->explained[i] += value * value;
+        surrogate->solved[row] = i + 1;
+    }
+}
+
+static float expected_improvement(float margin, float deviation) {
+    float z = margin / deviation;
+    if (z < -3) /* the tail's asymptote, which is cheaper and does not cancel to noise */
+        return deviation * 0.3f * expf(-z * z / 2) / (z * z);
+    return deviation * (z * 0.5f * erfcf(-z * (float)M_SQRT1_2) + 0.39894228f * expf(-z * z / 2));
+}
+
+void surrogate_predict(Surrogate *surrogate) {
+    size_t count = surrogate->trial_count;
+    float values[SURROGATE_MAX_TRIALS];
+    float surprise[SURROGATE_MAX_TRIALS];
+    float best = 0;
+    float finished = 0;
+    score_ranks(surrogate->trials, count, values);
+    for (size_t i = 0; i < count; i++) {
+        float expected = dot(surrogate->lower[i], surprise, i);
+        surprise[i] =
+            surrogate->trials[i]->finished ? (values[i] - expected) / surrogate->lower[i][i] : 0;
+        best = fminf(best, surrogate->trials[i]->finished ? values[i] : expected);
+        finished += surrogate->trials[i]->finished;
+    }
+    float variance = (dot(surprise, surprise, count) + 1) / (finished + 1) * TUNE("VAR", 1);
+    for (size_t first = 0; first < surrogate->candidate_count; first += TILE) {
+        size_t end = LESSER(first + TILE, surrogate->candidate_count);
+        float mean[TILE];
+        for (size_t row = 0; row < count; row++)
+            if (surrogate->solved[row] < end)
+                solve_tile(surrogate, row, first);
+        combine(surrogate, surprise, count, first, mean);
+        for (size_t i = first; i < end; i++)
+            surrogate->gain[i] =
+                expected_improvement(best - mean[i - first],
+                                     sqrtf(variance * fmaxf(1 - surrogate->explained[i], 1e-4f)));
+    }
+}

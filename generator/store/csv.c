@@ -1,0 +1,159 @@
+/* Recordings as CSV: the parameters, then status, time_ms, compile_ms and bench_ms. */
+#include "store/recording.h"
+
+#include <csv.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#define RESULT_COLUMNS STRINGS("status", "time_ms", "compile_ms", "bench_ms")
+
+typedef struct {
+    Recording *recording;
+    Strings header;
+    Strings cells;
+    Arena row_arena;
+    size_t line;
+    bool failed;
+    Error *error;
+} Reader;
+
+/* A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. */
+static bool needs_apostrophe(const char *text) {
+    return text[0] && strchr("=+-@'", text[0]);
+}
+
+static json_t *value_of(const char *cell) {
+    int64_t integer;
+    double real;
+    if (cell[0] == '\'')
+        return json_from_text(cell + 1);
+    if (text_to_integer(cell, &integer))
+        return json_integer(integer);
+    if (text_to_real(cell, &real) && isfinite(real))
+        return real == floor(real) && fabs(real) < 1e15 ? json_integer((int64_t)real)
+                                                        : json_real(real);
+    if (strcasecmp(cell, "true") == 0 || strcasecmp(cell, "false") == 0)
+        return json_boolean(strlen(cell) == strlen("true"));
+    return cell[0] ? json_from_text(cell) : json_null();
+}
+
+static bool read_header(Reader *reader) {
+    Arena *arena = &reader->recording->arena;
+    for (size_t i = 0; i < reader->cells.count; i++) {
+        const char *name = arena_text(arena, reader->cells.items[i]);
+        for (size_t k = 0; k < RESULT_COLUMNS.count; k++)
+            if (strcasecmp(name, RESULT_COLUMNS.items[k]) == 0)
+                name = RESULT_COLUMNS.items[k];
+        if (!name[0] || strings_find(reader->header, name) >= 0)
+            return fail(reader->error, ERROR_INPUT,
+                        "column %zu of the header is %s; give each column a name of its own", i + 1,
+                        name[0] ? "a repeat" : "empty");
+        strings_add(&reader->header, arena, name);
+    }
+    if (reader->header.count == 1 && strpbrk(reader->header.items[0], ";\t"))
+        return fail(reader->error, ERROR_INPUT,
+                    "the columns are parted by semicolons or tabs; save the file with commas");
+    return (strings_find(reader->header, "status") >= 0 &&
+            strings_find(reader->header, "time_ms") >= 0) ||
+           fail(reader->error, ERROR_INPUT,
+                "the first row must be a header: the parameters, then status and time_ms");
+}
+
+static bool read_cell(const char *name, const char *cell, json_t *config, Result *result,
+                      Error *error) {
+    double *figures[] = {NULL, &result->time_ms, &result->compile_ms, &result->bench_ms};
+    int column = strings_find(RESULT_COLUMNS, name);
+    if (column < 0)
+        return json_object_set_new(config, name, value_of(cell)) == 0 ||
+               fail(error, ERROR_INPUT, "a column's name is not UTF-8; save the file as UTF-8");
+    if (column == 0)
+        return status_parse(cell, &result->status) ||
+               fail(error, ERROR_INPUT,
+                    "'%s' is no status; use ok, compile_error, launch_error, crash, timeout, wrong "
+                    "or overrun",
+                    cell);
+    return !cell[0] ||
+           (text_to_real(cell, figures[column]) && *figures[column] >= 0 &&
+            isfinite(*figures[column])) ||
+           fail(error, ERROR_INPUT,
+                "%s is '%s'; write a plain number, 0 or more, with a decimal point", name, cell);
+}
+
+static bool read_row(Reader *reader) {
+    SCOPED_JSON *config = json_object();
+    Result result = {0};
+    if (reader->cells.count > reader->header.count)
+        return fail(reader->error, ERROR_INPUT,
+                    "%zu cells under a header of %zu; is there a decimal comma?",
+                    reader->cells.count, reader->header.count);
+    for (size_t i = 0; i < reader->header.count; i++)
+        if (!read_cell(reader->header.items[i],
+                       i < reader->cells.count ? reader->cells.items[i] : "", config, &result,
+                       reader->error))
+            return false;
+    return recording_add(reader->recording, config, result, reader->error);
+}
+
+static void on_cell(void *data, size_t size, void *context) {
+    Reader *reader = context;
+    strings_add(&reader->cells, &reader->row_arena,
+                arena_copy(&reader->row_arena, size ? data : "", size));
+}
+
+static void on_row(int terminator, void *context) {
+    (void)terminator;
+    Reader *reader = context;
+    while (reader->cells.count && !reader->cells.items[reader->cells.count - 1][0])
+        reader->cells.count--;
+    reader->line += !reader->failed;
+    if (reader->cells.count && !reader->failed)
+        reader->failed = !(reader->header.count ? read_row : read_header)(reader);
+    reader->cells = (Strings){0};
+    arena_free(&reader->row_arena);
+}
+
+bool csv_read(Recording *recording, const char *text, const char *path, Error *error) {
+    Reader reader = {recording, .error = error};
+    struct csv_parser parser;
+    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+    bool parsed =
+        csv_parse(&parser, text, strlen(text), on_cell, on_row, &reader) == strlen(text) &&
+        csv_fini(&parser, on_cell, on_row, &reader) == 0;
+    csv_free(&parser);
+    arena_free(&reader.row_arena);
+    if (reader.failed)
+        return fail_within(error, "%s:%zu: ", path, reader.line);
+    return parsed || fail(error, ERROR_INPUT,
+                          "%s:%zu: a quotation mark is out of place; save the file as CSV again",
+                          path, reader.line + 1);
+}
+
+static void print_value(FILE *out, const json_t *value) {
+    SCOPED_ARENA(arena);
+    const char *text = json_is_string(value) ? json_string_value(value) : json_line(&arena, value);
+    SCOPED_JSON *read_back = value_of(text);
+    if (json_is_string(value) && (needs_apostrophe(text) || !json_is_string(read_back)))
+        text = arena_format(&arena, "'%s", text);
+    if (json_is_string(value) && strpbrk(text, "\", "))
+        csv_fwrite(out, text, strlen(text));
+    else if (value && !json_is_null(value))
+        fputs(text, out);
+}
+
+void csv_print(FILE *out, const Parameters *parameters, const json_t *results) {
+    for (size_t i = 0; i < parameters->count; i++)
+        fprintf(out, "%s,", parameters->items[i].name);
+    fputs("status,time_ms,compile_ms,bench_ms\n", out);
+    JSON_EACH(result, results) {
+        for (size_t i = 0; i < parameters->count; i++) {
+            print_value(
+                out, json_object_get(json_object_get(result, "config"), parameters->items[i].name));
+            fputc(',', out);
+        }
+        fprintf(out, "%s,", json_text_at(result, "status"));
+        print_value(out, json_object_get(result, "time_ms"));
+        fprintf(out, ",%g,%g\n", json_number_at(result, "compile_ms"),
+                json_number_at(result, "bench_ms"));
+    }
+}

@@ -1,0 +1,171 @@
+#include "tune/finalists.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define WITHIN_REACH 0.08 /* of the best, in the search's own rough timing */
+#define ROUND_MS 40.0     /* of kernel time, which limits how many slow variants are called up */
+enum { MOST = RACE_MAX_RACERS - 2, MOST_WITH_ENERGY = 4 };
+
+static double fair_score(const Drift *drift, const Trial *trial) {
+    return trial->result.score / drift_slowdown(drift, trial->epoch);
+}
+
+static int by_fair_score(const void *left, const void *right, void *drift) {
+    double a = fair_score(drift, *(const Trial *const *)left);
+    double b = fair_score(drift, *(const Trial *const *)right);
+    return (a > b) - (a < b);
+}
+
+Finalists *finalists_new(Tuning *tuning) {
+    const Search *search = &tuning->search;
+    Finalists *finalists = memory_new(1, sizeof *finalists);
+    finalists->tuning = tuning;
+    finalists->rejections = json_array();
+    finalists->ranked = arena_new(&finalists->arena, search->count, sizeof(const Trial *));
+    for (size_t i = 0; i < search->count; i++)
+        if (search->trials[i]->finished && search->trials[i]->result.status == STATUS_OK)
+            finalists->ranked[finalists->ranked_count++] = search->trials[i];
+    qsort_r(finalists->ranked, finalists->ranked_count, sizeof(const Trial *), by_fair_score,
+            &tuning->drift);
+    return finalists;
+}
+
+static void clear(Finalists *finalists) {
+    while (finalists->count)
+        variant_free(&finalists->items[--finalists->count].variant);
+}
+
+void finalists_free(Finalists *finalists) {
+    clear(finalists);
+    json_decref(finalists->rejections);
+    arena_free(&finalists->arena);
+    free(finalists);
+}
+
+Finalist *finalists_find(Finalists *finalists, const Config *config) {
+    for (size_t i = 0; config && i < finalists->count; i++)
+        if (config_equal(&finalists->items[i].variant.config, config))
+            return &finalists->items[i];
+    return NULL;
+}
+
+void finalists_reject(Finalists *finalists, Finalist *finalist, const Result *result,
+                      const char *where) {
+    json_t *config =
+        config_to_json(&finalists->tuning->tuner->job->parameters, &finalist->variant.config);
+    json_t *message =
+        json_from_text(arena_format(&finalists->arena, "%s: %s", where, result->message));
+    json_array_append_new(finalists->rejections,
+                          json_pack("{so ss so}", "config", config, "status",
+                                    status_name(result->status), "message", message));
+    finalist->rejected = true;
+}
+
+static bool enrol(Finalists *finalists, const Config *config, Error *error) {
+    Tuning *tuning = finalists->tuning;
+    const Trial *trial = config ? search_find(&tuning->search, config) : NULL;
+    if (!config || finalists_find(finalists, config) ||
+        (trial && trial->finished && trial->result.status != STATUS_OK))
+        return true;
+    Finalist *finalist = &finalists->items[finalists->count++];
+    Digest key;
+    *finalist = (Finalist){0};
+    return setup_plan(&tuning->setup, config, &finalist->variant, &key, error) &&
+           variant_request(&finalist->variant, tuning->tuner->pool, tuning->tuner->target, error);
+}
+
+/* A variant that does exactly what an earlier one does would only take up a place. */
+static void drop_last_if_twin(Finalists *finalists) {
+    Finalist *last = &finalists->items[finalists->count - 1];
+    if (!variant_is_built(&last->variant) || variant_failure(&last->variant))
+        return;
+    last->behaviour = variant_behaviour(&last->variant);
+    for (const Finalist *earlier = finalists->items; earlier < last; earlier++)
+        if (digest_equal(earlier->behaviour, last->behaviour)) {
+            variant_free(&finalists->items[--finalists->count].variant);
+            return;
+        }
+}
+
+static bool enrol_best(Finalists *finalists, Error *error) {
+    const Drift *drift = &finalists->tuning->drift;
+    const Trial *best =
+        finalists->next < finalists->ranked_count ? finalists->ranked[finalists->next] : NULL;
+    double reach =
+        best ? fair_score(drift, best) + WITHIN_REACH * fabs(fair_score(drift, best)) : 0;
+    size_t most =
+        best ? (size_t)fmax(fmin(ROUND_MS / best->result.time_ms, MOST), FINALISTS_RANKED) : 0;
+    if (finalists->tuning->tuner->job->energy)
+        most = MOST_WITH_ENERGY;
+    for (; finalists->next < finalists->ranked_count && finalists->count < most;
+         finalists->next++) {
+        const Trial *trial = finalists->ranked[finalists->next];
+        if (finalists->count >= FINALISTS_RANKED && fair_score(drift, trial) > reach)
+            break;
+        if (!enrol(finalists, &trial->config, error))
+            return false;
+        drop_last_if_twin(finalists);
+    }
+    return true;
+}
+
+/* `entrants` holds positions in the list. */
+static bool check_at(Finalists *finalists, const json_t *size, const json_t *entrants,
+                     Error *error) {
+    Tuner *tuner = finalists->tuning->tuner;
+    const Job *job = tuner->job;
+    const char *where = arena_format(&finalists->arena, "at the check size %s",
+                                     job_size_text(job, &finalists->arena, size));
+    const Config *first =
+        &finalists->items[json_integer_value(json_array_get(entrants, 0))].variant.config;
+    SCOPED(setup_close) Setup setup = {0};
+    bool checked = setup_open(
+        &setup, tuner, text_equal(job->reference, "baseline") ? job->baseline : first, size, error);
+    setup.is_check = true;
+    JSON_EACH(position, entrants) {
+        Finalist *finalist = &finalists->items[json_integer_value(position)];
+        SCOPED(variant_free) Variant variant = {0};
+        Result result = {0};
+        checked = checked &&
+                  (finalist->rejected ||
+                   (variant_plan(&variant, job, &finalist->variant.config, setup.place, error) &&
+                    setup_measure(&setup, &variant, 0, &result, &finalists->arena, error)));
+        /* A launch that the device cannot make is one that the artefact refuses too. */
+        if (checked && result.status != STATUS_OK && result.status != STATUS_LAUNCH_ERROR)
+            finalists_reject(finalists, finalist, &result, where);
+    }
+    return checked || fail_within(error, "%s: ", where);
+}
+
+static bool pass_check_sizes(Finalists *finalists, Error *error) {
+    const Tuning *tuning = finalists->tuning;
+    SCOPED_JSON *by_size = json_object();
+    for (size_t i = 0; i < finalists->count; i++) {
+        SCOPED_JSON *sizes = job_check_sizes(
+            tuning->tuner->job, &finalists->items[i].variant.config, tuning->setup.place, error);
+        if (!sizes)
+            return false;
+        JSON_EACH(size, sizes) {
+            Digest key = json_digest(size);
+            if (!json_object_get(by_size, key.hex))
+                json_object_set_new(by_size, key.hex,
+                                    json_pack("{sO s[]}", "size", size, "entrants"));
+            json_array_append_new(json_object_get(json_object_get(by_size, key.hex), "entrants"),
+                                  json_integer((json_int_t)i));
+        }
+    }
+    JSON_EACH_KEY(key, by_size) {
+        const json_t *heat = json_object_get(by_size, key);
+        if (!check_at(finalists, json_object_get(heat, "size"), json_object_get(heat, "entrants"),
+                      error))
+            return false;
+    }
+    return true;
+}
+
+bool finalists_draw(Finalists *finalists, const Config *invited[2], Error *error) {
+    clear(finalists);
+    return enrol_best(finalists, error) && enrol(finalists, invited[0], error) &&
+           enrol(finalists, invited[1], error) && pass_check_sizes(finalists, error);
+}

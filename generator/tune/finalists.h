@@ -1,0 +1,35 @@
+/* Choosing who runs in the finals, and making them pass at the check sizes first. */
+#pragma once
+
+#include "tune/race.h"
+#include "tune/tuning.h"
+
+enum { FINALISTS_RANKED = 8 }; /* the winner and the runners-up of a lock entry */
+
+typedef struct {
+    Variant variant;
+    Digest behaviour;
+    Result results[RACE_MAX_ROUNDS];
+    bool rejected;
+} Finalist;
+
+typedef struct {
+    Tuning *tuning;
+    Finalist items[RACE_MAX_RACERS];
+    size_t count;
+    const Trial **ranked; /* the trials that passed, best first */
+    size_t ranked_count;
+    size_t next;        /* the first of those not yet considered */
+    json_t *rejections; /* [{config, status, message}] */
+    Arena arena;
+} Finalists;
+
+Finalists *finalists_new(Tuning *tuning);
+void finalists_free(Finalists *finalists);
+/* Replaces the list with the next best trials, and the `invited` that are not NULL. All are built,
+ * and those that fail at a check size are rejected. */
+bool finalists_draw(Finalists *finalists, const Config *invited[2], Error *error);
+void finalists_reject(Finalists *finalists, Finalist *finalist, const Result *result,
+                      const char *where);
+/* NULL if it is not among them. */
+Finalist *finalists_find(Finalists *finalists, const Config *config);

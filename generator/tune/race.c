@@ -1,0 +1,108 @@
+#include "tune/race.h"
+
+#include "base/memory.h"
+#include "runtime/samples.h"
+
+#include <math.h>
+
+#define TIE 0.005     /* a smaller gain does not unseat the incumbent */
+#define PRECISE 0.001 /* with so small an error, more rounds would change nothing that matters */
+#define HOPELESS 0.10
+enum { LEAST_ROUNDS = 3, USUAL_ROUNDS = 5 };
+
+static double relative(double score, double to) {
+    return (score - to) / fmax(fabs(to), 1e-300);
+}
+
+/* A racer's scores against the middle score, in each round, of those that are still running. */
+static size_t standings(const Race *race, const Racer *racer, double *values) {
+    size_t rounds = LESSER(racer->rounds, race->rounds);
+    for (size_t round = 0; round < rounds; round++) {
+        double scores[RACE_MAX_RACERS];
+        size_t count = 0;
+        for (size_t i = 0; i < race->count; i++)
+            if (racer_is_running(&race->racers[i]))
+                scores[count++] = race->racers[i].scores[round];
+        values[round] = relative(racer->scores[round], count ? gs_median(scores, count) : 1);
+    }
+    return rounds;
+}
+
+static double standing(const Race *race, const Racer *racer) {
+    double values[RACE_MAX_ROUNDS];
+    return gs_median(values, standings(race, racer, values));
+}
+
+/* The standard error of the gap between two racers, pooled over all that are running. */
+static double gap_error(const Race *race) {
+    double variance = 0;
+    double running = 0;
+    for (size_t i = 0; i < race->count; i++)
+        if (racer_is_running(&race->racers[i])) {
+            double values[RACE_MAX_ROUNDS];
+            variance += pow(gs_spread(values, standings(race, &race->racers[i], values)), 2);
+            running++;
+        }
+    /* Standings among few racers understate the noise, and a median is noisier than a mean. */
+    return 1.5 * sqrt(2 * variance / fmax(running - 1, 1) / fmax((double)race->rounds - 1, 1));
+}
+
+static const Racer *leader_of(const Race *race) {
+    const Racer *leader = NULL;
+    for (const Racer *racer = race->racers; racer < race->racers + race->count; racer++)
+        if (racer_is_running(racer) && (!leader || standing(race, racer) < standing(race, leader)))
+            leader = racer;
+    return leader;
+}
+
+static bool is_hopeless(const Racer *racer, const Racer *leader) {
+    for (size_t round = 0; round < racer->rounds; round++)
+        if (relative(racer->scores[round], leader->scores[round]) < HOPELESS)
+            return false;
+    return racer->rounds >= 2;
+}
+
+size_t race_turn(const Race *race, size_t turn) {
+    return race->rounds % 2 ? race->count - 1 - turn : turn;
+}
+
+bool race_end_round(Race *race, bool hurried) {
+    race->rounds++;
+    const Racer *leader = leader_of(race);
+    if (!leader)
+        return false;
+    const Race before = *race;
+    double error = gap_error(race);
+    size_t running = 0;
+    for (size_t i = 0; i < race->count; i++) {
+        Racer *racer = &race->racers[i];
+        double gap = standing(&before, racer) - standing(&before, leader);
+        if (racer_is_running(racer))
+            racer->beaten = is_hopeless(racer, leader) ||
+                            (race->rounds >= LEAST_ROUNDS &&
+                             gap > 3 * error + (racer == race->incumbent ? TIE : PRECISE));
+        running += racer_is_running(racer);
+    }
+    bool decided = running == 1 || hurried || (race->rounds >= USUAL_ROUNDS && error < PRECISE);
+    return race->rounds < RACE_MAX_ROUNDS && !(decided && race->rounds >= LEAST_ROUNDS);
+}
+
+size_t race_ranking(const Race *race, size_t *order) {
+    const Racer *winner = leader_of(race);
+    const Racer *incumbent = race->incumbent;
+    if (incumbent && racer_is_running(incumbent) &&
+        standing(race, incumbent) - standing(race, winner) <= fmax(TIE, 2 * gap_error(race)))
+        winner = incumbent;
+    double keys[RACE_MAX_RACERS];
+    size_t count = 0;
+    for (size_t i = 0; i < race->count; i++) {
+        if (race->racers[i].failed)
+            continue;
+        keys[i] = &race->racers[i] == winner ? -INFINITY : standing(race, &race->racers[i]);
+        size_t at = count++;
+        for (; at > 0 && keys[order[at - 1]] > keys[i]; at--)
+            order[at] = order[at - 1];
+        order[at] = i;
+    }
+    return count;
+}

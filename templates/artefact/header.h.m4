@@ -1,0 +1,71 @@
+/* M_name: made by Gridsmith from M_script. Retuning does not change this file.
+M_host([| * This build runs on the CPU, as a check, and takes host pointers.
+|], [| * Link with lib[||]M_name.a. It loads the NVIDIA driver at run time, and takes device pointers.
+|]) */
+#ifndef M_upper[||]_H
+#define M_upper[||]_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A function that gives an int gives one of these, or a positive CUresult. */
+enum {
+    M_upper[||]_OK = 0,
+    M_upper[||]_ERROR_DRIVER = -1,    /* there is no usable driver */
+    M_upper[||]_ERROR_GPU = -2,       /* no built-in variant runs on this GPU */
+    M_upper[||]_ERROR_SIZE = -3,      /* the size is not accepted */
+    M_upper[||]_ERROR_POINTER = -4,   /* a pointer is null or misaligned */
+    M_upper[||]_ERROR_WORKSPACE = -5, /* the workspace is null, misaligned or too small */
+    M_upper[||]_ERROR_COUNT = -6      /* there are more values than a constant holds */
+};
+
+typedef struct {
+    int number;         /* among the built-in variants; -1 if there is no work */
+    const char *config; /* such as "BLOCK_X=256 VEC=4" */
+    const char *gpu;    /* that it was tuned on */
+    int64_t size[8];    /* that it was tuned at */
+    double time_ms;     /* there */
+    int64_t grid[3];    /* of its first step, at the size asked about */
+    int64_t block[3];
+    int same_gpu;       /* this GPU is the model that it was tuned on */
+    int untuned;        /* it runs from PTX, on an architecture that was not tuned */
+    int rebuilt;        /* it is not the binary that was timed */
+} M_name[||]_variant;
+M_structs([|
+typedef struct {
+M_fields([|    M_declaration;
+|])} M_type;
+|])
+/* Loads the kernels into the current context. Otherwise the first launch does; call it before
+ * capturing a graph. */
+int M_name[||]_init(void);
+
+/* Enqueues the work on `stream`, a cudaStream_t or NULL. Thread-safe.
+M_buffers([| *   M_note
+|]) */
+int M_name[||]_launch(M_launch_parameters);
+M_has_workspace([|
+/* The bytes of device memory that a launch at this size needs; 0 if the size is not accepted. */
+size_t M_name[||]_workspace_size(M_size_parameters);
+|])M_constants([|
+/* Copies `count` values from host memory, after the stream's earlier work, and waits for that.
+ * Until then the constant holds the script's fill. */
+int M_name[||]_set_[||]M_symbol[||](void *stream, const M_type *values, size_t count);
+|])
+/* Says which variant a launch at this size would run. */
+int M_name[||]_select(M_select_parameters);
+
+/* Unloads the kernels from the current context. No launch may be under way in it. */
+int M_name[||]_release(void);
+
+const char *M_name[||]_strerror(int status);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

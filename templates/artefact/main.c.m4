@@ -1,0 +1,91 @@
+/* M_name: the executable. Made by Gridsmith from M_script; edits will be lost. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#define GS_PRIVATE
+
+#include "M_name.h"
+
+#include "runtime/array_file.c"
+#include "runtime/driver_[||]M_host(host, cuda).c"
+#include "runtime/fill.c"
+#include "runtime/launch.c"
+#include "runtime/program.c"
+#include "runtime/program_options.c"
+#include "runtime/timer.c"
+
+#include "M_name[||]_data.h"
+M_has_init([|
+void gs_init(void **values);|])M_has_reference([|
+void gs_reference(void **values);|])
+
+static const gs_item gs_items[] = {
+M_items([|    {M_label, M_kind, M_element, {M_rel, M_abs}, M_owner, M_offset},
+|])};
+
+static void gs_describe(int variant, const int64_t *size, gs_math *math, gs_datum *data) {
+    const gs_gpu *gpu = NULL;
+    switch (variant) {
+M_variants([|    case M_number: { /* M_comment */
+        gpu = &(const gs_gpu){M_facts};
+M_data([|        data[M_position] = (gs_datum){M_count, M_fill};
+|])        break;
+    }
+|])    }
+    (void)size, (void)math, (void)gpu;
+}
+
+static int gs_selected(const int64_t *size, gs_selection *selection) {
+    M_name[||]_variant chosen;
+    GS_TRY(M_name[||]_select(M_size_arguments&chosen));
+    bool as_tuned = chosen.same_gpu && memcmp(chosen.size, size, M_size_count * sizeof *size) == 0;
+    selection->number = chosen.number;
+    selection->tuned_ms = as_tuned ? chosen.time_ms : 0;
+    snprintf(selection->description, sizeof selection->description, "%s, grid %ldx%ldx%ld, block %ldx%ldx%ld%s%s",
+             chosen.number < 0 ? "no work" : chosen.config, chosen.grid[0], chosen.grid[1], chosen.grid[2],
+             chosen.block[0], chosen.block[1], chosen.block[2],
+             chosen.untuned ? "; untuned: compiled from PTX for this architecture" : "",
+             chosen.rebuilt ? "; not the binary that was timed" : "");
+    return 0;
+}
+
+static size_t gs_workspace(const int64_t *size) {
+    (void)size;
+    return M_has_workspace([|M_name[||]_workspace_size(M_size_list)|], 0);
+}
+
+static int gs_constants(void **values, const gs_datum *data) {
+    (void)values, (void)data;
+M_constants([|    GS_TRY(M_name[||]_set_[||]M_symbol[||](NULL, values[M_position], (size_t)data[M_position].count));
+|])    return 0;
+}
+
+static int gs_call(const int64_t *size, void **values, void *workspace, size_t bytes) {
+    (void)size, (void)workspace, (void)bytes;
+    return M_name[||]_launch(M_call_arguments);
+}
+
+int main(int count, char **words) {
+    static const gs_program program = {
+        .name = "M_name",
+        .summary =M_summary([|
+            M_line|]),
+        .open = gs_[||]M_host(host, cuda)_open,
+        .timer = M_timer,
+        .flush = M_flush(true, false),
+        .size_names = {M_size_names},
+        .first_size = {M_first_size},
+        .size_count = M_size_count,
+        .items = gs_items,
+        .item_count = sizeof gs_items / sizeof *gs_items,
+        .init = M_has_init(gs_init, NULL),
+        .reference = M_has_reference(gs_reference, NULL),
+        .describe = gs_describe,
+        .select = gs_selected,
+        .workspace_size = gs_workspace,
+        .set_constants = gs_constants,
+        .launch = gs_call,
+        .strerror = M_name[||]_strerror,
+    };
+    return gs_main(&program, count, words);
+}

@@ -1,0 +1,182 @@
+/* Self-tuning: tries a winner's runners-up on the caller's own launches, and settles on the
+ * quickest. Events time the launches, and are read only once they are done, so nothing waits. */
+#include "contest.h"
+#include "lessons.c"
+
+#include <pthread.h>
+
+enum { GS_MAX_STUDIES = 256, GS_STOPWATCHES = 128 };
+
+/* One size. */
+typedef struct {
+    int64_t size[GS_MAX_SIZES];
+    int first;           /* the variant that is rival 0 */
+    _Atomic int settled; /* a variant, or -1 */
+    gs_contest contest;
+} gs_study;
+
+typedef struct {
+    void *start;
+    void *stop;
+    gs_study *study; /* NULL while it is free */
+    int rival;
+} gs_stopwatch;
+
+typedef struct gs_learner {
+    const gs_library *library;
+    pthread_mutex_t lock;
+    char path[GS_PATH_BYTES];
+    gs_study studies[GS_MAX_STUDIES];
+    _Atomic int study_count;
+    gs_stopwatch stopwatches[GS_STOPWATCHES];
+} gs_learner;
+
+static gs_study *gs_find_study(gs_learner *learner, const int64_t *size) {
+    for (int i = learner->study_count; i--;)
+        if (memcmp(learner->studies[i].size, size,
+                   (size_t)learner->library->size_count * sizeof *size) == 0)
+            return &learner->studies[i];
+    return NULL;
+}
+
+static gs_study *gs_add_study(gs_learner *learner, const int64_t *size, int settled) {
+    if (learner->study_count == GS_MAX_STUDIES)
+        return NULL;
+    gs_study *study = &learner->studies[learner->study_count];
+    memcpy(study->size, size, (size_t)learner->library->size_count * sizeof *size);
+    study->settled = settled;
+    learner->study_count++;
+    return study;
+}
+
+static void gs_learn(void *learner, const gs_lesson *lesson) {
+    gs_study *study = gs_find_study(learner, lesson->size);
+    if (study)
+        study->settled = lesson->variant;
+    else
+        gs_add_study(learner, lesson->size, lesson->variant);
+}
+
+GS_API int gs_learner_open(const gs_library *library, gs_context *context) {
+    gs_learner *learner = context->learner = calloc(1, sizeof *learner);
+    if (!learner)
+        return GS_CU_OUT_OF_MEMORY;
+    learner->library = library;
+    pthread_mutex_init(&learner->lock, NULL);
+    for (int i = 0; i < GS_STOPWATCHES; i++) {
+        GS_TRY(gs_api.event_create(&learner->stopwatches[i].start, 0));
+        GS_TRY(gs_api.event_create(&learner->stopwatches[i].stop, 0));
+    }
+    gs_lessons_path(library, learner->path);
+    gs_lessons_read(library, context->name, learner->path, gs_learn, learner);
+    return 0;
+}
+
+GS_API void gs_learner_close(gs_context *context) {
+    for (int i = 0; context->learner && i < 2 * GS_STOPWATCHES; i++) {
+        void *event = i % 2 ? context->learner->stopwatches[i / 2].stop
+                            : context->learner->stopwatches[i / 2].start;
+        if (event)
+            gs_api.event_destroy(event);
+    }
+    free(context->learner);
+    context->learner = NULL;
+}
+
+static void gs_score(gs_context *context, gs_study *study, int rival, float ms) {
+    gs_learner *learner = context->learner;
+    if (study->settled >= 0 || !gs_contest_score(&study->contest, rival, ms))
+        return;
+    gs_lesson lesson = {.variant = study->first + gs_contest_leader(&study->contest)};
+    memcpy(lesson.size, study->size, sizeof lesson.size);
+    study->settled = lesson.variant;
+    gs_lesson_save(learner->library, context->name, learner->path, &lesson);
+}
+
+/* Reads the stopwatches that have stopped, and gives a free one if there is any. Relaxed mode
+ * keeps these queries from spoiling a graph that another thread is capturing. */
+static gs_stopwatch *gs_harvest(gs_context *context) {
+    enum { RELAXED = 2 };
+    int mode = RELAXED;
+    int pending = 0;
+    gs_stopwatch *spare = NULL;
+    gs_api.capture_mode(&mode);
+    for (gs_stopwatch *watch = context->learner->stopwatches;
+         watch < context->learner->stopwatches + GS_STOPWATCHES; watch++) {
+        float ms = 0;
+        int status = watch->study && pending < 4
+                         ? gs_api.event_elapsed(&ms, watch->start, watch->stop)
+                         : GS_CU_NOT_READY;
+        pending += watch->study && status == GS_CU_NOT_READY;
+        if (status == 0)
+            gs_score(context, watch->study, watch->rival, ms);
+        if (status != GS_CU_NOT_READY)
+            watch->study = NULL;
+        if (!watch->study && !spare)
+            spare = watch;
+    }
+    gs_api.capture_mode(&mode);
+    return spare;
+}
+
+static gs_study *gs_begin_study(gs_context *context, const int64_t *size, int winner) {
+    const gs_library *library = context->learner->library;
+    gs_study *study = gs_add_study(context->learner, size, -1);
+    gs_plan plan;
+    for (int i = winner;
+         study && i < library->variant_count && (i == winner || library->variants[i].rank); i++) {
+        study->first = winner;
+        study->contest.running[i - winner] = gs_plan_variant(library, context, i, size, &plan);
+    }
+    return study;
+}
+
+static void gs_switch(const gs_library *library, const gs_context *context, const int64_t *size,
+                      gs_choice *choice, int variant) {
+    if (variant < 0 || variant == choice->variant)
+        return;
+    if (gs_plan_variant(library, context, variant, size, &choice->plan))
+        choice->variant = variant;
+    else
+        gs_plan_variant(library, context, choice->variant, size, &choice->plan);
+}
+
+GS_API void gs_learner_advise(const gs_library *library, gs_context *context, const int64_t *size,
+                              gs_choice *choice) {
+    pthread_mutex_lock(&context->learner->lock);
+    gs_harvest(context);
+    const gs_study *study = gs_find_study(context->learner, size);
+    gs_switch(library, context, size, choice, study ? study->settled : -1);
+    pthread_mutex_unlock(&context->learner->lock);
+}
+
+GS_API int gs_learner_run(const gs_library *library, gs_context *context, const int64_t *size,
+                          gs_choice *choice, void *stream, void **given, void *workspace,
+                          size_t bytes) {
+    gs_study *study = gs_find_study(context->learner, size);
+    int capturing = 0;
+    if ((study && study->settled >= 0) || gs_api.stream_capturing(stream, &capturing) != 0 ||
+        capturing) {
+        gs_switch(library, context, size, choice, study ? study->settled : -1);
+        return gs_run(library, context, choice, stream, given, workspace, bytes);
+    }
+    pthread_mutex_lock(&context->learner->lock);
+    gs_stopwatch *watch = gs_harvest(context);
+    if (!(study = gs_find_study(context->learner, size)))
+        study = gs_begin_study(context, size, choice->variant);
+    int rival = watch && study && study->settled < 0 ? gs_contest_next(&study->contest) : -1;
+    if (study)
+        gs_switch(library, context, size, choice,
+                  study->settled >= 0
+                      ? study->settled
+                      : study->first + (rival < 0 ? gs_contest_leader(&study->contest) : rival));
+    bool timed = rival >= 0 && gs_api.event_record(watch->start, stream) == 0;
+    int status = gs_run(library, context, choice, stream, given, workspace, bytes);
+    if (timed && status == 0 && gs_api.event_record(watch->stop, stream) == 0) {
+        watch->study = study;
+        watch->rival = rival;
+        study->contest.started[rival]++;
+    }
+    pthread_mutex_unlock(&context->learner->lock);
+    return status;
+}

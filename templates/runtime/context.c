@@ -1,0 +1,225 @@
+/* Loads a library's variants into each CUDA context that calls it. */
+#include "arch.h"
+#include "library.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The list only grows, so a launch can walk it without the lock. */
+static gs_context *_Atomic gs_contexts;
+static pthread_mutex_t gs_contexts_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic bool gs_api_is_open;
+static const char *_Atomic gs_api_problem;
+
+static int gs_open_api(const gs_library *library) {
+    if (gs_api_is_open)
+        return 0;
+    pthread_mutex_lock(&gs_contexts_lock);
+    if (!gs_api_is_open)
+        gs_api_is_open = (gs_api_problem = library->open(&gs_api)) == NULL;
+    pthread_mutex_unlock(&gs_contexts_lock);
+    return gs_api_is_open ? 0 : GS_ERROR_DRIVER;
+}
+
+/* A thread that has not used CUDA yet gets the stream's context, or device 0's, as in the runtime.
+ */
+static int gs_current_id(void *stream, unsigned long long *id) {
+    void *current = NULL;
+    GS_TRY(gs_api.context_get(&current));
+    if (!current && stream && gs_api.stream_context(stream, &current) == 0)
+        GS_TRY(gs_api.context_set(current));
+    if (!current) {
+        int device = 0;
+        GS_TRY(gs_api.device_get(&device, 0));
+        GS_TRY(gs_use_device(&gs_api, device));
+    }
+    GS_TRY(gs_api.context_id(current, id));
+    ++*id; /* because 0 marks a released state */
+    return 0;
+}
+
+static gs_context *gs_find_context(unsigned long long id) {
+    gs_context *context = gs_contexts;
+    while (context && context->id != id)
+        context = context->next;
+    return context;
+}
+
+static gs_match gs_match_of(const gs_library *library, const gs_variant *variant, const char *name,
+                            int arch) {
+    const char *forced = getenv("GRIDSMITH_FORCE_PTX");
+    bool has_ptx = library->images[variant->steps[0].image].ptx != NULL;
+    gs_fit fit = gs_arch_fit(variant->arch, variant->exact_arch, arch);
+    if (fit == GS_UNFIT || (has_ptx && forced && strcmp(forced, "1") == 0))
+        return has_ptx ? GS_BY_PTX : GS_NOT_AT_ALL;
+    return strcmp(variant->gpu, name) == 0 ? GS_BY_NAME
+           : fit == GS_SAME_ARCH           ? GS_BY_ARCH
+                                           : GS_BY_FAMILY;
+}
+
+static int gs_write_constant(void *module, const gs_constant *constant, const void *values,
+                             size_t count, void *stream) {
+    gs_address address = 0;
+    size_t room = 0;
+    size_t bytes = count * gs_size_of(constant->type);
+    GS_TRY(gs_api.module_global(&address, &room, module, constant->name));
+    GS_TRY(gs_api.upload(address, values, bytes < room ? bytes : room, stream));
+    return gs_api.stream_wait(stream);
+}
+
+static int gs_load_image(const gs_library *library, const gs_image *image, bool from_ptx,
+                         void **module) {
+    GS_TRY(gs_api.module_load(module, from_ptx ? image->ptx : image->binary));
+    for (int i = 0; i < library->constant_count; i++) {
+        const gs_constant *constant = &image->constants[i];
+        void *values = malloc(constant->count * gs_size_of(constant->type) + 1);
+        if (!values)
+            return GS_CU_OUT_OF_MEMORY;
+        gs_apply_fill(&constant->fill, constant->type, values, constant->count);
+        int status = gs_write_constant(*module, constant, values, constant->count, NULL);
+        free(values);
+        GS_TRY(status);
+    }
+    return 0;
+}
+
+static int gs_load_variant(const gs_library *library, gs_context *context, int number) {
+    const gs_variant *variant = &library->variants[number];
+    gs_loaded *loaded = &context->variants[number];
+    for (int i = 0; i < variant->step_count; i++) {
+        const gs_step *step = &variant->steps[i];
+        void **module = &context->modules[step->image];
+        if (!*module)
+            GS_TRY(gs_load_image(library, &library->images[step->image], loaded->match == GS_BY_PTX,
+                                 module));
+        GS_TRY(gs_find_kernel(&gs_api, *module, step->kernel, &loaded->kernels[i]));
+    }
+    return 0;
+}
+
+/* PTX is compiled only where no cubin fits. PTX for a later GPU than this one is left out. */
+static int gs_load_variants(const gs_library *library, gs_context *context, int arch) {
+    bool has_cubin = false;
+    int status = GS_ERROR_GPU;
+    for (int i = 0; i < library->variant_count; i++) {
+        context->variants[i].match =
+            gs_match_of(library, &library->variants[i], context->name, arch);
+        has_cubin |= context->variants[i].match < GS_BY_PTX;
+    }
+    for (int i = 0; i < library->variant_count; i++) {
+        gs_match *match = &context->variants[i].match;
+        if (*match < GS_BY_PTX)
+            GS_TRY(gs_load_variant(library, context, i));
+        else if (*match == GS_BY_PTX && (has_cubin || gs_load_variant(library, context, i) != 0))
+            *match = GS_NOT_AT_ALL;
+        if (*match != GS_NOT_AT_ALL)
+            status = 0;
+    }
+    return status;
+}
+
+static int gs_fill_context(const gs_library *library, gs_context *context) {
+    int device = 0;
+    context->modules = calloc((size_t)library->image_count, sizeof *context->modules);
+    context->variants = calloc((size_t)library->variant_count, sizeof *context->variants);
+    if (!context->modules || !context->variants)
+        return GS_CU_OUT_OF_MEMORY;
+    GS_TRY(gs_api.context_device(&device));
+    GS_TRY(gs_api.device_name(context->name, sizeof context->name, device));
+    context->gpu = (gs_gpu){
+        .sm_count = gs_device_number(&gs_api, GS_DEVICE_SM_COUNT, device),
+        .max_threads_per_block = gs_device_number(&gs_api, GS_DEVICE_MAX_THREADS, device),
+        .max_shared_per_block = gs_device_number(&gs_api, GS_DEVICE_MAX_SHARED, device),
+        .l2_bytes = gs_device_number(&gs_api, GS_DEVICE_L2_BYTES, device),
+    };
+    int arch = 10 * gs_device_number(&gs_api, GS_DEVICE_MAJOR, device) +
+               gs_device_number(&gs_api, GS_DEVICE_MINOR, device);
+    GS_TRY(gs_load_variants(library, context, arch));
+    return gs_learner_open(library, context);
+}
+
+static void gs_empty_context(const gs_library *library, gs_context *context) {
+    context->id = 0;
+    gs_learner_close(context);
+    for (int i = 0; context->modules && i < library->image_count; i++)
+        if (context->modules[i])
+            gs_api.module_unload(context->modules[i]);
+    free(context->modules);
+    free(context->variants);
+}
+
+static int gs_make_context(const gs_library *library, unsigned long long id, gs_context **context) {
+    if (!(*context = gs_find_context(0))) {
+        if (!(*context = calloc(1, sizeof **context)))
+            return GS_CU_OUT_OF_MEMORY;
+        (*context)->next = gs_contexts;
+        gs_contexts = *context;
+    }
+    int status = gs_fill_context(library, *context);
+    if (status == 0)
+        (*context)->id = id;
+    else
+        gs_empty_context(library, *context);
+    return status;
+}
+
+GS_API int gs_enter(const gs_library *library, void *stream, gs_context **context) {
+    unsigned long long id = 0;
+    GS_TRY(gs_open_api(library));
+    GS_TRY(gs_current_id(stream, &id));
+    if ((*context = gs_find_context(id)))
+        return 0;
+    pthread_mutex_lock(&gs_contexts_lock);
+    int status = (*context = gs_find_context(id)) ? 0 : gs_make_context(library, id, context);
+    pthread_mutex_unlock(&gs_contexts_lock);
+    return status;
+}
+
+GS_API int gs_release(const gs_library *library) {
+    unsigned long long id = 0;
+    if (!gs_api_is_open)
+        return 0;
+    GS_TRY(gs_current_id(NULL, &id));
+    pthread_mutex_lock(&gs_contexts_lock);
+    gs_context *context = gs_find_context(id);
+    if (context)
+        gs_empty_context(library, context);
+    pthread_mutex_unlock(&gs_contexts_lock);
+    return 0;
+}
+
+GS_API int gs_set_constant(const gs_library *library, int number, void *stream, const void *values,
+                           size_t count) {
+    gs_context *context = NULL;
+    bool fits = false;
+    for (int i = 0; i < library->image_count; i++)
+        fits |= count <= library->images[i].constants[number].count;
+    if (!fits || !values)
+        return values ? GS_ERROR_COUNT : GS_ERROR_POINTER;
+    GS_TRY(gs_enter(library, stream, &context));
+    for (int i = 0; i < library->image_count; i++)
+        if (context->modules[i])
+            GS_TRY(gs_write_constant(context->modules[i], &library->images[i].constants[number],
+                                     values, count, stream));
+    return 0;
+}
+
+GS_API const char *gs_strerror(int status) {
+    static const char *const texts[] = {
+        [-GS_ERROR_GPU] =
+            "no built-in variant runs on this GPU; tune on one like it, and emit again",
+        [-GS_ERROR_SIZE] =
+            "this size is not accepted: it was not tuned, is outside `accepts`, or overflows",
+        [-GS_ERROR_POINTER] = "a pointer is null or misaligned",
+        [-GS_ERROR_WORKSPACE] = "the workspace is null, misaligned or too small",
+        [-GS_ERROR_COUNT] = "there are more values than the constant holds",
+    };
+    if (status == GS_ERROR_DRIVER)
+        return gs_api_problem ? gs_api_problem : "the NVIDIA driver is not available";
+    if (status <= 0)
+        return status == 0                ? "no error"
+               : status >= GS_ERROR_COUNT ? texts[-status]
+                                          : "unknown error";
+    return gs_driver_error(&gs_api, status);
+}

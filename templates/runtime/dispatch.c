@@ -1,0 +1,158 @@
+/* Chooses the variant for a size, and launches it. Nothing here allocates or takes a lock. */
+#include "library.h"
+
+enum { GS_WORKSPACE_ALIGN = 256 };
+
+static bool gs_is_launchable(const gs_shape *shape, const gs_gpu *gpu) {
+    static const uint64_t grid_limits[3] = {INT32_MAX, 65535, 65535};
+    bool within = (uint64_t)shape->shared <= (uint64_t)gpu->max_shared_per_block;
+    for (int axis = 0; axis < 3; axis++)
+        within &= (uint64_t)shape->grid[axis] <= grid_limits[axis] &&
+                  (uint64_t)shape->block[axis] - 1 < (axis < 2 ? 1024u : 64u);
+    return within &&
+           shape->block[0] * shape->block[1] * shape->block[2] <= gpu->max_threads_per_block;
+}
+
+GS_API bool gs_plan_variant(const gs_library *library, const gs_context *context, int variant,
+                            const int64_t *size, gs_plan *plan) {
+    gs_math math = {false};
+    bool usable = context->variants[variant].match != GS_NOT_AT_ALL &&
+                  library->variants[variant].plan(size, &context->gpu, &math, plan) && !math.failed;
+    for (int i = 0; usable && i < library->variants[variant].step_count; i++)
+        usable = gs_is_launchable(&plan->shapes[i], &context->gpu);
+    return usable;
+}
+
+/* The product of the ratios orders sizes as the sum of their absolute logarithms does. */
+static double gs_distance(const int64_t *left, const int64_t *right, int count) {
+    double distance = 1;
+    for (int i = 0; i < count; i++)
+        distance *= (double)gs_max(gs_max(left[i], right[i]), 1) /
+                    (double)gs_max(gs_min(left[i], right[i]), 1);
+    return distance;
+}
+
+static int gs_choose(const gs_library *library, const gs_context *context, const int64_t *size,
+                     gs_choice *choice) {
+    gs_match best_match = GS_NOT_AT_ALL;
+    double best_distance = 0;
+    int planned = -1;
+    bool empty = library->size_count > 0;
+    for (int i = 0; i < library->size_count; i++) {
+        if (size[i] < 0)
+            return GS_ERROR_SIZE;
+        empty &= size[i] == 0;
+    }
+    choice->variant = -1;
+    for (int i = 0; i < library->variant_count; i++) {
+        gs_match match = context->variants[i].match;
+        if (library->variants[i].rank || match > best_match || match == GS_NOT_AT_ALL)
+            continue;
+        double distance = gs_distance(size, library->variants[i].size, library->size_count);
+        if ((match < best_match || distance < best_distance) &&
+            gs_plan_variant(library, context, planned = i, size, &choice->plan)) {
+            choice->variant = i;
+            best_match = match;
+            best_distance = distance;
+        }
+    }
+    if (choice->variant >= 0 && planned != choice->variant)
+        gs_plan_variant(library, context, choice->variant, size, &choice->plan);
+    return choice->variant >= 0 || empty ? 0 : GS_ERROR_SIZE;
+}
+
+/* Sets where each scratch buffer starts, and gives the bytes of all. */
+static size_t gs_lay_out(const gs_variant *variant, const gs_plan *plan, gs_address start,
+                         gs_address *addresses) {
+    size_t bytes = 0;
+    for (int i = 0; i < variant->argument_count; i++)
+        if (variant->arguments[i].role >= GS_SCRATCH) {
+            bytes = (bytes + GS_WORKSPACE_ALIGN - 1) / GS_WORKSPACE_ALIGN * GS_WORKSPACE_ALIGN;
+            addresses[i] = start + bytes;
+            bytes += (size_t)plan->counts[i] * gs_size_of(variant->arguments[i].type);
+        }
+    return bytes;
+}
+
+/* `given` points to each of the caller's arguments, and is completed here with the others. */
+static int gs_bind(const gs_variant *variant, const gs_plan *plan, void **given,
+                   gs_address *scratch, void **bound) {
+    for (int i = 0; i < variant->argument_count; i++) {
+        const gs_argument *argument = &variant->arguments[i];
+        bound[i] = argument->role >= GS_SCRATCH   ? (void *)&scratch[i]
+                   : argument->role == GS_DERIVED ? (void *)&plan->bits[i]
+                                                  : given[i];
+        uintptr_t address = argument->role == GS_BUFFER    ? (uintptr_t) * (void **)given[i]
+                            : argument->role >= GS_SCRATCH ? (uintptr_t)scratch[i]
+                                                           : 0;
+        if (argument->align && plan->counts[i] && (!address || address & (argument->align - 1)))
+            return argument->role == GS_BUFFER ? GS_ERROR_POINTER : GS_ERROR_WORKSPACE;
+    }
+    return 0;
+}
+
+GS_API int gs_run(const gs_library *library, const gs_context *context, const gs_choice *choice,
+                  void *stream, void **given, void *workspace, size_t bytes) {
+    const gs_variant *variant = &library->variants[choice->variant];
+    const gs_plan *plan = &choice->plan;
+    gs_address scratch[GS_MAX_ARGUMENTS];
+    void *bound[GS_MAX_ARGUMENTS];
+    if (gs_lay_out(variant, plan, (uintptr_t)workspace, scratch) > (workspace ? bytes : 0))
+        return GS_ERROR_WORKSPACE;
+    GS_TRY(gs_bind(variant, plan, given, scratch, bound));
+    for (int i = 0; i < variant->argument_count; i++)
+        if (variant->arguments[i].role == GS_FILLED_SCRATCH)
+            GS_TRY(gs_enqueue_fill(&gs_api, stream, scratch[i],
+                                   gs_size_of(variant->arguments[i].type), (uint64_t)plan->bits[i],
+                                   (size_t)plan->counts[i]));
+    for (int i = 0; i < variant->step_count; i++) {
+        void *parameters[GS_MAX_ARGUMENTS];
+        for (int k = 0; k < variant->steps[i].argument_count; k++)
+            parameters[k] = bound[variant->steps[i].arguments[k]];
+        GS_TRY(gs_enqueue(&gs_api, stream, context->variants[choice->variant].kernels[i],
+                          &plan->shapes[i], parameters));
+    }
+    return 0;
+}
+
+GS_API int gs_launch(const gs_library *library, void *stream, const int64_t *size, void **given,
+                     void *workspace, size_t bytes) {
+    gs_context *context = NULL;
+    gs_choice choice;
+    GS_TRY(gs_enter(library, stream, &context));
+    GS_TRY(gs_choose(library, context, size, &choice));
+    return choice.variant < 0
+               ? 0
+               : gs_learner_run(library, context, size, &choice, stream, given, workspace, bytes);
+}
+
+GS_API int gs_select(const gs_library *library, const int64_t *size, gs_choice *choice,
+                     gs_match *match) {
+    gs_context *context = NULL;
+    GS_TRY(gs_enter(library, NULL, &context));
+    GS_TRY(gs_choose(library, context, size, choice));
+    if (choice->variant >= 0) {
+        gs_learner_advise(library, context, size, choice);
+        *match = context->variants[choice->variant].match;
+    }
+    return 0;
+}
+
+/* Enough for the chosen variant, and for any runner-up that might be tried in its place. */
+GS_API size_t gs_workspace_size(const gs_library *library, const int64_t *size) {
+    gs_context *context = NULL;
+    gs_choice choice;
+    gs_address unused[GS_MAX_ARGUMENTS];
+    size_t most = 0;
+    if (gs_enter(library, NULL, &context) != 0 || gs_choose(library, context, size, &choice) != 0 ||
+        choice.variant < 0)
+        return 0;
+    for (int i = choice.variant;
+         i < library->variant_count && (i == choice.variant || library->variants[i].rank); i++) {
+        size_t bytes = gs_plan_variant(library, context, i, size, &choice.plan)
+                           ? gs_lay_out(&library->variants[i], &choice.plan, 0, unused)
+                           : 0;
+        most = bytes > most ? bytes : most;
+    }
+    return most;
+}

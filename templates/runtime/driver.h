@@ -1,0 +1,135 @@
+/* The part of the CUDA driver API that Gridsmith uses, as a table that is filled at run time.
+ * Every function returns 0 or a CUresult. */
+#pragma once
+
+#include "linkage.h"
+
+typedef unsigned long long gs_address; /* CUdeviceptr */
+
+enum {
+    GS_CU_INVALID_VALUE = 1,
+    GS_CU_OUT_OF_MEMORY = 2,
+    GS_CU_NO_DEVICE = 100,
+    GS_CU_INVALID_IMAGE = 200,
+    GS_CU_NOT_FOUND = 500,
+    GS_CU_NOT_READY = 600,
+    GS_CU_NOT_SUPPORTED = 801,
+};
+
+enum { /* CUdevice_attribute */
+       GS_DEVICE_MAX_THREADS = 1,
+       GS_DEVICE_MAX_BLOCK_X = 2,
+       GS_DEVICE_MAX_GRID_X = 5,
+       GS_DEVICE_CLOCK_KHZ = 13,
+       GS_DEVICE_SM_COUNT = 16,
+       GS_DEVICE_MEMORY_KHZ = 36,
+       GS_DEVICE_BUS_BITS = 37,
+       GS_DEVICE_L2_BYTES = 38,
+       GS_DEVICE_THREADS_PER_SM = 39,
+       GS_DEVICE_MAJOR = 75,
+       GS_DEVICE_MINOR = 76,
+       GS_DEVICE_MAX_SHARED = 97,
+};
+
+enum { /* CUfunction_attribute */
+       GS_FUNCTION_MAX_THREADS = 0,
+       GS_FUNCTION_STATIC_SHARED = 1,
+       GS_FUNCTION_LOCAL_BYTES = 3,
+       GS_FUNCTION_REGISTERS = 4,
+       GS_FUNCTION_MAX_DYNAMIC_SHARED = 8,
+       GS_FUNCTION_LARGE_CLUSTERS = 14,
+};
+
+typedef struct { /* CUlaunchAttribute */
+    int id;
+    _Alignas(8) unsigned value[16];
+} gs_launch_attribute;
+
+typedef struct { /* CUlaunchConfig */
+    unsigned grid[3];
+    unsigned block[3];
+    unsigned shared;
+    void *stream;
+    gs_launch_attribute *attributes;
+    unsigned attribute_count;
+} gs_launch_config;
+
+/* Our name, the driver's, and the parameters. */
+/* clang-format off */
+#define GS_DRIVER_FUNCTIONS(X)                                                                     \
+    X(init, cuInit, (unsigned))                                                                    \
+    X(error_text, cuGetErrorString, (int, const char **))                                          \
+    X(device_get, cuDeviceGet, (int *, int))                                                       \
+    X(device_name, cuDeviceGetName, (char *, int, int))                                            \
+    X(device_attribute, cuDeviceGetAttribute, (int *, int, int))                                   \
+    X(device_memory, cuDeviceTotalMem_v2, (size_t *, int))                                         \
+    X(device_bus, cuDeviceGetPCIBusId, (char *, int, int))                                         \
+    X(context_retain, cuDevicePrimaryCtxRetain, (void **, int))                                    \
+    X(context_set, cuCtxSetCurrent, (void *))                                                      \
+    X(context_get, cuCtxGetCurrent, (void **))                                                     \
+    X(context_id, cuCtxGetId, (void *, unsigned long long *))                                      \
+    X(context_device, cuCtxGetDevice, (int *))                                                     \
+    X(module_load, cuModuleLoadData, (void **, const void *))                                      \
+    X(module_unload, cuModuleUnload, (void *))                                                     \
+    X(module_function, cuModuleGetFunction, (void **, void *, const char *))                       \
+    X(module_global, cuModuleGetGlobal_v2, (gs_address *, size_t *, void *, const char *))         \
+    X(function_get, cuFuncGetAttribute, (int *, int, void *))                                      \
+    X(function_set, cuFuncSetAttribute, (void *, int, int))                                        \
+    X(function_parameter, cuFuncGetParamInfo, (void *, size_t, size_t *, size_t *))                \
+    X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *, void *, int, size_t))        \
+    X(launch, cuLaunchKernelEx, (const gs_launch_config *, void *, void **, void **))              \
+    X(allocate, cuMemAlloc_v2, (gs_address *, size_t))                                             \
+    X(release, cuMemFree_v2, (gs_address))                                                         \
+    X(allocate_pinned, cuMemHostAlloc, (void **, size_t, unsigned))                                \
+    X(release_pinned, cuMemFreeHost, (void *))                                                     \
+    X(upload, cuMemcpyHtoDAsync_v2, (gs_address, const void *, size_t, void *))                    \
+    X(download, cuMemcpyDtoHAsync_v2, (void *, gs_address, size_t, void *))                        \
+    X(copy, cuMemcpyDtoDAsync_v2, (gs_address, gs_address, size_t, void *))                        \
+    X(set8, cuMemsetD8Async, (gs_address, unsigned char, size_t, void *))                          \
+    X(set16, cuMemsetD16Async, (gs_address, unsigned short, size_t, void *))                       \
+    X(set32, cuMemsetD32Async, (gs_address, unsigned, size_t, void *))                             \
+    X(set32_rows, cuMemsetD2D32Async, (gs_address, size_t, unsigned, size_t, size_t, void *))      \
+    X(stream_wait, cuStreamSynchronize, (void *))                                                  \
+    X(stream_context, cuStreamGetCtx, (void *, void **))                                           \
+    X(stream_capturing, cuStreamIsCapturing, (void *, int *))                                      \
+    X(capture_mode, cuThreadExchangeStreamCaptureMode, (int *))                                    \
+    X(event_create, cuEventCreate, (void **, unsigned))                                            \
+    X(event_destroy, cuEventDestroy_v2, (void *))                                                  \
+    X(event_record, cuEventRecord, (void *, void *))                                               \
+    X(event_elapsed, cuEventElapsedTime, (float *, void *, void *))
+/* clang-format on */
+
+typedef struct {
+#define GS_MEMBER(name, symbol, parameters) int(*name) parameters;
+    GS_DRIVER_FUNCTIONS(GS_MEMBER)
+#undef GS_MEMBER
+    bool is_host; /* kernels run on the CPU, and finish before their launch returns */
+} gs_driver;
+
+/* Fills the table. It gives NULL, or a sentence on what is missing and what to do. */
+typedef const char *gs_driver_opener(gs_driver *driver);
+
+/* Returns from the calling function with the status of a call that failed. */
+#define GS_TRY(call)                                                                               \
+    do {                                                                                           \
+        int gs_status = (call);                                                                    \
+        if (gs_status != 0)                                                                        \
+            return gs_status;                                                                      \
+    } while (0)
+
+static inline const char *gs_driver_error(const gs_driver *driver, int status) {
+    const char *text = NULL;
+    return driver->error_text && driver->error_text(status, &text) == 0 ? text : "unknown error";
+}
+
+static inline int gs_device_number(const gs_driver *driver, int attribute, int device) {
+    int value = 0;
+    return driver->device_attribute(&value, attribute, device) == 0 ? value : 0;
+}
+
+/* Makes a device's primary context current, as the CUDA runtime would. */
+static inline int gs_use_device(const gs_driver *driver, int device) {
+    void *context = NULL;
+    GS_TRY(driver->context_retain(&context, device));
+    return driver->context_set(context);
+}

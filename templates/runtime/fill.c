@@ -1,0 +1,75 @@
+#include "fill.h"
+
+#include <stdio.h>
+#include <string.h>
+
+GS_API const char *gs_type_name(gs_type type) {
+    static const char *const names[] = {"i8",  "u8",  "i16", "u16",  "i32", "u32",
+                                        "i64", "u64", "f16", "bf16", "f32", "f64"};
+    return names[type];
+}
+
+/* To a 16-bit format with so many fraction bits; ties go to even. */
+static gs_bits gs_narrow(double value, int fraction_bits) {
+    gs_pun pun = {.f64 = value};
+    gs_bits sign = pun.bits >> 63 << 15;
+    gs_bits infinity = 0x7FFFu >> fraction_bits << fraction_bits;
+    if (value != value)
+        return 0x7FFF;
+    int bias = (1 << (14 - fraction_bits)) - 1;
+    int exponent = (int)(pun.bits >> 52 & 0x7FF) - 1023 + bias;
+    int dropped = 52 - fraction_bits + (exponent < 1 ? 1 - exponent : 0);
+    if (dropped > 54)
+        return sign;
+    gs_bits significand = (pun.bits & ((1ull << 52) - 1)) | 1ull << 52;
+    gs_bits rounded =
+        (significand + (1ull << (dropped - 1)) - 1 + (significand >> dropped & 1)) >> dropped;
+    gs_bits magnitude = ((gs_bits)(exponent < 1 ? 0 : exponent - 1) << fraction_bits) + rounded;
+    return sign | (magnitude < infinity ? magnitude : infinity);
+}
+
+GS_API gs_bits gs_bits_of_real(gs_type type, double value) {
+    gs_pun pun = {0};
+    if (type == GS_F64)
+        pun.f64 = value;
+    else if (type == GS_F32)
+        pun.f32 = (float)value;
+    else
+        pun.bits = gs_narrow(value, type == GS_F16 ? 10 : 7);
+    return pun.bits;
+}
+
+GS_API void gs_format_element(char text[32], gs_type type, gs_bits bits) {
+    if (gs_is_real(type))
+        snprintf(text, 32, "%.*g", type == GS_F64 ? 17 : 9, gs_value(type, bits));
+    else if (gs_is_signed(type))
+        snprintf(text, 32, "%lld", gs_sign_extend(type, bits));
+    else
+        snprintf(text, 32, "%llu", bits);
+}
+
+static inline gs_bits gs_random_element(const gs_fill *fill, gs_type type, size_t index) {
+    uint64_t noise = gs_random(fill->seed, index);
+    if (!gs_is_real(type)) {
+        gs_bits span = fill->high - fill->low + 1;
+        return fill->low + (span ? noise % span : noise);
+    }
+    double low = gs_value(GS_F64, fill->low);
+    double high = gs_value(GS_F64, fill->high);
+    return gs_bits_of_real(type, low + (high - low) * ((double)(int64_t)(noise >> 11) * 0x1p-53));
+}
+
+GS_API void gs_apply_fill(const gs_fill *fill, gs_type type, void *data, size_t count) {
+    const gs_fill rule = *fill; /* a copy, which the stores below cannot alias */
+    if (rule.kind == GS_FILL_DATA)
+        memcpy(data, rule.data, count * gs_size_of(type));
+    else if (rule.kind == GS_FILL_RANDOM)
+        for (size_t i = 0; i < count; i++)
+            gs_store(type, data, i, gs_random_element(&rule, type, i));
+    else if (rule.kind == GS_FILL_IOTA)
+        for (size_t i = 0; i < count; i++)
+            gs_store(type, data, i, gs_is_real(type) ? gs_bits_of_real(type, (double)i) : i);
+    else
+        for (size_t i = 0; i < count; i++)
+            gs_store(type, data, i, rule.low);
+}

@@ -1,0 +1,123 @@
+/* How an emitted library describes its variants to the code that loads and launches them. */
+#pragma once
+
+#include "arithmetic.h"
+#include "launch.h"
+
+/* Positive statuses are the driver's. */
+enum {
+    GS_ERROR_DRIVER = -1,
+    GS_ERROR_GPU = -2,
+    GS_ERROR_SIZE = -3,
+    GS_ERROR_POINTER = -4,
+    GS_ERROR_WORKSPACE = -5,
+    GS_ERROR_COUNT = -6,
+};
+
+typedef struct {
+    const char *name; /* in the binary */
+    gs_type type;
+    size_t count;
+    gs_fill fill; /* its contents until it is set */
+} gs_constant;
+
+typedef struct {
+    const unsigned char *binary;
+    const unsigned char *ptx; /* may be NULL */
+    const gs_constant *constants;
+} gs_image;
+
+typedef enum { GS_UNUSED, GS_BUFFER, GS_VALUE, GS_DERIVED, GS_SCRATCH, GS_FILLED_SCRATCH } gs_role;
+
+typedef struct {
+    gs_role role;
+    gs_type type;
+    unsigned align;
+} gs_argument;
+
+typedef struct {
+    int image;
+    const char *kernel;
+    int argument_count;
+    unsigned char arguments[GS_MAX_ARGUMENTS];
+} gs_step;
+
+/* What a variant does at one size. */
+typedef struct {
+    gs_shape shapes[GS_MAX_STEPS];
+    int64_t counts[GS_MAX_ARGUMENTS];
+    int64_t bits[GS_MAX_ARGUMENTS]; /* of a derived argument, or of a scratch buffer's fill */
+} gs_plan;
+
+typedef struct {
+    const char *config;
+    const char *gpu;
+    int arch;
+    bool exact_arch;
+    int64_t size[GS_MAX_SIZES];
+    double time_ms;
+    bool rebuilt;
+    int rank; /* 0 for a winner; its runners-up follow it */
+    /* False if it does not accept the size. */
+    bool (*plan)(const int64_t *size, const gs_gpu *gpu, gs_math *math, gs_plan *plan);
+    const gs_argument *arguments;
+    int argument_count;
+    const gs_step *steps;
+    int step_count;
+} gs_variant;
+
+typedef struct {
+    const char *name;
+    const char *identity; /* of the variants, so that what was learnt about others is not used */
+    gs_driver_opener *open;
+    int size_count;
+    int constant_count;
+    const gs_image *images;
+    int image_count;
+    const gs_variant *variants;
+    int variant_count;
+} gs_library;
+
+/* How well a variant suits a GPU; the lowest wins. */
+typedef enum { GS_BY_NAME, GS_BY_ARCH, GS_BY_FAMILY, GS_BY_PTX, GS_NOT_AT_ALL } gs_match;
+
+typedef struct {
+    gs_match match;
+    void *kernels[GS_MAX_STEPS];
+} gs_loaded;
+
+/* The library within one CUDA context. */
+typedef struct gs_context {
+    struct gs_context *next;
+    _Atomic unsigned long long id; /* 0 once released */
+    char name[256];
+    gs_gpu gpu;
+    void **modules;      /* for each image */
+    gs_loaded *variants; /* for each variant */
+    struct gs_learner *learner;
+} gs_context;
+
+typedef struct {
+    int variant; /* -1 for empty work */
+    gs_plan plan;
+} gs_choice;
+
+static gs_driver gs_api;
+
+/* Finds or makes the state for the caller's context. */
+GS_API int gs_enter(const gs_library *library, void *stream, gs_context **context);
+/* False if the variant cannot run this size here. */
+GS_API bool gs_plan_variant(const gs_library *library, const gs_context *context, int variant,
+                            const int64_t *size, gs_plan *plan);
+GS_API int gs_run(const gs_library *library, const gs_context *context, const gs_choice *choice,
+                  void *stream, void **given, void *workspace, size_t bytes);
+
+/* Self-tuning: adaptive.c, or fixed.c where it is off. */
+GS_API int gs_learner_open(const gs_library *library, gs_context *context);
+GS_API void gs_learner_close(gs_context *context);
+/* Changes the choice to what has been learnt. */
+GS_API void gs_learner_advise(const gs_library *library, gs_context *context, const int64_t *size,
+                              gs_choice *choice);
+GS_API int gs_learner_run(const gs_library *library, gs_context *context, const int64_t *size,
+                          gs_choice *choice, void *stream, void **given, void *workspace,
+                          size_t bytes);
