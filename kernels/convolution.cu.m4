@@ -10,7 +10,8 @@ constexpr int window_y = BLOCK_Y * TILE_Y + border;
 __constant__ float filter[FILTER * FILTER];
 
 __device__ __forceinline__ float fetch(const float *in, int x, int y, int width, int height) {
-    const float *at = in + (size_t)min(y, height + border - 1) * (width + border) + min(x, width + border - 1);
+    const size_t row = min(y, height + border - 1);
+    const float *at = in + row * (width + border) + min(x, width + border - 1);
     return READ_ONLY ? __ldg(at) : *at;
 }
 
@@ -22,7 +23,8 @@ __device__ __forceinline__ void apply(float (&sums)[TILE_X], const float (&row)[
             sums[x] += row[x + tap] * taps[tap];
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK_X * BLOCK_Y) convolution(float *out, const float *in, int width, int height) {
+extern "C" __global__ void __launch_bounds__(BLOCK_X * BLOCK_Y)
+    convolution(float *out, const float *in, int width, int height) {
     const int block_left = blockIdx.x * BLOCK_X * TILE_X;
     const int block_top = blockIdx.y * BLOCK_Y * TILE_Y;
     const int left = threadIdx.x * TILE_X;
@@ -40,7 +42,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK_X * BLOCK_Y) convolution(floa
     __shared__ __align__(16) float window[window_y][window_x];
 #pragma unroll 8
     for (int i = thread; i < window_y * window_x; i += BLOCK_X * BLOCK_Y)
-        window[i / window_x][i % window_x] = fetch(in, block_left + i % window_x, block_top + i / window_x, width, height);
+        window[i / window_x][i % window_x] =
+            fetch(in, block_left + i % window_x, block_top + i / window_x, width, height);
 #endif
     __syncthreads();
 

@@ -10,8 +10,7 @@ __device__ bool is_odd_prime(unsigned number) {
 }
 
 // A thread takes an even number and the odd one after it, so that no lane is given only evens.
-extern "C" __global__ void __launch_bounds__(BLOCK_X *BLOCK_Y)
-    primes(unsigned char *is_prime, int n) {
+extern "C" __global__ void __launch_bounds__(threads) primes(unsigned char *is_prime, int n) {
     for (size_t even = 2 * flat_index(); even <= (size_t)n; even += 2 * flat_count()) {
         is_prime[even] = even == 2;
         if (even < (size_t)n)

@@ -5,8 +5,8 @@
 #include <string.h>
 
 /* m4 has no way to escape a quote or a `$`, so stand-ins take their place while it runs. */
-static const char special[] = "|$\n";
-static const char stand_ins[] = "\1\2\3";
+static const char special[] = "[|$\n";
+static const char stand_ins[] = "\1\2\3\4";
 
 /* All definitions go on the template's first line, so that m4's line numbers stay true. */
 static const char prelude[] = "m4_changecom()m4_changequote(`[|', `|]')"

@@ -104,32 +104,67 @@ static _Noreturn void supervise(const Command *command, const char *program, con
     _exit(process_wait(child));
 }
 
-bool process_run(const Command *command, Arena *arena, CommandOutput *output, Error *error) {
+typedef struct {
+    pid_t pid;
+    int files[3];
+} Child;
+
+static void finish(const Child *child, Arena *arena, CommandOutput *output) {
+    output->status = child->pid < 0 ? -1 : process_wait(child->pid);
+    close(child->files[0]);
+    output->out = process_drain(child->files[1], arena);
+    output->err = process_drain(child->files[2], arena);
+}
+
+static bool start(const Command *command, Arena *arena, Child *child, Error *error) {
     const char *name = command->argv.items[0];
     const char *program = strchr(name, '/') ? name : path_of_program(arena, name);
     if (!program || !file_exists(program))
         return fail(error, ERROR_MISSING, "cannot find the program %s; install %s", name,
                     command->package ? command->package : "it");
-    int files[3] = {process_memory_file(), process_memory_file(), process_memory_file()};
+    *child = (Child){-1, {process_memory_file(), process_memory_file(), process_memory_file()}};
     const char *input = command->input ? command->input : "";
-    bool fed = pwrite(files[0], input, strlen(input), 0) == (ssize_t)strlen(input);
-    pid_t child = fed ? fork_tied(SIGUSR1) : -1;
-    if (child == 0)
-        supervise(command, path_absolute(arena, program), files);
-    int cause = errno;
-    output->status = child < 0 ? -1 : process_wait(child);
-    close(files[0]);
-    output->out = process_drain(files[1], arena);
-    output->err = process_drain(files[2], arena);
-    return child > 0 || fail(error, ERROR_MISSING, "cannot start %s: %s", name, strerror(cause));
+    if (pwrite(child->files[0], input, strlen(input), 0) == (ssize_t)strlen(input) &&
+        (child->pid = fork_tied(SIGUSR1)) == 0)
+        supervise(command, path_absolute(arena, program), child->files);
+    if (child->pid > 0)
+        return true;
+    error_set(error, ERROR_MISSING, "cannot start %s: %s", name, strerror(errno));
+    finish(child, arena, &(CommandOutput){0});
+    return false;
 }
 
-bool process_succeed(const Command *command, Arena *arena, CommandOutput *output, Error *error) {
-    if (!process_run(command, arena, output, error))
+bool process_run(const Command *command, Arena *arena, CommandOutput *output, Error *error) {
+    Child child;
+    if (!start(command, arena, &child, error))
         return false;
+    finish(&child, arena, output);
+    return true;
+}
+
+static bool succeeded(const Command *command, const CommandOutput *output, Error *error) {
     return output->status == 0 ||
            fail(error, ERROR_INPUT, "%s failed with status %d:\n%s%s", command->argv.items[0],
                 output->status, output->err, output->out);
+}
+
+bool process_succeed(const Command *command, Arena *arena, CommandOutput *output, Error *error) {
+    return process_run(command, arena, output, error) && succeeded(command, output, error);
+}
+
+bool process_succeed_all(const Command *commands, size_t count, Error *error) {
+    SCOPED_ARENA(arena);
+    Child *children = arena_new(&arena, count, sizeof *children);
+    size_t started = 0;
+    while (started < count && start(&commands[started], &arena, &children[started], error))
+        started++;
+    bool all = started == count;
+    for (size_t i = 0; i < started; i++) {
+        CommandOutput output;
+        finish(&children[i], &arena, &output);
+        all = all && succeeded(&commands[i], &output, error);
+    }
+    return all;
 }
 
 Strings process_program(Arena *arena, const char *variable, const char *otherwise) {

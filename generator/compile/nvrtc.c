@@ -88,13 +88,15 @@ static const char *open_nvrtc(Toolchain *toolchain, Error *error) {
     return arena_format(arena, "nvrtc %.*s", (int)strcspn(version + 3, "\n"), version + 3);
 }
 
+/* Warning 47 is for a macro that is defined again, as the toolkit does with those of our shims. */
 static Strings options_for(const Compilation *compilation, const Headers *headers, const char *arch,
                            bool minimal) {
     Arena *arena = compilation->arena;
     Strings options = {0};
     strings_extend(&options, arena,
                    STRINGS(arena_format(arena, "-arch=%s", arch), "--no-cache",
-                           "-frandom-seed=gridsmith", "-Xcudafe=--trace_includes"));
+                           "-frandom-seed=gridsmith", "-Xcudafe=--trace_includes",
+                           "--diag-suppress=47"));
     if (minimal)
         strings_add(&options, arena, "--minimal");
     compilation_add_options(compilation, &options);

@@ -32,6 +32,10 @@ static bool add_standard(Headers *headers, Arena *arena, const char *name) {
     for (size_t i = 0; i < COUNT_OF(standard); i++)
         if (text_equal(name, standard[i].name)) {
             const char *shim = standard[i].shim;
+            if (strings_find(headers->names, name) >= 0)
+                return true;
+            if (shim && text_equal(shim, "stdint.h")) /* which includes it */
+                add_standard(headers, arena, "limits.h");
             add(headers, arena, name,
                 shim ? embedded_text(path_join(arena, "templates/headers", shim)) : "");
             return true;

@@ -27,7 +27,7 @@ char *scan_tidy_path(Arena *arena, const char *path) {
 }
 
 /* The name on an #include line, with its opening quote or bracket; else NULL. */
-static const char *included_by(Arena *arena, const char *line) {
+static const char *included_by(Scan *scan, const char *line) {
     line += strspn(line, " \t");
     if (*line++ != '#')
         return NULL;
@@ -36,8 +36,10 @@ static const char *included_by(Arena *arena, const char *line) {
         return NULL;
     line += strlen("include");
     line += strspn(line, " \t");
-    return *line == '"' || *line == '<' ? arena_copy(arena, line, 1 + strcspn(line + 1, "\">\n"))
-                                        : NULL;
+    scan->has_computed |= *line != '"' && *line != '<';
+    return *line == '"' || *line == '<'
+               ? arena_copy(&scan->arena, line, 1 + strcspn(line + 1, "\">\n"))
+               : NULL;
 }
 
 static const char *resolve(const Scanner *scanner, const char *includer, const char *spelling) {
@@ -65,7 +67,7 @@ static bool scan_text(const Scanner *scanner, const char *path, const char *text
         return fail(error, ERROR_INPUT, "%s: a source may include at most %d files", path,
                     MAX_FILES);
     for (const char *line = text; line; line = strchr(line, '\n'), line = line ? line + 1 : NULL) {
-        const char *spelling = included_by(&scan->arena, line);
+        const char *spelling = included_by(scan, line);
         const char *found = spelling ? resolve(scanner, path, spelling) : NULL;
         if (found && !scan_file(scanner, found, spelling + 1, error))
             return false;

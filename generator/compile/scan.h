@@ -6,11 +6,12 @@
 #include "base/json.h"
 
 typedef struct {
-    const char *text; /* of the source, less any BOM and CRs */
-    json_t *files;    /* {path: digest}, the source first */
-    json_t *marked;   /* {name as included: path} of headers that start with a BOM */
-    Strings foreign;  /* names that are none of the user's files */
-    bool reads_arch;  /* some file mentions __CUDA_ARCH__ */
+    const char *text;  /* of the source, less any BOM and CRs */
+    json_t *files;     /* {path: digest}, the source first */
+    json_t *marked;    /* {name as included: path} of headers that start with a BOM */
+    Strings foreign;   /* names that are none of the user's files */
+    bool has_computed; /* some #include names no file outright */
+    bool reads_arch;   /* some file mentions __CUDA_ARCH__ */
     Arena arena;
 } Scan;
 

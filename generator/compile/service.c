@@ -32,14 +32,14 @@ static json_t *extras_of(const Compilation *compilation) {
     return extras;
 }
 
-/* Whether a header that the source names was never read. */
+/* Whether a header that the source asks for may never have been read. */
 static bool lacks_header(const Compilation *compilation) {
     Strings foreign = compilation->scan->foreign;
     size_t found = 0;
     for (size_t i = 0; i < foreign.count; i++)
         for (size_t k = 0; k < compilation->included.count && found <= i; k++)
             found += text_ends_with(compilation->included.items[k], foreign.items[i]);
-    return found < foreign.count;
+    return found < foreign.count || compilation->scan->has_computed;
 }
 
 static bool compile(Compilation *compilation, Error *error) {

@@ -40,15 +40,20 @@ static void put_check(Buffer *out, const char *name, const char *value) {
         name, value);
 }
 
-const char *source_with_macros(const json_t *unit, const char *text, Arena *arena) {
+static void put_macros(Buffer *out, const json_t *unit) {
     const json_t *parameters = json_object_get(unit, "parameters");
     const json_t *defines = json_object_get(unit, "defines");
-    SCOPED_BUFFER(out);
     JSON_EACH_KEY(name, parameters)
-        buffer_format(&out, "#define GRIDSMITH_%1$s %2$s\n#define %1$s GRIDSMITH_%1$s\n", name,
+        buffer_format(out, "#define GRIDSMITH_%1$s %2$s\n#define %1$s GRIDSMITH_%1$s\n", name,
                       json_text_at(parameters, name));
     JSON_EACH_KEY(name, defines)
-        buffer_format(&out, "#define %s %s\n", name, json_text_at(defines, name));
+        buffer_format(out, "#define %s %s\n", name, json_text_at(defines, name));
+}
+
+const char *source_with_macros(const json_t *unit, const char *text, Arena *arena) {
+    const json_t *parameters = json_object_get(unit, "parameters");
+    SCOPED_BUFFER(out);
+    put_macros(&out, unit);
     if (strstr(text, "kernel_tuner")) /* under which a kernel for that tuner hides its defaults */
         buffer_put(&out, "#ifndef kernel_tuner\n#define kernel_tuner 1\n#endif\n");
     buffer_format(&out, "#line 1 %s\n%s\n\n", text_c_literal(arena, json_text_at(unit, "source")),
@@ -60,19 +65,20 @@ const char *source_with_macros(const json_t *unit, const char *text, Arena *aren
     return buffer_finish(&out, arena);
 }
 
+/* NVRTC has no push_macro. The flag is for one shielded header that includes another. */
 const char *source_shielded_include(const json_t *unit, const char *path, Arena *arena) {
-    const json_t *parameters = json_object_get(unit, "parameters");
-    SCOPED_JSON *macros = json_object();
     SCOPED_BUFFER(out);
-    json_object_update(macros, (json_t *)parameters);
+    buffer_format(&out,
+                  "#ifdef GRIDSMITH__SHIELD\n#include \"%s\"\n#else\n#define GRIDSMITH__SHIELD\n",
+                  path);
+    JSON_EACH_KEY(name, json_object_get(unit, "parameters"))
+        buffer_format(&out, "#undef %s\n", name);
     JSON_EACH_KEY(name, json_object_get(unit, "defines"))
         if (!strchr(name, '_') &&
-            !text_equal(name, "NDEBUG")) /* a longer one may be meant for the header */
-            json_object_set(macros, name, json_true());
-    JSON_EACH_KEY(name, macros)
-        buffer_format(&out, "#pragma push_macro(\"%1$s\")\n#undef %1$s\n", name);
-    buffer_format(&out, "#include \"%s\"\n", path);
-    JSON_EACH_KEY(name, macros)
-        buffer_format(&out, "#pragma pop_macro(\"%s\")\n", name);
+            !text_equal(name, "NDEBUG")) /* others may be meant for the header */
+            buffer_format(&out, "#undef %s\n", name);
+    buffer_format(&out, "#include \"%s\"\n#undef GRIDSMITH__SHIELD\n", path);
+    put_macros(&out, unit);
+    buffer_put(&out, "#endif\n");
     return buffer_finish(&out, arena);
 }

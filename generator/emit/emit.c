@@ -8,31 +8,37 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { MAX_COMMANDS = 4 };
+
 typedef struct {
     const Job *job;
     const json_t *shipment;
     const char *draft;
     Arena arena;
+    Command stage[MAX_COMMANDS]; /* these run side by side */
+    size_t count;
     Strings objects; /* of the executable */
 } Builder;
 
-static const char *named(Builder *builder, const char *pattern_start, const char *ending) {
-    return arena_format(&builder->arena, "%s%s%s", pattern_start, builder->job->name, ending);
+static const char *named(Builder *builder, const char *start, const char *ending) {
+    return arena_format(&builder->arena, "%s%s%s", start, builder->job->name, ending);
 }
 
-static bool run(Builder *builder, Strings program, Strings arguments, Error *error) {
-    CommandOutput output;
-    Strings argv = {0};
-    strings_extend(&argv, &builder->arena, program);
-    strings_extend(&argv, &builder->arena, arguments);
-    return process_succeed(&(Command){argv, builder->draft, .package = "build-essential"},
-                           &builder->arena, &output, error) &&
-           process_check(error);
+static void queue(Builder *builder, Strings program, Strings arguments) {
+    Command *command = &builder->stage[builder->count++];
+    *command = (Command){.folder = builder->draft, .package = "build-essential"};
+    strings_extend(&command->argv, &builder->arena, program);
+    strings_extend(&command->argv, &builder->arena, arguments);
+}
+
+static bool run_stage(Builder *builder, Error *error) {
+    size_t count = builder->count;
+    builder->count = 0;
+    return process_succeed_all(builder->stage, count, error) && process_check(error);
 }
 
 /* No folder's name reaches the object, so that an artefact is the same wherever it is built. */
-static bool compile(Builder *builder, const char *source, const char *object, const char *level,
-                    Error *error) {
+static void compile(Builder *builder, const char *source, const char *object, const char *level) {
     Arena *arena = &builder->arena;
     const char *home = path_absolute(arena, builder->job->folder);
     Strings compiler = process_program(arena, "CC", "cc");
@@ -42,47 +48,59 @@ static bool compile(Builder *builder, const char *source, const char *object, co
     JSON_EACH(folder, json_object_get(builder->shipment, "include"))
         strings_add(&compiler, arena,
                     arena_format(arena, "-I%s", path_join(arena, home, json_string_value(folder))));
-    return run(builder, compiler, STRINGS("-c", source, "-o", object), error);
+    queue(builder, compiler, STRINGS("-c", source, "-o", object));
 }
 
-/* The reference and `init` may come from one file, so each object shows only its entry point. */
-static bool compile_call(Builder *builder, const char *key, const char *entry, Error *error) {
-    if (!json_object_get(builder->shipment, key))
-        return true;
-    const char *object = arena_format(&builder->arena, "%s.o", entry);
-    strings_add(&builder->objects, &builder->arena, object);
-    return compile(builder, named(builder, "", arena_format(&builder->arena, "_%s.c", entry)),
-                   object, "-O3", error) &&
-           run(builder, STRINGS("objcopy"),
-               STRINGS(arena_format(&builder->arena, "--keep-global-symbol=gs_%s", entry), object),
-               error);
+/* The entry points of the user's C functions that the executable calls. */
+static Strings calls_of(Builder *builder) {
+    Strings calls = {0};
+    if (!builder->job->main[0] && json_object_get(builder->shipment, "init"))
+        strings_add(&calls, &builder->arena, "init");
+    if (!builder->job->main[0] && json_object_get(builder->shipment, "verify"))
+        strings_add(&calls, &builder->arena, "reference");
+    return calls;
 }
 
-static bool compile_program(Builder *builder, Error *error) {
+static bool compile_all(Builder *builder, Strings calls, Error *error) {
     const Job *job = builder->job;
     Arena *arena = &builder->arena;
+    for (size_t i = 0; i < calls.count; i++) {
+        strings_add(&builder->objects, arena, arena_format(arena, "%s.o", calls.items[i]));
+        compile(builder, arena_format(arena, "%s_%s.c", job->name, calls.items[i]),
+                builder->objects.items[i], "-O3");
+    }
     strings_add(&builder->objects, arena, "program.o");
     if (job->main[0])
-        return compile(builder, path_join(arena, path_absolute(arena, job->folder), job->main),
-                       "program.o", "-O2", error);
-    return compile(builder, named(builder, "", "_main.c"), "program.o", "-O2", error) &&
-           compile_call(builder, "init", "init", error) &&
-           compile_call(builder, "verify", "reference", error);
+        compile(builder, path_join(arena, path_absolute(arena, job->folder), job->main),
+                "program.o", "-O2");
+    else
+        compile(builder, named(builder, "", "_main.c"), "program.o", "-O1");
+    compile(builder, named(builder, "", ".c"), named(builder, "lib", ".o"), "-O2");
+    return run_stage(builder, error);
 }
 
 static bool build(Builder *builder, Error *error) {
     Arena *arena = &builder->arena;
     const char *library = named(builder, "lib", ".a");
-    const char *object = named(builder, "lib", ".o");
-    if (!compile(builder, named(builder, "", ".c"), object, "-O2", error) ||
-        !run(builder, process_program(arena, "AR", "ar"), STRINGS("rcsD", library, object),
-             error) ||
-        !compile_program(builder, error))
+    Strings calls = calls_of(builder);
+    if (!compile_all(builder, calls, error))
         return false;
-    strings_extend(&builder->objects, arena,
-                   STRINGS(library, "-o", named(builder, "", ".new"), "-Wl,--as-needed", "-lm",
-                           "-ldl", "-lpthread"));
-    return run(builder, process_program(arena, "CC", "cc"), builder->objects, error);
+    /* The reference and `init` may come from one file, so each object shows only its entry point.
+     */
+    for (size_t i = 0; i < calls.count; i++)
+        queue(builder, STRINGS("objcopy"),
+              STRINGS(arena_format(arena, "--keep-global-symbol=gs_%s", calls.items[i]),
+                      builder->objects.items[i]));
+    queue(builder, process_program(arena, "AR", "ar"),
+          STRINGS("rcsD", library, named(builder, "lib", ".o")));
+    if (!run_stage(builder, error))
+        return false;
+
+    strings_extend(
+        &builder->objects, arena,
+        STRINGS(library, "-o", builder->job->name, "-Wl,--as-needed", "-lm", "-ldl", "-lpthread"));
+    queue(builder, process_program(arena, "CC", "cc"), builder->objects);
+    return run_stage(builder, error);
 }
 
 static bool publish(Arena *arena, const char *draft, const char *folder, Error *error) {
@@ -93,9 +111,7 @@ static bool publish(Arena *arena, const char *draft, const char *folder, Error *
         const char *to = path_join(arena, folder, path_name(from));
         if (folder_exists(from))
             moved = publish(arena, from, to, error);
-        else if (!text_ends_with(from, ".o") &&
-                 rename(from,
-                        text_ends_with(to, ".new") ? path_with_extension(arena, to, "") : to) != 0)
+        else if (!text_ends_with(from, ".o") && rename(from, to) != 0)
             moved = fail(error, ERROR_INPUT,
                          "cannot write %s: %s; check the folder and its permissions", to,
                          strerror(errno));

@@ -3,14 +3,6 @@
 
 #include <math.h>
 #include <stddef.h>
-#include <stdlib.h>
-#define TUNE(name, value)                                                                          \
-    ({                                                                                             \
-        static float v = -1;                                                                       \
-        if (v < 0)                                                                                 \
-            v = getenv("T_" name) ? (float)atof(getenv("T_" name)) : (float)(value);               \
-        v;                                                                                         \
-    })
 
 /* Eight sums in a fixed order: the compiler can vectorise them, and every machine agrees. */
 static inline float dot(const float *left, const float *right, size_t count) {

@@ -2,23 +2,23 @@
  * expects to improve most on the best so far. */
 #include "search/surrogate.h"
 
-#include "search/algebra.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    SMALL_SPACE = 256, /* with no budget, this many are simply all tried */
+    SMALL_SPACE = 256,  /* with no budget, this many are simply all tried */
+    FIRST_RESULTS = 6,  /* before the model has a say */
+    OPENING_DRAWS = 48, /* from which each of those is picked */
+    LOCAL_EVERY = 3,    /* so often, a pick changes one parameter of the best */
+    LISTED_CANDIDATES = 3072,
     UNLISTED_CANDIDATES = 512,
     KEPT_TRIALS = 192, /* at a restart; the rest of the surrogate is room for new ones */
     LEADERS = 4,       /* whose neighbours are always candidates */
     MAX_NEIGHBOURS = 256,
     PATIENCE = 120,
 };
-#define FIRST_RESULTS ((size_t)TUNE("FIRST", 8))
-#define LISTED_CANDIDATES ((size_t)TUNE("POOL", 3072))
-#define LOCAL_EVERY ((size_t)TUNE("LOCAL", 3))
-#define UNLIKELY_GAIN 0.02f
+#define UNLIKELY_GAIN 0.02f /* in standard deviations of the normal scores */
 
 typedef struct {
     Budget budget;
@@ -125,7 +125,7 @@ static void restart(Auto *self, Search *search) {
     draw_candidates(self, search, ranked, finished);
     free(ranked);
     self->seen = search->count;
-    self->restart_at = finished + GREATER((size_t)((float)finished * TUNE("GROW", 0.25)), 2);
+    self->restart_at = finished + GREATER(finished / 4, 2);
     self->leader = search->best;
 }
 
@@ -198,6 +198,29 @@ static Answer ask_model(Auto *self, Search *search, Config *proposal) {
     return ANSWER_PROPOSAL;
 }
 
+/* How well a configuration would add to the first few: it should have values that they lack, and
+ * none that is ragged. */
+static double novelty(const Search *search, const Config *config) {
+    const Parameters *parameters = space_parameters(search->space);
+    double score = 0;
+    for (size_t i = 0; i < parameters->count; i++) {
+        for (size_t k = 0; k < search->count; k++)
+            score -= search->trials[k]->config.index[i] == config->index[i];
+        score -= 2 * value_is_ragged(json_array_get(parameters->items[i].values, config->index[i]));
+    }
+    return score;
+}
+
+static bool pick_opening(Search *search, Config *proposal) {
+    Config other;
+    if (!search_fresh(search, proposal))
+        return false;
+    for (int i = 1; i < OPENING_DRAWS && search_fresh(search, &other); i++)
+        if (novelty(search, &other) > novelty(search, proposal))
+            *proposal = other;
+    return true;
+}
+
 static Answer ask_auto(void *state, Search *search, Config *proposal, Error *error) {
     (void)error;
     Auto *self = state;
@@ -207,8 +230,9 @@ static Answer ask_auto(void *state, Search *search, Config *proposal, Error *err
         return ANSWER_PROPOSAL;
     if (!self->covers_space && search->count - search->outstanding >= FIRST_RESULTS)
         return ask_model(self, search, proposal);
-    return search_fresh(search, proposal) ? ANSWER_PROPOSAL
-                                          : search_stop(search, "every configuration was tried");
+    bool found =
+        self->covers_space ? search_fresh(search, proposal) : pick_opening(search, proposal);
+    return found ? ANSWER_PROPOSAL : search_stop(search, "every configuration was tried");
 }
 
 const Strategy strategy_auto = {"auto", open_auto, ask_auto, close_auto, NULL};

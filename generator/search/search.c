@@ -27,7 +27,10 @@ const Trial *search_find(const Search *search, const Config *config) {
 }
 
 Answer search_stop(Search *search, const char *reason) {
-    search->reason = arena_text(&search->arena, reason);
+    bool exhausted =
+        space_is_exact(search->space) && (double)search->count >= space_count(search->space);
+    search->reason =
+        arena_text(&search->arena, exhausted ? "every configuration was tried" : reason);
     return ANSWER_DONE;
 }
 
@@ -67,11 +70,12 @@ static Trial *add_trial(Search *search, const Config *config) {
 
 Answer search_ask(Search *search, Trial **trial, Error *error) {
     Budget budget = search->budget;
-    if (space_is_exact(search->space) && (double)search->count >= space_count(search->space))
-        return search_stop(search, "every configuration was tried");
+
     if ((budget.evals && search->count >= budget.evals) ||
         (budget.seconds > 0 && search->count && search->elapsed >= budget.seconds))
         return search_stop(search, "the budget is spent");
+    if (space_count(search->space) == 0) /* a shard of a tiny space */
+        return search_stop(search, "");
     if (!search->state)
         search->state = search->strategy->open(search->strategy, search, budget);
     Config proposal;

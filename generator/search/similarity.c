@@ -6,16 +6,21 @@
 #include <stdlib.h>
 
 /* Each weight has a log-normal prior. Their total starts the same however many there are. */
-#define PRIOR_TOTAL TUNE("TOTAL", 2.0f)
-#define PRIOR_WIDTH TUNE("WIDTH", 1.2f)
-#define PRIOR_NOISE TUNE("NOISE", 0.01f)
-#define LEARNING_RATE 0.25f
+#define PRIOR_TOTAL 0.9f
+#define PRIOR_WIDTH 1.0f
+#define PRIOR_NOISE 0.03f
+#define LEARNING_RATE 0.5f
 enum { FIT_STEPS = 14 };
 
+static size_t noise_weight(const Similarity *similarity) {
+    return DISTANCES * similarity->count;
+}
+
 static float prior_of(const Similarity *similarity, size_t weight) {
-    return logf(weight == 2 * similarity->count ? PRIOR_NOISE
-                                                : PRIOR_TOTAL / (float)(similarity->count + 1) *
-                                                      (weight % 2 ? TUNE("CAT", 0.5f) : 1));
+    const float shares[DISTANCES] = {1, 0.25f, 0.5f};
+    return logf(weight == noise_weight(similarity)
+                    ? PRIOR_NOISE
+                    : PRIOR_TOTAL / (float)(similarity->count + 1) * shares[weight % DISTANCES]);
 }
 
 static void set_weight(Similarity *similarity, size_t weight, float logarithm) {
@@ -29,16 +34,22 @@ static int by_number(const void *left, const void *right, void *values) {
     return a != b ? (a > b) - (a < b) : (*(const size_t *)left > *(const size_t *)right) * 2 - 1;
 }
 
-static float *positions_of(const Parameter *parameter) {
-    float *position = memory_new(parameter->count, sizeof *position);
+bool value_is_ragged(const json_t *value) {
+    json_int_t integer = json_integer_value(value);
+    return integer > 16 && (integer & (integer - 1)) != 0;
+}
+
+static Traits *traits_of(const Parameter *parameter) {
+    Traits *traits = memory_new(parameter->count, sizeof *traits);
     size_t *order = memory_new(parameter->count, sizeof *order);
     for (size_t i = 0; i < parameter->count; i++)
         order[i] = i;
     qsort_r(order, parameter->count, sizeof *order, by_number, (void *)parameter->values);
     for (size_t i = 0; i < parameter->count; i++)
-        position[order[i]] = (float)i / (float)(parameter->count - 1);
+        traits[order[i]] = (Traits){(float)i / (float)(parameter->count - 1),
+                                    value_is_ragged(json_array_get(parameter->values, order[i]))};
     free(order);
-    return position;
+    return traits;
 }
 
 void similarity_open(Similarity *similarity, const Parameters *parameters) {
@@ -46,36 +57,48 @@ void similarity_open(Similarity *similarity, const Parameters *parameters) {
     for (size_t i = 0; i < parameters->count; i++)
         if (parameters->items[i].count > 1) {
             similarity->parameter[similarity->count] = (uint8_t)i;
-            similarity->position[similarity->count++] = positions_of(&parameters->items[i]);
+            similarity->values[similarity->count] = parameters->items[i].count;
+            similarity->traits[similarity->count++] = traits_of(&parameters->items[i]);
         }
-    for (size_t weight = 0; weight <= 2 * similarity->count; weight++)
+    for (size_t weight = 0; weight <= noise_weight(similarity); weight++)
         set_weight(similarity, weight, prior_of(similarity, weight));
 }
 
 void similarity_close(Similarity *similarity) {
     for (size_t i = 0; i < similarity->count; i++)
-        free(similarity->position[i]);
+        free(similarity->traits[i]);
 }
 
-static float apart(const Similarity *similarity, size_t i, size_t left, size_t right) {
-    return fabsf(similarity->position[i][left] - similarity->position[i][right]);
+static inline void find_distances(const Similarity *similarity, size_t i, size_t left, size_t right,
+                                  float distances[DISTANCES]) {
+    const Traits *traits = similarity->traits[i];
+    float gap = fabsf(traits[left].position - traits[right].position);
+    distances[0] = (gap + gap * gap) / 2; /* between a rough trend and a smooth one */
+    distances[1] = (float)(left != right);
+    distances[2] = fabsf(traits[left].ragged - traits[right].ragged);
 }
 
-float similarity_term(const Similarity *similarity, size_t i, size_t left, size_t right) {
-    return similarity->weight[2 * i] * apart(similarity, i, left, right) +
-           similarity->weight[2 * i + 1] * (float)(left != right);
+static inline float exponent_of(const Similarity *similarity, size_t i, size_t left, size_t right) {
+    float distances[DISTANCES];
+    const float *weights = &similarity->weight[DISTANCES * i];
+    find_distances(similarity, i, left, right, distances);
+    return weights[0] * distances[0] + weights[1] * distances[1] + weights[2] * distances[2];
+}
+
+float similarity_factor(const Similarity *similarity, size_t i, size_t left, size_t right) {
+    return expf(-exponent_of(similarity, i, left, right));
 }
 
 float similarity_between(const Similarity *similarity, const Config *left, const Config *right) {
     float exponent = 0;
     for (size_t i = 0; i < similarity->count; i++)
-        exponent += similarity_term(similarity, i, left->index[similarity->parameter[i]],
-                                    right->index[similarity->parameter[i]]);
+        exponent += exponent_of(similarity, i, left->index[similarity->parameter[i]],
+                                right->index[similarity->parameter[i]]);
     return expf(-exponent);
 }
 
 float similarity_noise(const Similarity *similarity) {
-    return similarity->weight[2 * similarity->count];
+    return similarity->weight[noise_weight(similarity)];
 }
 
 typedef struct {
@@ -115,12 +138,13 @@ static void find_gradient(const Workspace *work, const Similarity *similarity,
             float pull = precision * work->alpha[i] * work->alpha[j] -
                          dot(&work->root[i][i], &work->root[j][i], count - i);
             if (i == j)
-                gradient[2 * similarity->count] += pull / 2;
+                gradient[noise_weight(similarity)] += pull / 2;
             for (size_t k = 0; k < similarity->count && i != j; k++) {
-                size_t left = configs[i]->index[similarity->parameter[k]];
-                size_t right = configs[j]->index[similarity->parameter[k]];
-                gradient[2 * k] -= pull * work->kernel[i][j] * apart(similarity, k, left, right);
-                gradient[2 * k + 1] -= pull * work->kernel[i][j] * (float)(left != right);
+                float distances[DISTANCES];
+                find_distances(similarity, k, configs[i]->index[similarity->parameter[k]],
+                               configs[j]->index[similarity->parameter[k]], distances);
+                for (size_t kind = 0; kind < DISTANCES; kind++)
+                    gradient[DISTANCES * k + kind] -= pull * work->kernel[i][j] * distances[kind];
             }
         }
 }
@@ -133,14 +157,13 @@ void similarity_fit(Similarity *similarity, const Config *const *configs, const 
         float gradient[COUNT_OF(similarity->weight)] = {0};
         factor(work, similarity, configs, values, count);
         find_gradient(work, similarity, configs, count, gradient);
-        for (size_t i = 0; i <= 2 * similarity->count; i++) {
+        for (size_t i = 0; i <= noise_weight(similarity); i++) {
             float from_prior =
                 (similarity->log_weight[i] - prior_of(similarity, i)) / (PRIOR_WIDTH * PRIOR_WIDTH);
             float slope = gradient[i] * similarity->weight[i] - from_prior;
             scale[i] += slope * slope; /* AdaGrad */
             set_weight(similarity, i,
-                       similarity->log_weight[i] +
-                           2 * LEARNING_RATE * slope / sqrtf(scale[i] + 0.25f));
+                       similarity->log_weight[i] + LEARNING_RATE * slope / sqrtf(scale[i] + 0.25f));
         }
     }
     free(work);

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TILE = 32 }; /* candidates that are solved together, in registers */
+#define BOLDNESS 1.5f /* weights fitted to few results make the model surer than it should be */
+enum { TILE = 32 };   /* candidates that are solved together, in registers */
 
 Surrogate *surrogate_new(const Parameters *parameters) {
     Surrogate *surrogate = memory_new(1, sizeof *surrogate);
@@ -71,6 +72,9 @@ void surrogate_add_trial(Surrogate *surrogate, const Trial *trial) {
 void surrogate_add_candidate(Surrogate *surrogate, const Config *config) {
     if (surrogate->candidate_count == SURROGATE_MAX_CANDIDATES)
         return;
+    for (size_t i = 0; i < surrogate->similarity.count; i++)
+        surrogate->columns[i][surrogate->candidate_count] =
+            config->index[surrogate->similarity.parameter[i]];
     surrogate->explained[surrogate->candidate_count] = 0;
     surrogate->candidates[surrogate->candidate_count++] = *config;
 }
@@ -85,18 +89,37 @@ combine(const Surrogate *surrogate, const float *factors, size_t rows, size_t fi
     memcpy(sums, tile, sizeof tile);
 }
 
-static void solve_tile(Surrogate *surrogate, size_t row, size_t first) {
-    float known[TILE];
-    combine(surrogate, surrogate->lower[row], row, first, known);
-    for (size_t i = GREATER(first, surrogate->solved[row]);
-         i < LESSER(first + TILE, surrogate->candidate_count); i++) {
-        float alike = similarity_between(&surrogate->similarity, &surrogate->trials[row]->config,
-                                         &surrogate->candidates[i]);
-        float value = (alike - known[i - first]) / surrogate->lower[row][row];
-        surrogate->whitened[row][i] = value;
-        surrogate->explained[i] += value * value;
-        surrogate->solved[row] = i + 1;
+/* Starts a row's new entries as plain similarities: a product of one looked-up factor for each
+ * parameter, unless a parameter has so many values that a table would cost more than it saves. */
+static void start_row(Surrogate *surrogate, size_t row) {
+    const Similarity *similarity = &surrogate->similarity;
+    float *entries = surrogate->whitened[row];
+    size_t first = surrogate->solved[row];
+    size_t end = surrogate->candidate_count;
+    for (size_t k = first; k < end; k++)
+        entries[k] = 1;
+    for (size_t i = 0; i < similarity->count && first < end; i++) {
+        size_t own = surrogate->trials[row]->config.index[similarity->parameter[i]];
+        bool tabled = similarity->values[i] < end - first;
+        float factors[SURROGATE_MAX_CANDIDATES];
+        for (size_t value = 0; tabled && value < similarity->values[i]; value++)
+            factors[value] = similarity_factor(similarity, i, own, value);
+        for (size_t k = first; k < end; k++)
+            entries[k] *= tabled ? factors[surrogate->columns[i][k]]
+                                 : similarity_factor(similarity, i, own, surrogate->columns[i][k]);
     }
+}
+
+static void solve_tile(Surrogate *surrogate, size_t row, size_t first, size_t end) {
+    float known[TILE];
+    float *entries = surrogate->whitened[row];
+    float scale = 1 / surrogate->lower[row][row];
+    combine(surrogate, surrogate->lower[row], row, first, known);
+    for (size_t i = GREATER(first, surrogate->solved[row]); i < end; i++) {
+        entries[i] = (entries[i] - known[i - first]) * scale;
+        surrogate->explained[i] += entries[i] * entries[i];
+    }
+    surrogate->solved[row] = end;
 }
 
 static float expected_improvement(float margin, float deviation) {
@@ -119,14 +142,15 @@ void surrogate_predict(Surrogate *surrogate) {
             surrogate->trials[i]->finished ? (values[i] - expected) / surrogate->lower[i][i] : 0;
         best = fminf(best, surrogate->trials[i]->finished ? values[i] : expected);
         finished += surrogate->trials[i]->finished;
+        start_row(surrogate, i);
     }
-    float variance = (dot(surprise, surprise, count) + 1) / (finished + 1) * TUNE("VAR", 1);
+    float variance = (dot(surprise, surprise, count) + 1) / (finished + 1) * BOLDNESS;
     for (size_t first = 0; first < surrogate->candidate_count; first += TILE) {
         size_t end = LESSER(first + TILE, surrogate->candidate_count);
         float mean[TILE];
         for (size_t row = 0; row < count; row++)
             if (surrogate->solved[row] < end)
-                solve_tile(surrogate, row, first);
+                solve_tile(surrogate, row, first, end);
         combine(surrogate, surprise, count, first, mean);
         for (size_t i = first; i < end; i++)
             surrogate->gain[i] =

@@ -17,6 +17,7 @@ typedef struct {
     float lower[SURROGATE_MAX_TRIALS][SURROGATE_MAX_TRIALS];
 
     Config candidates[SURROGATE_MAX_CANDIDATES];
+    uint16_t columns[MAX_PARAMETERS][SURROGATE_MAX_CANDIDATES]; /* the same, by parameter */
     size_t candidate_count;
     size_t solved[SURROGATE_MAX_TRIALS]; /* how many candidates each row below covers */
     float whitened[SURROGATE_MAX_TRIALS][SURROGATE_MAX_CANDIDATES]; /* similarities, over `lower` */

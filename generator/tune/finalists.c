@@ -5,7 +5,7 @@
 
 #define WITHIN_REACH 0.08 /* of the best, in the search's own rough timing */
 #define ROUND_MS 40.0     /* of kernel time, which limits how many slow variants are called up */
-enum { MOST = RACE_MAX_RACERS - 2, MOST_WITH_ENERGY = 4 };
+enum { MOST = 30, MOST_WITH_ENERGY = 4 };
 
 static double fair_score(const Drift *drift, const Trial *trial) {
     return trial->result.score / drift_slowdown(drift, trial->epoch);

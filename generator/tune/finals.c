@@ -5,11 +5,11 @@
 
 #include <math.h>
 
-#define TURN_MS 1.0 /* of kernel time, for one finalist in one round */
+#define TURN_MS 0.6 /* of kernel time, for one finalist in one round */
 #define PATIENCE_S 1.5
 #define SAME_TIME                                                                                  \
     0.10 /* a winner that stays keeps its recorded time, unless that is this far off */
-enum { MOST_SAMPLES = 9 };
+enum { MOST_SAMPLES = 7 };
 
 typedef struct {
     Tuning *tuning;

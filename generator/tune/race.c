@@ -66,21 +66,42 @@ size_t race_turn(const Race *race, size_t turn) {
     return race->rounds % 2 ? race->count - 1 - turn : turn;
 }
 
+/* How many may go on after so many rounds. Near-equals would otherwise all run to the end. */
+static size_t places_after(size_t rounds) {
+    return rounds < LEAST_ROUNDS ? RACE_MAX_RACERS
+           : rounds < 4          ? 12
+           : rounds < 6          ? 8
+           : rounds < 9          ? 5
+                                 : 3;
+}
+
+static size_t count_ahead(const Race *race, const double *places, size_t of) {
+    size_t ahead = 0;
+    for (size_t i = 0; i < race->count; i++)
+        ahead += racer_is_running(&race->racers[i]) &&
+                 (places[i] < places[of] || (places[i] == places[of] && i < of));
+    return ahead;
+}
+
 bool race_end_round(Race *race, bool hurried) {
     race->rounds++;
     const Racer *leader = leader_of(race);
     if (!leader)
         return false;
-    const Race before = *race;
     double error = gap_error(race);
+    double places[RACE_MAX_RACERS];
     size_t running = 0;
+    for (size_t i = 0; i < race->count; i++)
+        places[i] = standing(race, &race->racers[i]);
     for (size_t i = 0; i < race->count; i++) {
         Racer *racer = &race->racers[i];
-        double gap = standing(&before, racer) - standing(&before, leader);
+        bool defends = racer == race->incumbent;
+        bool behind = race->rounds >= LEAST_ROUNDS && places[i] - places[leader - race->racers] >
+                                                          3 * error + (defends ? TIE : PRECISE);
         if (racer_is_running(racer))
-            racer->beaten = is_hopeless(racer, leader) ||
-                            (race->rounds >= LEAST_ROUNDS &&
-                             gap > 3 * error + (racer == race->incumbent ? TIE : PRECISE));
+            racer->beaten =
+                is_hopeless(racer, leader) || behind ||
+                (!defends && count_ahead(race, places, i) >= places_after(race->rounds));
         running += racer_is_running(racer);
     }
     bool decided = running == 1 || hurried || (race->rounds >= USUAL_ROUNDS && error < PRECISE);
@@ -98,7 +119,10 @@ size_t race_ranking(const Race *race, size_t *order) {
     for (size_t i = 0; i < race->count; i++) {
         if (race->racers[i].failed)
             continue;
-        keys[i] = &race->racers[i] == winner ? -INFINITY : standing(race, &race->racers[i]);
+        /* Lasting longer counts first: a standing from few rounds may be luck. */
+        keys[i] = &race->racers[i] == winner ? -INFINITY
+                                             : fmin(standing(race, &race->racers[i]), 1e3) -
+                                                   1e4 * (double)race->racers[i].rounds;
         size_t at = count++;
         for (; at > 0 && keys[order[at - 1]] > keys[i]; at--)
             order[at] = order[at - 1];

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { RACE_MAX_RACERS = 40, RACE_MAX_ROUNDS = 24 };
+enum { RACE_MAX_RACERS = 40, RACE_MAX_ROUNDS = 16 };
 
 typedef struct {
     double scores[RACE_MAX_ROUNDS];

@@ -35,10 +35,10 @@ static int gs_plan_and_launch(cudaStream_t stream, const int64_t *size, void **g
     cudaDeviceGetAttribute(&facts[1], cudaDevAttrMaxThreadsPerBlock, device);
     cudaDeviceGetAttribute(&facts[2], cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
     cudaDeviceGetAttribute(&facts[3], cudaDevAttrL2CacheSize, device);
-    const gs_gpu this_gpu = {facts[0], facts[1], facts[2], facts[3]}, *gpu = &this_gpu;
+    [[maybe_unused]] const gs_gpu gpu[1] = {{facts[0], facts[1], facts[2], facts[3]}};
     gs_math state = {false}, *math = &state;
     size_t used = 0;
-    (void)gpu, (void)workspace;
+    (void)workspace;
     if (!(M_accepts))
         return M_upper[||]_ERROR_SIZE;
 M_preparations([|    M_line

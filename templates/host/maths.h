@@ -64,3 +64,11 @@ GS_INTRINSIC(int, __mul24, (int x, int y), x * y)
 GS_INTRINSIC(unsigned, __umulhi, (unsigned x, unsigned y), (uint64_t)x * y >> 32)
 GS_INTRINSIC(void, __trap, (), __builtin_trap())
 // clang-format on
+
+// Nanoseconds, which are near enough to a GPU's cycles.
+extern "C" int gs_read_clock(int clock, long *time) __asm__("clock_gettime");
+inline long long clock64() {
+    long now[2];
+    gs_read_clock(1, now); // CLOCK_MONOTONIC
+    return now[0] * 1000000000LL + now[1];
+}

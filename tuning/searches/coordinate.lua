@@ -21,6 +21,8 @@ return function(t)
   local here = t:best()
   repeat
     local before = here.score
-    for _, param in ipairs(t.params) do here = best_along(t, here, param.name) end
+    for _, param in ipairs(t.params) do
+      here = best_along(t, here, param.name)
+    end
   until here.score >= before
 end

@@ -10,7 +10,7 @@ local methods = {}
 local job, focus
 
 ---Reading a parameter through this tells C that the constraint depends on it.
-local watched = setmetatable({}, {__index = native.read_parameter})
+local watched = setmetatable({}, { __index = native.read_parameter })
 
 ---Lets a script `require` the modules beside it, and notes them as its inputs.
 local function add_searcher(folder, modules)
@@ -29,22 +29,35 @@ function methods.open()
   local chunk, text = native.load(native.path)
   job = validate(chunk(), native.path)
   job.text = text
-  for i, constraint in ipairs(job.where) do constraints[i] = check.place_of(constraint, job.place) end
-  for i, name in ipairs(job.size_names) do c_names[i] = check.c_name(name) end
+  for i, constraint in ipairs(job.where) do
+    constraints[i] = check.place_of(constraint, job.place)
+  end
+  for i, name in ipairs(job.size_names) do
+    c_names[i] = check.c_name(name)
+  end
   return {
-    size_c_names = c_names, name = job.name, parameters = job.parameters, sizes = job.sizes, size_names = job.size_names, constraints = constraints,
-    baseline = job.baseline and native.object(job.baseline), budget = job.budget, reference = job.reference_kind,
-    compiler = job.compiler, main = job.main, modules = modules,
+    size_c_names = c_names,
+    name = job.name,
+    parameters = job.parameters,
+    sizes = job.sizes,
+    size_names = job.size_names,
+    constraints = constraints,
+    baseline = job.baseline and native.object(job.baseline),
+    budget = job.budget,
+    reference = job.reference_kind,
+    compiler = job.compiler,
+    main = job.main,
+    modules = modules,
     objective = type(job.objective) == "function" and "function" or job.objective or "time",
-    energy = job.energy or job.objective == "energy", flush = job.flush ~= false, accepts = job.accepts and true,
+    energy = job.energy or job.objective == "energy",
+    flush = job.flush ~= false,
+    accepts = job.accepts and true,
   }
 end
 
 ---@return string|function|nil search
 ---@return string place
-function methods.search()
-  return job and job.search, job and check.place_of_field(job.place, "search")
-end
+function methods.search() return job and job.search, job and check.place_of_field(job.place, "search") end
 
 ---@param size gs.Size
 ---@param gpu gs.Gpu
@@ -59,41 +72,41 @@ end
 function methods.constraint(number)
   local verdict = job.where[number](watched, focus.s, focus.gpu)
   if type(verdict) == "boolean" then return verdict end
-  check.that(false, check.place_of(job.where[number], job.place), "a constraint must return true or false, not %s", check.show(verdict))
+  check.that(
+    false,
+    check.place_of(job.where[number], job.place),
+    "a constraint must return true or false, not %s",
+    check.show(verdict)
+  )
 end
 
 ---@param config gs.Config
 ---@param size gs.Size
 ---@param gpu gs.Gpu
 ---@return table
-function methods.plan(config, size, gpu)
-  return plan.make(plan.scope(job, config, size, gpu))
-end
+function methods.plan(config, size, gpu) return plan.make(plan.scope(job, config, size, gpu)) end
 
 ---@param config gs.Config
 ---@param size gs.Size
 ---@param gpu gs.Gpu
 ---@return table
-function methods.reference(config, size, gpu)
-  return reference.make(plan.scope(job, config, size, gpu))
-end
+function methods.reference(config, size, gpu) return reference.make(plan.scope(job, config, size, gpu)) end
 
 ---@return table
-function methods.record(...)
-  return record.make(job, ...)
-end
+function methods.record(...) return record.make(job, ...) end
 
 ---@return gs.Size[]
-function methods.check_sizes(...)
-  return record.check_sizes(job, ...)
-end
+function methods.check_sizes(...) return record.check_sizes(job, ...) end
 
 ---@param size gs.Size
 ---@return table
 function methods.work(size)
   local place = check.place_of(job.work, job.place)
-  local work = check.fields(check.resolve(job.work, check.strict(size, "the size")) or {}, {"bytes", "flops"}, place, "work")
-  for key, value in pairs(work) do check.that(math.type(value), place, "work.%s must be a number", key) end
+  local work =
+    check.fields(check.resolve(job.work, check.strict(size, "the size")) or {}, { "bytes", "flops" }, place, "work")
+  for key, value in pairs(work) do
+    check.that(math.type(value), place, "work.%s must be a number", key)
+  end
   return native.object(work)
 end
 
@@ -102,12 +115,17 @@ end
 ---@return number
 function methods.score(config, result)
   result.config = config
-  for _, figure in ipairs {"spread_ms", "registers", "local_bytes", "shared_bytes", "occupancy"} do
+  for _, figure in ipairs { "spread_ms", "registers", "local_bytes", "shared_bytes", "occupancy" } do
     result[figure] = result[figure] or 0
   end
-  local score = job.objective(check.strict(result, job.energy and "a result" or "a result (set `energy = true` for energy_mj)"))
-  check.that(math.type(score) and score * 0 == 0, check.place_of(job.objective, job.place),
-             "an objective must return a finite number, not %s", check.show(score))
+  local score =
+    job.objective(check.strict(result, job.energy and "a result" or "a result (set `energy = true` for energy_mj)"))
+  check.that(
+    math.type(score) and score * 0 == 0,
+    check.place_of(job.objective, job.place),
+    "an objective must return a finite number, not %s",
+    check.show(score)
+  )
   return score
 end
 

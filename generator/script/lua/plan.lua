@@ -6,7 +6,7 @@ local native = require "gridsmith.native"
 local plan = {}
 
 local MAX_STEPS, MAX_ARGUMENTS = 16, 64
-plan.STEP_FIELDS = {"kernel", "block", "grid", "shared", "cluster", "cooperative", "defines", "args"}
+plan.STEP_FIELDS = { "kernel", "block", "grid", "shared", "cluster", "cooperative", "defines", "args" }
 
 ---@class Scope What the script's functions are called with.
 ---@field job table
@@ -22,7 +22,7 @@ plan.STEP_FIELDS = {"kernel", "block", "grid", "shared", "cluster", "cooperative
 ---@return Scope
 function plan.scope(job, config, size, gpu)
   local s = check.strict(size, "the size")
-  return {job = job, c = check.strict(config, "the configuration"), s = s, baked = s, gpu = check.strict(gpu, "gpu")}
+  return { job = job, c = check.strict(config, "the configuration"), s = s, baked = s, gpu = check.strict(gpu, "gpu") }
 end
 
 ---A value as C source.
@@ -41,7 +41,12 @@ local function add_defines(defines, field, scope)
   for name, value in pairs(given) do
     check.identifier(name, place, "the name of a define")
     check.that(not scope.job.macros[name], place, "'%s' is both a parameter and a define; rename one", name)
-    check.that(type(value) ~= "table" and type(value) ~= "function", place, "the define '%s' must be a plain value", name)
+    check.that(
+      type(value) ~= "table" and type(value) ~= "function",
+      place,
+      "the define '%s' must be a plain value",
+      name
+    )
     defines[name] = value == "" and "" or check.text(macro_text(value), place, "the define " .. name)
   end
   return defines
@@ -52,13 +57,16 @@ end
 ---@param is_reference boolean A reference kernel sees no parameters, and no tuned flags.
 local function unit_of(scope, step, is_reference)
   local job = scope.job
-  local unit = {source = step.source or job.source, include = job.include, arch = job.arch, parameters = {}, defines = {}}
+  local unit =
+    { source = step.source or job.source, include = job.include, arch = job.arch, parameters = {}, defines = {} }
   if not is_reference or type(job.defines) ~= "function" then add_defines(unit.defines, job.defines, scope) end
   add_defines(unit.defines, step.defines, scope)
   if not is_reference or type(job.flags) ~= "function" then
     unit.flags = check.texts(check.resolve(job.flags, scope.c), check.place_of(job.flags, job.place), "flags")
   end
-  for name in pairs(is_reference and {} or job.macros) do unit.parameters[name] = macro_text(scope.c[name]) end
+  for name in pairs(is_reference and {} or job.macros) do
+    unit.parameters[name] = macro_text(scope.c[name])
+  end
   return unit
 end
 
@@ -88,10 +96,10 @@ local function extents(step, name, scope)
   local place = check.place_of(field, scope.job.place)
   local values = table.pack(check.resolve(field, scope.c, scope.s, scope.gpu))
   if type(values[1]) == "table" and not getmetatable(values[1]) then values = table.pack(table.unpack(values[1])) end
-  if name == "cluster" and not values[1] then return {0, 0, 0} end
+  if name == "cluster" and not values[1] then return { 0, 0, 0 } end
   check.that(values[1] and values.n <= 3, place, "%s must give one to three numbers: x, y and z", name)
   local result = {}
-  for axis, letter in ipairs {"x", "y", "z"} do
+  for axis, letter in ipairs { "x", "y", "z" } do
     result[axis] = arguments.integer(values[axis] or 1, 0, math.maxinteger, place, name .. " " .. letter)
   end
   return result
@@ -153,15 +161,19 @@ local function describe_arguments(scope)
   for i, given in ipairs(check.list(check.resolve(job.args, scope.s, scope.c, scope.gpu), place, "args")) do
     list[i] = arguments.describe(given, place, job.tolerance)
     check.that(not seen[list[i].c_name], given.place, "two arguments are named '%s'", given.name)
-    check.that(given.role == "derived" or rawget(job.sizes[1], given.name) == nil, given.place,
-               "'%s' is also a size; rename it, or make it gs.derived", given.name)
+    check.that(
+      given.role == "derived" or rawget(job.sizes[1], given.name) == nil,
+      given.place,
+      "'%s' is also a size; rename it, or make it gs.derived",
+      given.name
+    )
     seen[list[i].c_name], checked = true, checked or given.role == "output" or given.role == "inout"
   end
   check.that(checked, place, "args has no gs.output or gs.inout, so there would be nothing to check")
   return list
 end
 
-local by_size = setmetatable({}, {__mode = "v"})
+local by_size = setmetatable({}, { __mode = "v" })
 
 ---`args` may build large tables, so it runs once for a size unless it can see the configuration.
 local function arguments_for(scope)
@@ -177,13 +189,23 @@ end
 local function steps_of(scope)
   local job = scope.job
   if not job.steps then
-    return {{kernel = job.kernel, block = job.block, grid = job.grid, shared = job.shared, cluster = job.cluster,
-             cooperative = job.cooperative}}
+    return {
+      {
+        kernel = job.kernel,
+        block = job.block,
+        grid = job.grid,
+        shared = job.shared,
+        cluster = job.cluster,
+        cooperative = job.cooperative,
+      },
+    }
   end
   local place = check.place_of(job.steps, job.place)
   local steps = check.list(check.resolve(job.steps, scope.c, scope.s, scope.gpu), place, "steps")
   check.that(#steps > 0 and #steps <= MAX_STEPS, place, "a job has 1 to %d steps", MAX_STEPS)
-  for i, step in ipairs(steps) do check.fields(step, plan.STEP_FIELDS, place, "step " .. i) end
+  for i, step in ipairs(steps) do
+    check.fields(step, plan.STEP_FIELDS, place, "step " .. i)
+  end
   return steps
 end
 
@@ -191,8 +213,10 @@ end
 ---@param reference? gs.KernelReference Plans this in place of the job's own steps.
 ---@return table
 function plan.make(scope, reference)
-  local result = {arguments = arguments_for(scope), steps = {}, units = {}, unit_keys = {}}
-  for _, step in ipairs(reference and {reference} or steps_of(scope)) do add_step(result, step, scope, reference ~= nil) end
+  local result = { arguments = arguments_for(scope), steps = {}, units = {}, unit_keys = {} }
+  for _, step in ipairs(reference and { reference } or steps_of(scope)) do
+    add_step(result, step, scope, reference ~= nil)
+  end
   check.that(#result.arguments <= MAX_ARGUMENTS, scope.job.place, "a job has at most %d arguments", MAX_ARGUMENTS)
   result.unit_keys = nil
   return result

@@ -28,7 +28,9 @@ local function c_unit(job, given, entry, list)
     local c_type = argument.role == "struct" and "gs_struct" .. i or arguments.TYPES[argument.type].c
     if argument.role == "struct" then
       local fields = {}
-      for k, field in ipairs(argument.fields) do fields[k] = ("%s %s;"):format(field_type(field), field.c_name) end
+      for k, field in ipairs(argument.fields) do
+        fields[k] = ("%s %s;"):format(field_type(field), field.c_name)
+      end
       structs[#structs + 1] = ("    typedef struct { %s } %s;\n"):format(table.concat(fields, " "), c_type)
     end
     if argument.role ~= "scratch" and not argument.inline then
@@ -37,10 +39,15 @@ local function c_unit(job, given, entry, list)
       values[#values + 1] = (by_value and "*(" .. c_type .. " *)values[%d]" or "values[%d]"):format(i - 1)
     end
   end
-  local callee = #structs == 0 and given.name or
-                 ("void (*volatile callee)(%s) = (void *)%s;\n    callee"):format(table.concat(types, ", "), given.name)
-  return {language = "c", source = given.file, ["function"] = given.name, include = job.include,
-          text = CALL:format(given.name, given.file, entry, table.concat(structs), callee, table.concat(values, ", "))}
+  local callee = #structs == 0 and given.name
+    or ("void (*volatile callee)(%s) = (void *)%s;\n    callee"):format(table.concat(types, ", "), given.name)
+  return {
+    language = "c",
+    source = given.file,
+    ["function"] = given.name,
+    include = job.include,
+    text = CALL:format(given.name, given.file, entry, table.concat(structs), callee, table.concat(values, ", ")),
+  }
 end
 
 local function expected_fills(given, scope, list)
@@ -53,7 +60,10 @@ local function expected_fills(given, scope, list)
     fills[i] = false
     if argument.rel then
       local fill = check.that(outputs[argument.name], given.place, "gs.expect lacks the output '%s'", argument.name)
-      fills[i] = arguments.fill(fill, {name = argument.name, type = argument.type, count = argument.count, place = given.place})
+      fills[i] = arguments.fill(
+        fill,
+        { name = argument.name, type = argument.type, count = argument.count, place = given.place }
+      )
     end
   end
   return fills
@@ -70,8 +80,9 @@ function reference.make(scope)
     verify = verifier and c_unit(job, verifier, "reference", list) or nil,
     call = job.reference_kind == "c" and c_unit(job, given, "reference", list) or nil,
     files = job.reference_kind == "files" and expected_fills(given, scope, list) or nil,
-    plan = job.reference_kind == "kernel" and plan.make(scope, given.step) or
-           job.reference_kind == "baseline" and plan.make(scope) or nil,
+    plan = job.reference_kind == "kernel" and plan.make(scope, given.step)
+      or job.reference_kind == "baseline" and plan.make(scope)
+      or nil,
   }
 end
 

@@ -5,45 +5,92 @@ local native = require "gridsmith.native"
 local plan = require "gridsmith.plan"
 
 local MAX_PARAMETERS, MAX_SIZE_NAMES, MAX_SIZES, MAX_CONSTRAINTS = 64, 8, 1000, 1000
-local FIELDS = {"name", "source", "kernel", "sizes", "size_names", "params", "where", "baseline", "block", "grid", "shared",
-                "cluster", "cooperative", "steps", "args", "flags", "include", "defines", "arch", "compiler", "init",
-                "reference", "verify", "tolerance", "accepts", "check_sizes", "work", "search", "budget", "objective",
-                "energy", "flush", "main"}
+local FIELDS = {
+  "name",
+  "source",
+  "kernel",
+  "sizes",
+  "size_names",
+  "params",
+  "where",
+  "baseline",
+  "block",
+  "grid",
+  "shared",
+  "cluster",
+  "cooperative",
+  "steps",
+  "args",
+  "flags",
+  "include",
+  "defines",
+  "arch",
+  "compiler",
+  "init",
+  "reference",
+  "verify",
+  "tolerance",
+  "accepts",
+  "check_sizes",
+  "work",
+  "search",
+  "budget",
+  "objective",
+  "energy",
+  "flush",
+  "main",
+}
 
-local function at(job, field)
-  return check.place_of_field(job.place, field)
-end
+local function at(job, field) return check.place_of_field(job.place, field) end
 
 local function validate_parameter(param)
   local place, seen = param.place, {}
   check.identifier(param.name, place, "a parameter's name")
   check.list(param.values, place, "the values of " .. param.name)
-  check.that(#param.values > 0 and #param.values <= check.MAX_VALUES, place, "%s must have 1 to %d values", param.name, check.MAX_VALUES)
+  check.that(
+    #param.values > 0 and #param.values <= check.MAX_VALUES,
+    place,
+    "%s must have 1 to %d values",
+    param.name,
+    check.MAX_VALUES
+  )
   for _, value in ipairs(param.values) do
     if type(value) == "string" then check.text(value, place, "a value of " .. param.name) end
-    check.that(type(value) == "string" or type(value) == "boolean" or math.type(value) and value * 0 == 0, place,
-               "%s holds %s; values are finite numbers, booleans or strings", param.name, check.show(value))
+    check.that(
+      type(value) == "string" or type(value) == "boolean" or math.type(value) and value * 0 == 0,
+      place,
+      "%s holds %s; values are finite numbers, booleans or strings",
+      param.name,
+      check.show(value)
+    )
     check.that(not seen[value], place, "%s lists %s twice", param.name, check.show(value))
     seen[value] = true
   end
-  return check.fields(param.options or {}, {"macro"}, place, "the table of options").macro ~= false
+  return check.fields(param.options or {}, { "macro" }, place, "the table of options").macro ~= false
 end
 
 local function validate_parameters(job)
   local place, seen = at(job, "params"), {}
-  check.that(#check.list(job.params, place, "params") <= MAX_PARAMETERS, place, "a job has at most %d parameters", MAX_PARAMETERS)
+  check.that(
+    #check.list(job.params, place, "params") <= MAX_PARAMETERS,
+    place,
+    "a job has at most %d parameters",
+    MAX_PARAMETERS
+  )
   job.macros, job.parameters = {}, {}
   for i, param in ipairs(job.params) do
     check.that(check.is(param, "param"), place, "item %d of params must come from gs.param", i)
     job.macros[param.name or ""] = validate_parameter(param) or nil
     check.that(not seen[param.name], param.place, "two parameters are named '%s'", param.name)
-    seen[param.name], job.parameters[i] = true, {name = param.name, values = param.values}
+    seen[param.name], job.parameters[i] = true, { name = param.name, values = param.values }
   end
 end
 
 local function validate_baseline(job)
   local place, names, baseline = at(job, "baseline"), {}, {}
-  for i, param in ipairs(job.parameters) do names[i] = param.name end
+  for i, param in ipairs(job.parameters) do
+    names[i] = param.name
+  end
   check.fields(job.baseline, names, place, "baseline")
   for _, param in ipairs(job.parameters) do
     local given = job.baseline[param.name]
@@ -52,8 +99,13 @@ local function validate_baseline(job)
     for _, value in ipairs(param.values) do
       if value == given then baseline[param.name] = value end
     end
-    check.that(baseline[param.name] ~= nil, place, "baseline has %s = %s, which is not among its values; add it there",
-               param.name, check.show(given))
+    check.that(
+      baseline[param.name] ~= nil,
+      place,
+      "baseline has %s = %s, which is not among its values; add it there",
+      param.name,
+      check.show(given)
+    )
   end
   job.baseline = baseline
 end
@@ -76,12 +128,22 @@ end
 
 local function validate_sizes(job)
   local place = at(job, "sizes")
-  job.sizes = job.sizes or {{}}
-  check.that(type(job.sizes) == "table" and type(job.sizes[1]) == "table", place, "sizes must be a list such as { {n = 1024} }")
-  job.size_names, job.size_positions = check.texts(job.size_names or check.sorted_keys(job.sizes[1]), place, "size_names"), {}
+  job.sizes = job.sizes or { {} }
+  check.that(
+    type(job.sizes) == "table" and type(job.sizes[1]) == "table",
+    place,
+    "sizes must be a list such as { {n = 1024} }"
+  )
+  job.size_names, job.size_positions =
+    check.texts(job.size_names or check.sorted_keys(job.sizes[1]), place, "size_names"), {}
   check.that(#job.size_names <= MAX_SIZE_NAMES, place, "a size has at most %d names", MAX_SIZE_NAMES)
   for i, name in ipairs(job.size_names) do
-    check.that(not job.size_positions[check.identifier(name, place, "the name of a size")], place, "size_names repeats '%s'", name)
+    check.that(
+      not job.size_positions[check.identifier(name, place, "the name of a size")],
+      place,
+      "size_names repeats '%s'",
+      name
+    )
     job.size_positions[name] = i - 1
   end
   job.sizes = size_list(job, "sizes")
@@ -90,10 +152,10 @@ local function validate_sizes(job)
 end
 
 local function validate_launch(job)
-  for _, field in ipairs {"kernel", "block", "grid"} do
+  for _, field in ipairs { "kernel", "block", "grid" } do
     check.that(job.steps or job[field], job.place, "the job lacks `%s`", field)
   end
-  for _, field in ipairs(job.steps and {"kernel", "block", "grid", "shared", "cluster", "cooperative"} or {}) do
+  for _, field in ipairs(job.steps and { "kernel", "block", "grid", "shared", "cluster", "cooperative" } or {}) do
     check.that(job[field] == nil, job.place, "a job with `steps` gives `%s` in each step", field)
   end
 end
@@ -107,17 +169,23 @@ end
 local function validate_reference(job)
   local given = job.reference
   check.that(given or job.baseline, job.place, "the job needs a `reference` or a `baseline`, to check variants against")
-  check.that(not given or check.is(given, "reference"), at(job, "reference"),
-             "reference must come from gs.c_reference, gs.kernel_reference or gs.expect")
+  check.that(
+    not given or check.is(given, "reference"),
+    at(job, "reference"),
+    "reference must come from gs.c_reference, gs.kernel_reference or gs.expect"
+  )
   check.that(not job.init or check.is(job.init, "init"), at(job, "init"), "init must come from gs.c_init")
-  check.that(not job.verify or check.is(job.verify, "reference") and job.verify.kind == "c", at(job, "verify"),
-             "verify must come from gs.c_reference")
+  check.that(
+    not job.verify or check.is(job.verify, "reference") and job.verify.kind == "c",
+    at(job, "verify"),
+    "verify must come from gs.c_reference"
+  )
   job.reference_kind = given and given.kind or "baseline"
-  for _, c_function in pairs {job.init, job.verify, job.reference_kind == "c" and given or nil} do
+  for _, c_function in pairs { job.init, job.verify, job.reference_kind == "c" and given or nil } do
     validate_c_function(c_function)
   end
   if job.reference_kind == "kernel" then
-    check.fields(given.step, {"source", table.unpack(plan.STEP_FIELDS)}, given.place, "gs.kernel_reference")
+    check.fields(given.step, { "source", table.unpack(plan.STEP_FIELDS) }, given.place, "gs.kernel_reference")
     check.file(given.step.source or job.source, given.place, "the source")
   end
 end
@@ -127,23 +195,34 @@ local function validate_choice(job, field, choices)
   for _, choice in ipairs(choices) do
     if value == nil or value == choice or "a " .. type(value) == choice then return end
   end
-  check.that(false, at(job, field), "%s cannot be %s%s", field, check.show(value), native.suggest(tostring(value), choices))
+  check.that(
+    false,
+    at(job, field),
+    "%s cannot be %s%s",
+    field,
+    check.show(value),
+    native.suggest(tostring(value), choices)
+  )
 end
 
 local function validate_search(job)
   local place = at(job, "where")
-  job.where = type(job.where) == "function" and {job.where} or check.list(job.where or {}, place, "where")
+  job.where = type(job.where) == "function" and { job.where } or check.list(job.where or {}, place, "where")
   check.that(#job.where <= MAX_CONSTRAINTS, place, "where holds at most %d functions", MAX_CONSTRAINTS)
   for i, constraint in ipairs(job.where) do
     check.that(type(constraint) == "function", place, "item %d of where must be a function(c, s, gpu)", i)
   end
-  job.budget = check.fields(job.budget or {}, {"evals", "seconds"}, at(job, "budget"), "budget")
+  job.budget = check.fields(job.budget or {}, { "evals", "seconds" }, at(job, "budget"), "budget")
   for key, value in pairs(job.budget) do
-    check.that(math.type(value) and value >= (key == "evals" and 1 or 1e-3) and value < 1e12, at(job, "budget"),
-               "budget.%s must be a positive number", key)
+    check.that(
+      math.type(value) and value >= (key == "evals" and 1 or 1e-3) and value < 1e12,
+      at(job, "budget"),
+      "budget.%s must be a positive number",
+      key
+    )
   end
-  validate_choice(job, "search", {"a string", "a function"})
-  validate_choice(job, "objective", {"time", "energy", "a function"})
+  validate_choice(job, "search", { "a string", "a function" })
+  validate_choice(job, "objective", { "time", "energy", "a function" })
 end
 
 ---@param tagged any What the script returned.
@@ -151,23 +230,33 @@ end
 ---@return table job
 return function(tagged, path)
   check.that(check.is(tagged, "job"), path, "a script must end with `return gs.job { ... }`")
-  local job = {place = tagged.place or path .. ":1"}
-  for key, value in pairs(check.fields(tagged.fields, FIELDS, job.place, "a job")) do job[key] = value end
-  for _, field in ipairs {"name", "source", "params", "args"} do
+  local job = { place = tagged.place or path .. ":1" }
+  for key, value in pairs(check.fields(tagged.fields, FIELDS, job.place, "a job")) do
+    job[key] = value
+  end
+  for _, field in ipairs { "name", "source", "params", "args" } do
     check.that(job[field], job.place, "the job lacks `%s`", field)
   end
   check.identifier(job.name, at(job, "name"), "name")
-  check.that(job.name ~= "gs" and job.name ~= "cache" and not job.name:find "^gs_", at(job, "name"),
-             "the name '%s' is reserved; choose another", job.name)
+  check.that(
+    not (job.name == "cache" or job.name == "runtime" or (job.name .. "_"):find "^gs_"),
+    at(job, "name"),
+    "the name '%s' is reserved; choose another",
+    job.name
+  )
   check.file(job.source, at(job, "source"), "the source")
   job.main = job.main and check.file(job.main, at(job, "main"), "main")
   job.include = check.texts(job.include, at(job, "include"), "include")
   job.tolerance = job.tolerance and arguments.tolerance(job.tolerance, at(job, "tolerance"))
-  check.that(not job.arch or tostring(job.arch):find "^sm_%d+%l?$", at(job, "arch"), "arch must be a target such as 'sm_90a'")
-  validate_choice(job, "compiler", {"nvrtc", "nvcc"})
-  validate_choice(job, "accepts", {"a boolean", "a function"})
-  validate_choice(job, "energy", {"a boolean"})
-  validate_choice(job, "flush", {"a boolean"})
+  check.that(
+    not job.arch or tostring(job.arch):find "^sm_%d+%l?$",
+    at(job, "arch"),
+    "arch must be a target such as 'sm_90a'"
+  )
+  validate_choice(job, "compiler", { "nvrtc", "nvcc" })
+  validate_choice(job, "accepts", { "a boolean", "a function" })
+  validate_choice(job, "energy", { "a boolean" })
+  validate_choice(job, "flush", { "a boolean" })
   validate_parameters(job)
   if job.baseline then validate_baseline(job) end
   validate_sizes(job)

@@ -1,0 +1,133 @@
+---Reads the signatures of kernels from CUDA source, well enough to start a script from.
+local cuda = {}
+
+local TYPES = {
+  float = "f32",
+  double = "f64",
+  half = "f16",
+  __half = "f16",
+  __nv_bfloat16 = "bf16",
+  nv_bfloat16 = "bf16",
+  bool = "u8",
+  char = "i8",
+  uchar = "u8",
+  short = "i16",
+  ushort = "u16",
+  int = "i32",
+  uint = "u32",
+  long = "i64",
+  ulong = "u64",
+  longlong = "i64",
+  ulonglong = "u64",
+  size_t = "u64",
+  ptrdiff_t = "i64",
+  [""] = "i32",
+  u = "u32",
+}
+local NOISE = {
+  const = true,
+  volatile = true,
+  __restrict__ = true,
+  __restrict = true,
+  signed = true,
+  struct = true,
+  __grid_constant__ = true,
+  std = true,
+}
+
+---@class KernelParameter
+---@field name string
+---@field written string The type, as the source has it.
+---@field type? gs.Type Nil if it is not a known one.
+---@field lanes integer 4 for float4.
+---@field pointer boolean
+---@field const boolean
+
+---@class Kernel
+---@field name string With its namespaces.
+---@field template? string Its template parameters.
+---@field parameters KernelParameter[]
+---@field body string
+
+local function without_comments(text)
+  text = text:gsub("/[/*]", { ["//"] = "\1", ["/*"] = "\2" })
+  return (text:gsub("\2.-%*/", " "):gsub("\1[^\n]*", ""))
+end
+
+local function element_of(words, generic)
+  local joined = table.concat(words):gsub("^unsigned", "u"):gsub("(%l%l%l+)int$", "%1")
+  local sign, bits = joined:match "^(u?)int(%d+)_t$"
+  if bits then return (sign == "u" and "u" or "i") .. bits, 1 end
+  if generic[joined] then return "f32", 1 end
+  local base, lanes = joined:match "^(.-)([234])$"
+  if TYPES[joined] or not base then return TYPES[joined], 1 end
+  return TYPES[base], tonumber(lanes)
+end
+
+local function read_parameter(text, position, generic)
+  text = text:gsub("=.*", ""):gsub("([%w_]+)%s*%b[]", "*%1")
+  local words = {}
+  for word in text:gmatch "[%w_]+" do
+    if not NOISE[word] then words[#words + 1] = word end
+  end
+  local name = #words > 1 and not TYPES[words[#words]] and table.remove(words) or "unnamed" .. position
+  local element, lanes = element_of(words, generic)
+  return {
+    name = name,
+    written = table.concat(words, " "),
+    type = element,
+    lanes = lanes,
+    pointer = text:find "%*" ~= nil,
+    const = (text:match "^[^*]*"):find "%f[%w_]const%f[^%w_]" ~= nil,
+  }
+end
+
+local function namespaces_at(text, position)
+  local open = {}
+  for before, brace in text:sub(1, position):gmatch "([^{};]*)([{}])" do
+    if brace == "{" then
+      open[#open + 1] = before:match "namespace%s+([%w_:]+)%s*$" or ""
+    else
+      open[#open] = nil
+    end
+  end
+  local prefix = ""
+  for _, name in ipairs(open) do
+    prefix = name == "" and prefix or prefix .. name .. "::"
+  end
+  return prefix
+end
+
+---@param source string
+---@return Kernel[]
+function cuda.kernels(source)
+  local text = without_comments(source):gsub("__launch_bounds__%s*%b()", ""):gsub("__cluster_dims__%s*%b()", "")
+  local kernels = {}
+  for at, name, list, body in text:gmatch "()__global__[%w_%s]-([%w_]+)%s*(%b())%s*(%b{})" do
+    local template = text:sub(math.max(at - 400, 1), at - 1):match "template%s*<([^;{}]*)>[%w_%s]*$"
+    local generic, parameters = {}, {}
+    for word, parameter in (template or ""):gmatch "(%a+)%s+([%w_]+)" do
+      generic[parameter] = word == "typename" or word == "class"
+    end
+    for part in list:sub(2, -2):gsub("%b<>", ""):gmatch "[^,]+" do
+      if part:find "%S" and not part:find "^%s*void%s*$" then
+        parameters[#parameters + 1] = read_parameter(part, #parameters + 1, generic)
+      end
+    end
+    kernels[#kernels + 1] =
+      { name = namespaces_at(text, at) .. name, template = template, parameters = parameters, body = body }
+  end
+  return kernels
+end
+
+---A string as Lua source.
+---@param text string
+---@return string
+function cuda.quoted(text) return (("%q"):format(text):gsub("\n", "n")) end
+
+---A job's name, from a kernel's.
+---@param kernel string
+---@return string
+function cuda.job_name(kernel) return (kernel:gsub("<.*", ""):match "([%a_][%w_]*)%s*$" or "kernel") end
+
+return cuda

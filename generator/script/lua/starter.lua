@@ -1,0 +1,198 @@
+---Writes a first script for a kernel. Whatever it has to guess, it marks CONFIRM.
+local check = require "gridsmith.check"
+local cuda = require "gridsmith.cuda"
+local native = require "gridsmith.native"
+
+local starter = {}
+
+local COUNTS = " n len length size count num total elements numelements nelements nelem numel "
+local WIDTHS, HEIGHTS = " w width cols columns nx n ", " h height rows ny m "
+
+local SCRIPT = [[
+-- Tunes the block and the grid of $kernel. Read the lines marked CONFIRM, then run
+--   gridsmith build $script
+local gs = require "gridsmith"
+
+return gs.job {
+  name   = $name,
+  source = $source,
+  kernel = $instance
+  sizes  = { $size }, -- CONFIRM: the sizes that you run; each is tuned
+
+  -- A parameter reaches the source as a macro, unless it has `macro = false`.
+  params = {
+$params  },
+$where  baseline = { $baseline }, -- speed-ups are against this
+
+  block = function(c) return $block end,
+  -- CONFIRM: $coverage
+  grid  = $grid
+
+  -- CONFIRM: the count of each buffer, whether it is read or written, and the value of each scalar.
+  args = function(s) return {
+$args  } end,
+
+  -- With no reference, every variant is compared with the baseline's output. A C function with the
+  -- kernel's parameters is a stronger check:
+  --   reference = gs.c_reference("$job_ref.c", "$job_ref"),
+
+  -- The artefact runs the tuned sizes only. If the kernel is right for any size, add:
+  --   accepts = true,
+}
+]]
+
+local function choose_kernel(text, request)
+  local kernels, names = cuda.kernels(text), {}
+  check.that(
+    #kernels > 0,
+    request.path,
+    "there is no __global__ function with a body here; give the file that defines the kernel"
+  )
+  for i, kernel in ipairs(kernels) do
+    names[i] = kernel.name
+    if request.kernel == kernel.name or request.kernel == cuda.job_name(kernel.name) then return kernel end
+  end
+  check.that(
+    not request.kernel,
+    request.path,
+    "there is no kernel '%s'%s",
+    request.kernel,
+    native.suggest(request.kernel or "", names)
+  )
+  check.that(
+    #kernels == 1,
+    request.path,
+    "there are several kernels; choose with --kernel: %s",
+    table.concat(names, ", ")
+  )
+  return kernels[1]
+end
+
+local function mentions(text, word) return text:find("%f[%w_]" .. word .. "%f[^%w_]") ~= nil end
+
+local function is_integer(parameter) return not parameter.pointer and parameter.type and not parameter.type:find "f" end
+
+---The integer parameter that most looks like one of these extents.
+local function find_extent(kernel, names, taken)
+  local compared, first
+  for _, parameter in ipairs(kernel.parameters) do
+    if is_integer(parameter) and parameter ~= taken then
+      if names:find(" " .. parameter.name:lower():gsub("_", "") .. " ", 1, true) then return parameter end
+      compared = compared or kernel.body:find("[<>]=?%s*" .. parameter.name .. "%f[^%w_]") and parameter
+      first = first or not taken and parameter
+    end
+  end
+  return compared or first
+end
+
+local function role_of(kernel, parameter)
+  local uses, stores = 0, 0
+  for after in kernel.body:gmatch("%f[%w_]" .. parameter.name .. "%f[^%w_]()") do
+    uses = uses + 1
+    if kernel.body:find("^%s*%b[]%s*=[^=]", after) then stores = stores + 1 end
+  end
+  local changed = kernel.body:find("%f[%w_]" .. parameter.name .. "%s*%b[][%w_.%s]*[-+*/|&^]?=[^=]")
+  local only_indexed = select(2, kernel.body:gsub("[^&%w_]" .. parameter.name .. "%s*%[", "")) == uses
+  if parameter.const or only_indexed and not changed then return "input" end
+  return stores == uses and "output" or "inout"
+end
+
+local function argument_line(kernel, parameter, extents, count)
+  local name, element = cuda.quoted(parameter.name), parameter.type or "f32"
+  local doubt = (not parameter.type or parameter.lanes > 1 and not parameter.pointer)
+      and (" -- CONFIRM: the source has '%s'; gs.struct describes a struct"):format(parameter.written)
+    or ""
+  if extents[parameter] then return ('gs.derived(%s, "%s", s.%s),'):format(name, element, extents[parameter]) end
+  if not parameter.pointer then return ('gs.scalar(%s, "%s", 2),%s'):format(name, element, doubt) end
+  local role = role_of(kernel, parameter)
+  local fill = role == "output" and "" or element:find "f" and ", gs.random(1, 2)" or ", gs.random(1, 100)"
+  return ('gs.%s(%s, "%s", %s%s%s),%s'):format(
+    role,
+    name,
+    element,
+    parameter.lanes > 1 and parameter.lanes .. " * " or "",
+    count,
+    fill,
+    doubt
+  )
+end
+
+local function instance_of(kernel, x)
+  if not kernel.template then return cuda.quoted(kernel.name) .. "," end
+  local values = {}
+  for part in kernel.template:gmatch "[^,]+" do
+    local is_type = mentions(part, "typename") or mentions(part, "class")
+    values[#values + 1] = is_type and "float"
+      or mentions(part, "bool") and "false"
+      or part:lower():find "block" and x
+      or "1"
+  end
+  return ("%s, -- CONFIRM: the template's arguments"):format(
+    cuda.quoted(("%s<%s>"):format(kernel.name, table.concat(values, ", ")))
+  )
+end
+
+---The macro by which the source knows a block's extent, if it has one.
+local function block_name(text, axis)
+  for _, name in ipairs { "block_size_" .. axis, "BLOCK_SIZE_" .. axis:upper(), axis == "x" and "BLOCK_SIZE" or nil } do
+    if mentions(text, name) then return name end
+  end
+  return "BLOCK_" .. axis:upper()
+end
+
+local function launch_fields(kernel, text, extents)
+  local x, y = block_name(text, "x"), block_name(text, "y")
+  local fields = { instance = instance_of(kernel, x), where = "", coverage = "one thread for each element" }
+  local width = find_extent(kernel, kernel.body:find "Idx%.y" and WIDTHS or COUNTS)
+  if kernel.body:find "Idx%.y" then
+    local height = find_extent(kernel, HEIGHTS, width)
+    local across, down = width and width.name or "n", height and height.name or width and width.name or "n"
+    extents[width or false], extents[height or false] = across, down
+    fields.size = across == down and ("{%s = 1024}"):format(across) or ("{%s = 1024, %s = 1024}"):format(across, down)
+    fields.params = ('    gs.param("%s", gs.pow2(8, 256)),\n    gs.param("%s", gs.pow2(1, 32)),\n'):format(x, y)
+    fields.where = ("  where = { function(c) return c.%s * c.%s <= 1024 end },\n"):format(x, y)
+    fields.baseline, fields.block = ("%s = 16, %s = 16"):format(x, y), ("c.%s, c.%s"):format(x, y)
+    fields.grid = ("function(c, s) return gs.ceil_div(s.%s, c.%s), gs.ceil_div(s.%s, c.%s) end,"):format(
+      across,
+      x,
+      down,
+      y
+    )
+    return fields, ("s.%s * s.%s"):format(across, down)
+  end
+  local n = width and width.name or "n"
+  extents[width or false] = n
+  fields.size = ("{%s = 1 << 20}"):format(n)
+  fields.params = ('    gs.param("%s", %s),\n'):format(x, width and "gs.range(32, 1024, 32)" or "gs.pow2(32, 1024)")
+  fields.baseline, fields.block = x .. " = 256", "c." .. x
+  fields.grid = ("function(c, s) return gs.ceil_div(s.%s, c.%s) end,"):format(n, x)
+  if kernel.body:find "gridDim" then
+    fields.coverage = "the kernel strides over the grid, so WAVES, the most blocks for each SM, is tuned too"
+    fields.params = fields.params .. '    gs.param("WAVES", {1, 4, 16, 4096}, {macro = false}),\n'
+    fields.baseline = fields.baseline .. ", WAVES = 4096"
+    fields.grid = ("function(c, s, gpu) return gs.min(gs.ceil_div(s.%s, c.%s), gpu.sm_count * c.WAVES) end,"):format(
+      n,
+      x
+    )
+  end
+  return fields, "s." .. n
+end
+
+---@param text string CUDA source.
+---@param request {path: string, script: string, folder: string, kernel?: string}
+---@return string script
+function starter.write(text, request)
+  local kernel, extents, lines = choose_kernel(text, request), {}, {}
+  local fields, count = launch_fields(kernel, text, extents)
+  for i, parameter in ipairs(kernel.parameters) do
+    lines[i] = "    " .. argument_line(kernel, parameter, extents, count) .. "\n"
+  end
+  local file = request.path:match "[^/]*$"
+  fields.args, fields.kernel, fields.script = table.concat(lines), kernel.name, request.script:gsub("%c", "?")
+  fields.job = cuda.job_name(kernel.name)
+  fields.name, fields.source =
+    cuda.quoted(fields.job), cuda.quoted(request.folder == "." and file or request.folder .. "/" .. file)
+  return (SCRIPT:gsub("%$(%l+)", fields))
+end
+
+return starter

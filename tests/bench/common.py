@@ -1,0 +1,124 @@
+"""What the benchmarks share."""
+
+import functools
+import json
+import os
+import pathlib
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+GRIDSMITH = os.environ.get("GRIDSMITH", str(ROOT / "out/bin/gridsmith"))
+JOBS = ROOT / "tests/bench/jobs"
+NVCC = shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"
+WORK = tempfile.TemporaryDirectory(prefix="gridsmith-bench-")
+
+
+def scratch():
+    return pathlib.Path(tempfile.mkdtemp(dir=WORK.name))
+
+
+def run(*command, **options):
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, **options)
+    if done.returncode:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stdout[-2000:]}{done.stderr[-3000:]}")
+    return done.stdout
+
+
+def gridsmith(*arguments, **options):
+    return json.loads(run(GRIDSMITH, *arguments, "--json", **options))
+
+
+@functools.cache
+def gpu_name():
+    device = gridsmith("devices")[0]
+    if device["device"] == "host":
+        sys.exit("This benchmark needs a GPU.")
+    return device["facts"]["name"]
+
+
+def table(title, headings, rows):
+    """Prints Markdown, ready for the docs."""
+    print(f"\n{title}\n")
+    for row in [headings, ["---"] * len(headings), *rows]:
+        print("| " + " | ".join(f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row) + " |")
+    sys.stdout.flush()
+
+
+def run_parts(parts):
+    print(f"{gpu_name()}, {len(os.sched_getaffinity(0))} cores")
+    for part in parts:
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            part()
+
+
+def edited(script, old, new):
+    """A copy of a script, elsewhere, with one change."""
+    copy = scratch() / script.name
+    text = re.sub(r'"([\w./]+\.(?:cu|c|m4))"', lambda path: f'"{script.parent / path[1]}"', script.read_text())
+    assert old in text
+    copy.write_text(text.replace(old, new, 1))
+    return copy
+
+
+def cold(script, *arguments):
+    """Tunes with an empty cache and store. Gives the output, and the seconds of the whole command."""
+    out = scratch()
+    start = time.perf_counter()
+    output = gridsmith("tune", script, "--out", out, "--lock", out / "cold.lock", *arguments)
+    return output, time.perf_counter() - start
+
+
+def lua_table(values):
+    return "{" + ", ".join(f"{name} = {json.dumps(value)}" for name, value in values.items()) + "}"
+
+
+def side_by_side(script, configs, *arguments, size=None):
+    """The time of each configuration, from finals among them alone. None stays None."""
+    if size:
+        script = edited(script, "  params = {", f"  sizes = {{{lua_table(size)}}}, params = {{")
+    search = scratch() / "these.lua"
+    search.write_text(
+        "return function(t) t:measure {%s} end" % ", ".join(lua_table(config) for config in configs if config)
+    )
+    result = cold(script, "--strategy", search, *arguments)[0]["results"][0]
+    timed = [result["best"], *result["runners_up"], *result["trials"]]  # a twin of another runs no finals
+    return [config and next(ranked["time_ms"] for ranked in timed if ranked["config"] == config) for config in configs]
+
+
+@functools.cache
+def emitted(name):
+    out = scratch()
+    run(GRIDSMITH, "emit", ROOT / f"tuning/{name}.lua", "--out", out)
+    return out / name / name
+
+
+def bench(program, *arguments):
+    return json.loads(run(program, *arguments, "--json"))
+
+
+@functools.cache
+def rivals_folder():
+    folder = scratch()
+    run("cc", "-O2", "-D_GNU_SOURCE", f"-I{ROOT}/templates", "-c", ROOT / "tests/bench/time_work.c", cwd=folder)
+    run(NVCC, "-cubin", "-arch=native", ROOT / "templates/helpers/timer.cu", cwd=folder)
+    run(
+        NVCC,
+        "-O2",
+        "-arch=native",
+        ROOT / "tests/bench/rivals.cu",
+        "time_work.o",
+        "-lcublas",
+        "-o",
+        "rivals",
+        cwd=folder,
+    )
+    return folder
+
+
+def rival(*arguments):
+    return float(run("./rivals", *arguments, cwd=rivals_folder()))

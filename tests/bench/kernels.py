@@ -1,0 +1,167 @@
+"""Usage: python3 -m tests.bench.kernels [PART...]   The kernel library, from its lock files, against the limits."""
+
+import json
+
+from tests.bench.common import (
+    NVCC,
+    ROOT,
+    bench,
+    cold,
+    emitted,
+    gpu_name,
+    gridsmith,
+    rival,
+    run,
+    run_parts,
+    scratch,
+    side_by_side,
+    table,
+)
+
+
+def script(name):
+    return ROOT / f"tuning/{name}.lua"
+
+
+def entries(name):
+    return [
+        entry
+        for entry in json.loads(script(name).with_suffix(".lock").read_text())["entries"]
+        if entry["gpu"]["name"] == gpu_name()
+    ]
+
+
+def largest(name):
+    return max(entries(name), key=lambda entry: entry["winner"]["time_ms"])
+
+
+def sizes(entry):
+    return [f"--{name}={value}" for name, value in entry["size"].items()]
+
+
+def occupancy_choice(name, kernel, macros):
+    """The block and the grid from cuOccupancyMaxPotentialBlockSize, for the baseline's kernel."""
+    cubin = scratch() / "kernel.cubin"
+    run(
+        NVCC,
+        "-cubin",
+        "-arch=native",
+        *(f"-D{key}={value}" for key, value in macros.items()),
+        ROOT / f"kernels/{name}.cu",
+        "-o",
+        cubin,
+    )
+    query = "; ".join([
+        "from ctypes import *",
+        "cuda = CDLL('libcuda.so.1')",
+        "context, module, kernel, grid, block = c_void_p(), c_void_p(), c_void_p(), c_int(), c_int()",
+        "cuda.cuInit(0)",
+        "cuda.cuDevicePrimaryCtxRetain(byref(context), 0)",
+        "cuda.cuCtxSetCurrent(context)",
+        f"cuda.cuModuleLoad(byref(module), b'{cubin}')",
+        f"cuda.cuModuleGetFunction(byref(kernel), module, b'{kernel}')",
+        "assert not cuda.cuOccupancyMaxPotentialBlockSize(byref(grid), byref(block), kernel, None, c_size_t(0), 0)",
+        "print(block.value, grid.value)",
+    ])
+    return map(int, run("python3", "-c", query).split())  # in a process that ends, and frees the GPU
+
+
+def occupancy_config(name, entry):
+    if name in ("transpose", "convolution", "matmul"):
+        return None  # their blocks are tied to their tiles
+    baseline, sms = entry["baseline"]["config"], entry["gpu"]["sm_count"]
+    roomy = {"BLOCK": 1024} if "BLOCK" in baseline else {"BLOCK_X": 1024, "BLOCK_Y": 1}
+    block, grid = occupancy_choice(name, "mean_shares" if name == "mean" else name, {**baseline, **roomy})
+    chosen = {
+        "BLOCK": block,
+        "BLOCK_X": block,
+        "BLOCK_Y": 1,
+        "WAVES": grid // sms,
+        "GRID_X": sms,
+        "GRID_Y": grid // sms,
+    }
+    return {key: chosen.get(key, value) for key, value in baseline.items()}
+
+
+def limit(name, entry):
+    """A name, and the milliseconds that the same work would take at that rate."""
+    size = entry["size"]
+    if name in ("simple", "primes"):
+        return "best of a full sweep", None
+    if name == "convolution":
+        return "fp32 peak", 2e3 * 225 * size["width"] * size["height"] / gridsmith("devices")[0]["peak_flops"]
+    if name == "matmul":
+        return "cuBLAS", rival("gemm", size["m"], size["n"], size["k"])
+    if name == "mean":
+        return "CUB", rival("reduce", size["n"] ** 2)
+    return "copy", rival("copy", 1 << 26) * (1 if name == "transpose" else 1.5)
+
+
+def library():
+    rows = []
+    for name in ("matadd", "vecadd", "transpose", "mean", "simple", "primes", "convolution", "matmul"):
+        for entry in entries(name) if name == "matmul" else [largest(name)]:
+            label, limit_ms = limit(name, entry)
+            swept = (
+                None if limit_ms else cold(script(name), "--strategy", "exhaustive")[0]["results"][0]["best"]["config"]
+            )
+            configs = [entry["baseline"]["config"], occupancy_config(name, entry), entry["winner"]["config"], swept]
+            baseline, occupancy, tuned, best = side_by_side(script(name), configs, size=entry["size"])
+            tuned = bench(emitted(name), *sizes(entry), "--bench")["time_ms"] if limit_ms else tuned
+            rows.append([
+                name,
+                " ".join(sizes(entry)).replace("--", ""),
+                baseline,
+                occupancy or "",
+                tuned,
+                label,
+                limit_ms or best,
+                (limit_ms or best) / tuned,
+            ])
+    table(
+        "Times in ms",
+        ["kernel", "size", "baseline", "occupancy API", "tuned", "limit", "its time", "share of it"],
+        rows,
+    )
+
+
+def primes():
+    path = scratch() / "marks"
+    run(emitted("primes"), "--n", 10**8, "--save", f"is_prime={path}")
+    print(f"\nThere are {path.read_bytes().count(1)} primes up to 10^8.")
+
+
+def against_the_cpu():
+    rows = []
+    for name, values in [("matadd", (256, 1024, 4096, 8192)), ("matmul", (128, 512, 1024, 2048))]:
+        for n in values:
+            times = bench(
+                emitted(name), *(f"--{axis}={n}" for axis in ("mnk" if name == "matmul" else "n")), "--verify"
+            )
+            cpu, gpu, whole = times["cpu_ms"], times["time_ms"], times["with_transfers_ms"]
+            rows.append([name, n, cpu, gpu, cpu / gpu, whole, cpu / whole, cpu / (whole - gpu)])
+    table(
+        "One CPU core against the GPU",
+        ["kernel", "n", "CPU ms", "GPU ms", "speed-up", "with transfers, ms", "speed-up", "Amdahl's bound"],
+        rows,
+    )
+
+
+def splits():
+    rows = []
+    for name, widths in [("simple", (8, 16, 32, 64, 128, 256)), ("matadd", (32, 64, 128, 256))]:
+        entry = largest(name)
+        times = side_by_side(
+            script(name),
+            [{**entry["winner"]["config"], "BLOCK_X": x, "BLOCK_Y": 256 // x} for x in widths],
+            size=entry["size"],
+        )
+        rows.append([
+            name,
+            ", ".join(f"{x}x{256 // x}: {ms:.4g}" for x, ms in zip(widths, times)),
+            f"{max(times) / min(times) - 1:.1%}",
+        ])
+    table("256 threads in a block, split over x and y", ["kernel", "ms", "range"], rows)
+
+
+run_parts([library, primes, against_the_cpu, splits])

@@ -1,0 +1,61 @@
+"""The examples in the docs.
+
+A block whose first line is a comment that names a file is saved under that name. In a block marked
+`console`, each line that starts with `$ ` is run, on the host device.
+"""
+
+import os
+import re
+import shutil
+
+from tests import support
+from tests.support import ROOT
+
+
+class Docs(support.Case):
+    def follow(self, page):
+        for name in ("kernels", "tuning"):
+            shutil.copytree(ROOT / name, self.folder / name)
+        self.write(
+            "bin/gridsmith",
+            f'#!/bin/sh\ncase $1 in build|tune|emit|check) exec {support.GRIDSMITH} "$@" --device host;; esac\n'
+            f'exec {support.GRIDSMITH} "$@"\n',
+        ).chmod(0o755)
+        commands = 0
+        for language, text in re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S):
+            if named := re.match(r"(?://|--|#) ([\w.]+\.\w+)\n", text):
+                self.write(named[1], text)
+            for line in re.findall(r"^\$ (.*)", text, re.M) if language == "console" else []:
+                self.call("sh", "-ec", line, env={"PATH": f"{self.folder}/bin:{os.environ['PATH']}"})
+                commands += 1
+        self.assertGreater(commands, 0)
+
+    def test_readme(self):
+        self.follow("README.md")
+
+    def test_tutorial(self):
+        self.follow("docs/tutorial.md")
+
+    def test_search(self):
+        self.follow("docs/search.md")
+
+    def test_shipping(self):
+        self.follow("docs/shipping.md")
+
+    def test_every_option_and_field_is_documented(self):
+        options = set(re.findall(r'^    \{"([a-z-]+)", ', (ROOT / "generator/cli/options.c").read_text(), re.M))
+        self.assertGreater(len(options), 30)
+        for page in ("commands.md", "gridsmith.1"):
+            text = (ROOT / "docs" / page).read_text().replace("\\-", "-")
+            self.assertEqual([option for option in options if f"--{option}" not in text], [], page)
+        module = (ROOT / "generator/script/lua/gridsmith.lua").read_text()
+        names = re.findall(r"^(?:function )?(gs\.\w+)", module, re.M) + re.findall(
+            r"@field (\w+)", module.split("@class gs.Job")[1]
+        )
+        reference = (ROOT / "docs/scripts.md").read_text()
+        self.assertEqual([name for name in names if f"`{name}" not in reference], [])
+
+    def test_links_lead_somewhere(self):
+        for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+            for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text()):
+                self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")

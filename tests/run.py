@@ -1,0 +1,74 @@
+"""Usage: run.py SUITE... [-k TEXT]   The suites are unit, e2e, gpu and slurm. Ends with the totals."""
+
+import argparse
+import collections
+import concurrent.futures
+import os
+import pathlib
+import re
+import subprocess
+import sys
+import unittest
+
+ROOT = pathlib.Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(ROOT))
+
+
+def run_program(source):
+    """A cmocka program counts as each of its tests."""
+    done = subprocess.run([ROOT / "out/checked/tests/unit" / source.stem], capture_output=True, text=True, cwd=ROOT)
+    passed = len(re.findall(r"^\[ +OK \]", done.stdout, re.M))
+    failed = max(len(re.findall(r"^\[ RUN +\]", done.stdout, re.M)) - passed, done.returncode != 0)
+    return (
+        f"unit/{source.stem}",
+        collections.Counter(passed=passed, failed=failed),
+        done.stdout + done.stderr if failed else "",
+    )
+
+
+def run_test(name):
+    result = unittest.TestResult()
+    unittest.defaultTestLoader.loadTestsFromName(name).run(result)
+    problems = result.failures + result.errors
+    outcome = "failed" if problems else "skipped" if result.skipped else "passed"
+    return name, collections.Counter([outcome]), "".join(f"{test}\n{text}" for test, text in problems)
+
+
+def names_in(suite):
+    for item in suite:
+        yield from names_in(item) if isinstance(item, unittest.TestSuite) else [item.id()]
+
+
+def tasks_of(suite):
+    if suite == "unit":
+        return [(run_program, source) for source in sorted((ROOT / "tests/unit").glob("*.c"))]
+    modules = [f"tests.{suite}.{path.stem}" for path in sorted((ROOT / "tests" / suite).glob("test_*.py"))]
+    return [(run_test, name) for name in names_in(unittest.defaultTestLoader.loadTestsFromNames(modules))]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="+")
+    parser.add_argument("-k", default="", help="only the tests whose names match this pattern")
+    options = parser.parse_args()
+    totals = collections.Counter()
+    for suite in options.suites:
+        workers = 1 if suite == "gpu" else len(os.sched_getaffinity(0))  # a GPU is not shared
+        with concurrent.futures.ProcessPoolExecutor(workers) as pool:
+            for future in [pool.submit(*task) for task in tasks_of(suite) if re.search(options.k, str(task[1]))]:
+                name, counts, report = future.result()
+                totals += counts
+                print(
+                    (
+                        f"FAILED {name}\n{report}"
+                        if counts["failed"]
+                        else f"{'skipped' if counts['skipped'] else 'ok'} {name}"
+                    ),
+                    flush=True,
+                )
+    print(f"{totals['passed']} passed, {totals['failed']} failed, {totals['skipped']} skipped")
+    return totals["failed"] > 0 or not totals
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,113 @@
+/* The compile pool, with the real NVRTC. */
+#include "compile/pool.h"
+#include "unit.h"
+
+typedef struct {
+    Arena arena;
+    Toolchain toolchain;
+    Pool pool;
+} Shop;
+
+static void open_shop(Shop *shop) {
+    const char *folder = folder_temporary(&shop->arena, P_tmpdir, &(Error){0});
+    shop->toolchain = (Toolchain){folder, path_join(&shop->arena, folder, "cache")};
+    pool_open(&shop->pool, &shop->toolchain, 2, 120);
+}
+
+static void close_shop(Shop *shop) {
+    pool_close(&shop->pool);
+    toolchain_close(&shop->toolchain);
+    folder_remove(shop->toolchain.folder);
+    arena_free(&shop->arena);
+}
+
+static void save(Shop *shop, const char *name, const char *text) {
+    assert_true(
+        file_write_text(path_join(&shop->arena, shop->toolchain.folder, name), text, &(Error){0}));
+}
+
+static const json_t *compile(Shop *shop, const char *fields) {
+    SCOPED_JSON *unit = json_loads(
+        arena_format(&shop->arena, "{\"source\": \"src/k.cu\", \"arch\": \"sm_90\", %s}", fields),
+        0, NULL);
+    Error error = {0};
+    const Build *build = pool_request(&shop->pool, unit, &error);
+    if (!build || !pool_wait(&shop->pool, build, &error))
+        fail_msg("%s", error.message);
+    return build ? build->entry : NULL;
+}
+
+static const char *binary_of(Shop *shop, const json_t *entry) {
+    SCOPED_BUFFER(bytes);
+    if (!file_read(file_by_hash(&shop->arena, shop->toolchain.cache, json_text_at(entry, "hash")),
+                   &bytes, &(Error){0}))
+        fail_msg("%s", json_text_at(entry, "log"));
+    return buffer_finish(&bytes, &shop->arena);
+}
+
+TEST(a_cubin_is_the_same_from_any_folder_and_is_compiled_once) {
+    static const char unit[] = "\"kernels\": [\"k\"], \"parameters\": {\"N\": \"2\"}";
+    SCOPED(close_shop) Shop first = {0};
+    SCOPED(close_shop) Shop second = {0};
+    open_shop(&first);
+    open_shop(&second);
+    save(&first, "src/k.cu", "namespace { __global__ void k(int *x) {\n*x = N; } }");
+    save(&second, "src/k.cu", "\xEF\xBB\xBFnamespace { __global__ void k(int *x) {\r\n*x = N; } }");
+    const json_t *entry = compile(&first, unit);
+    assert_memory_equal(binary_of(&first, entry), "\177ELF", 4);
+    assert_string_equal(json_text_at(entry, "hash"), json_text_at(compile(&second, unit), "hash"));
+    assert_ptr_equal(entry, compile(&first, unit));
+    assert_int_equal(first.pool.compiled, 1);
+    assert_string_not_equal(
+        json_text_at(entry, "hash"),
+        json_text_at(compile(&first, "\"kernels\": [\"k\"], \"parameters\": {\"N\": \"3\"}"),
+                     "hash"));
+}
+
+TEST(toolkit_standard_and_sibling_headers_need_no_flags) {
+    SCOPED(close_shop) Shop shop = {0};
+    open_shop(&shop);
+    save(&shop, "src/sibling.h", "\xEF\xBB\xBF#include \"deep/inner.h\"\r\n");
+    save(&shop, "src/deep/inner.h", "#define TWO 2\n");
+    save(&shop, "inner.h", "#error a stray copy\n");
+    save(&shop, "src/k.cu",
+         "#include <cuda_fp16.h>\n#include <stdint.h>\n#include <math.h>\n#include "
+         "<stdio.h>\n#include <type_traits>\n"
+         "#include <cub/block/block_reduce.cuh>\n#include \"sibling.h\"\n"
+         "namespace a { __constant__ float f; template <class X, int N> __global__ void k(X *x) {\n"
+         "static_assert(std::is_same<X, half>::value && B == TWO); *x = fminf(f, INFINITY) + "
+         "(uint8_t)N; } }");
+    const json_t *entry =
+        compile(&shop, "\"kernels\": [\"a::k<half, T>\"], \"variables\": [\"a::f\"], "
+                       "\"parameters\": {\"B\": \"2\", \"T\": \"64\"}");
+    binary_of(&shop, entry);
+    assert_string_equal(json_line(&shop.arena, json_object_get(entry, "names")),
+                        "[\"_ZN1a1kI6__halfLi64EEEvPT_\", \"_ZN1a1fE\"]");
+}
+
+TEST(a_source_may_not_define_a_parameter_even_to_its_own_value) {
+    SCOPED(close_shop) Shop shop = {0};
+    open_shop(&shop);
+    save(&shop, "src/k.cu", "#undef N\n#define N 2\n#ifndef M\n#define M 1\n#endif\n");
+    assert_contains(json_text_at(compile(&shop, "\"parameters\": {\"N\": \"2\"}"), "log"),
+                    "the source defines N");
+    binary_of(&shop, compile(&shop, "\"parameters\": {\"M\": \"2\"}"));
+}
+
+TEST(ptx_comes_from_the_oldest_architecture_that_assembles_it) {
+    SCOPED(close_shop) Shop shop = {0};
+    open_shop(&shop);
+    save(&shop, "src/k.cu",
+         "__global__ void k() { if (NEW) asm volatile(\"cp.async.wait_all;\"); }");
+    assert_contains(
+        binary_of(&shop, compile(&shop, "\"ptx\": true, \"defines\": {\"NEW\": \"0\"}")),
+        ".target sm_75");
+    assert_contains(
+        binary_of(&shop, compile(&shop, "\"ptx\": true, \"defines\": {\"NEW\": \"1\"}")),
+        ".target sm_80");
+}
+
+RUN_ALL(RUN(a_cubin_is_the_same_from_any_folder_and_is_compiled_once),
+        RUN(toolkit_standard_and_sibling_headers_need_no_flags),
+        RUN(a_source_may_not_define_a_parameter_even_to_its_own_value),
+        RUN(ptx_comes_from_the_oldest_architecture_that_assembles_it))

@@ -1,0 +1,124 @@
+/* Elements, arrays on disk, templates, and saved files that were cut short. */
+#include "base/m4.h"
+#include "runtime/array_file.h"
+#include "store/lock.h"
+#include "store/recording.h"
+#include "store/store.h"
+#include "unit.h"
+
+#include <unistd.h>
+
+TEST(every_half_precision_value_survives_a_round_trip) {
+    for (gs_bits bits = 0; bits < 2 << 16; bits++) {
+        gs_type type = bits >> 16 ? GS_BF16 : GS_F16;
+        double value = gs_value(type, bits & 0xFFFF);
+        assert_true(isnan(value) || gs_bits_of_real(type, value) == (bits & 0xFFFF));
+    }
+    assert_int_equal(gs_bits_of_real(GS_F16, 42), 0x5140);
+    assert_int_equal(gs_bits_of_real(GS_BF16, 42), 0x4228);
+    assert_true(gs_value(GS_F16, gs_bits_of_real(GS_F16, 2049)) == 2048);
+}
+
+static bool agree(double got, double want) {
+    return gs_agree(GS_F32, gs_bits_of_real(GS_F32, got), gs_bits_of_real(GS_F32, want),
+                    (gs_tolerance){0.01, 0.5});
+}
+
+TEST(agreement_follows_the_tolerance_and_poison_never_agrees) {
+    assert_true(agree(101.5, 100) && !agree(101.6, 100) && !agree(NAN, 1) && agree(NAN, NAN) &&
+                !agree(1, NAN) && !agree(1e38, INFINITY));
+    assert_false(gs_agree(GS_I64, 1ULL << 60, (1ULL << 60) + 1, (gs_tolerance){0}));
+    for (uint64_t i = 0; i < 12000; i++) {
+        gs_type type = (gs_type)(i % 12);
+        gs_bits want = gs_random(7, i) >> (64 - 8 * gs_size_of(type));
+        assert_false(gs_agree(type, gs_poison(type, want), want, (gs_tolerance){0.1, 1}));
+    }
+}
+
+TEST(an_array_cut_short_anywhere_is_refused) {
+    SCOPED_ARENA(arena);
+    SCOPED_FOLDER(folder, &arena);
+    int16_t values[3] = {1, -2, 3};
+    int16_t read[3] = {0};
+    gs_array_file array = {path_join(&arena, folder, "a.npy"), GS_I16, 3, ""};
+    assert_true(gs_array_write(&array, values) && gs_array_read(&array, read));
+    assert_memory_equal(values, read, sizeof values);
+    for (off_t size = 128 + sizeof values; size--;)
+        assert_true(truncate(array.path, size) == 0 && !gs_array_read(&array, read) &&
+                    strstr(array.problem, "a.npy"));
+}
+
+TEST(any_text_passes_through_m4) {
+    static const char *const pieces[] = {"[|", "|]", "[", "]",  "$1", "$@",     "`",      "'", ",",
+                                         "(",  ")",  "#", "\n", " ",  "m4_dnl", "M_text", "\\"};
+    Random random = {0};
+    for (int round = 0; round < 20; round++) {
+        SCOPED_ARENA(arena);
+        const char *text = "";
+        const char *result = NULL;
+        for (int i = 0; i < 24; i++)
+            text =
+                arena_format(&arena, "%s%s", text, pieces[random_below(&random, COUNT_OF(pieces))]);
+        SCOPED_JSON *data = json_pack("{s[{ss}]}", "list", "text", text);
+        assert_true(m4_expand(&(Template){"M_list([|<M_text>|])", "M_", data, NULL}, &arena,
+                              &result, NULL, &(Error){0}));
+        assert_string_equal(result, arena_format(&arena, "<%s>", text));
+    }
+}
+
+TEST(a_lock_file_cut_short_anywhere_is_refused) {
+    SCOPED_ARENA(arena);
+    SCOPED_FOLDER(folder, &arena);
+    SCOPED_JSON *entries = lock_read("tests/fixtures/version-1/job.lock", &(Error){0});
+    SCOPED_BUFFER(text);
+    const char *path = path_join(&arena, folder, "a.lock");
+    Error error;
+    assert_true(json_array_size(entries) == 1 && lock_update(path, entries, &error) &&
+                file_read(path, &text, &error));
+    for (off_t size = (off_t)text.size - 1; size--;)
+        assert_true(truncate(path, size) == 0 && !lock_read(path, &error) &&
+                    !lock_update(path, entries, &error));
+}
+
+TEST(the_store_keeps_only_what_was_committed) {
+    SCOPED_ARENA(arena);
+    SCOPED_FOLDER(folder, &arena);
+    SCOPED_JSON *config = json_pack("{ss}", "NAME", "'); DROP TABLE results; --");
+    SCOPED_JSON *result = json_pack("{ss}", "status", "ok");
+    const char *path = path_join(&arena, folder, STORE_FILE);
+    Store *store = store_open(path, &(Error){0});
+    store_add(store, DIGEST("series"), config, DIGEST("kept"), result);
+    assert_true(store_commit(store, &(Error){0}));
+    store_add(store, DIGEST("series"), result, DIGEST("lost"), result);
+    store_close(store);
+    store = store_open(path, &(Error){0});
+    SCOPED_JSON *series = store_series(store, DIGEST("series").hex);
+    assert_true(json_array_size(series) == 1 &&
+                json_equal(json_object_get(json_array_get(series, 0), "config"), config));
+    assert_null(store_find(store, DIGEST("lost")));
+    store_close(store);
+}
+
+TEST(a_garbled_recording_is_read_or_refused_with_its_name) {
+    SCOPED_ARENA(arena);
+    SCOPED_FOLDER(folder, &arena);
+    const char *path = path_join(&arena, folder, "a.csv");
+    Random random = {0};
+    for (int round = 0; round < 500; round++) {
+        char text[] = "x,kind,status,time_ms\n1,\"a,b\",ok,2.5\n2,c,crash,\n4,c,ok,1e-3\n";
+        text[random_below(&random, sizeof text - 1)] = ",\"\n;x-0\xFF"[random_below(&random, 8)];
+        SCOPED(recording_free) Recording recording = {0};
+        Error error;
+        assert_true(file_write_text(path, text, &error));
+        assert_true(recording_read(&recording, path, &error)
+                        ? recording.count <= 3
+                        : text_starts_with(error.message, path));
+    }
+}
+
+RUN_ALL(RUN(every_half_precision_value_survives_a_round_trip),
+        RUN(agreement_follows_the_tolerance_and_poison_never_agrees),
+        RUN(an_array_cut_short_anywhere_is_refused), RUN(any_text_passes_through_m4),
+        RUN(a_lock_file_cut_short_anywhere_is_refused),
+        RUN(the_store_keeps_only_what_was_committed),
+        RUN(a_garbled_recording_is_read_or_refused_with_its_name))
