@@ -50,10 +50,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="+")
     parser.add_argument("-k", default="", help="only the tests whose names match this pattern")
+    parser.add_argument("-j", type=int, help="tests at once (default: the cores, but 1 on a GPU)")
     options = parser.parse_args()
     totals = collections.Counter()
     for suite in options.suites:
-        workers = 1 if suite == "gpu" else len(os.sched_getaffinity(0))  # a GPU is not shared
+        workers = options.j or (1 if suite == "gpu" else len(os.sched_getaffinity(0)))
         with concurrent.futures.ProcessPoolExecutor(workers) as pool:
             for future in [pool.submit(*task) for task in tasks_of(suite) if re.search(options.k, str(task[1]))]:
                 name, counts, report = future.result()
