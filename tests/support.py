@@ -24,7 +24,7 @@ extern "C" __global__ void twice(float *y, const float *x, int n) {
     if (i < n) y[i] = 2 * x[i];
 }
 """
-SLOW = "for (volatile int turn = 0; turn < (%s); turn = turn + 1) {}"
+SLOW = "{ unsigned h = threadIdx.x; for (int t = 0; t < (%s); t++) h = h * h + t; if (h == 0x9E3779B9u) __trap(); }"
 HANG = "for (long long start = clock64(); i == 0 && clock64() - start < 8000000000LL;) {}"
 
 FIELDS = {

@@ -28,7 +28,9 @@ return gs.job {
   budget = { evals = 150 },
 
   block = function(c) return c.BLOCK_X, c.BLOCK_Y end,
-  grid  = function(c, s) return gs.ceil_div(s.width, c.BLOCK_X * c.TILE_X), gs.ceil_div(s.height, c.BLOCK_Y * c.TILE_Y) end,
+  grid  = function(c, s)
+    return gs.ceil_div(s.width, c.BLOCK_X * c.TILE_X), gs.ceil_div(s.height, c.BLOCK_Y * c.TILE_Y)
+  end,
 
   args = function(s) return {
     gs.output("out", "f32", s.width * s.height),

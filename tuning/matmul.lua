@@ -27,7 +27,8 @@ return gs.job {
     gs.param("BY_COLUMN", {false, true}), -- the order of the multiply-adds
   },
   where = {
-    function(c) return c.BLOCK_M % (c.LANES_M * c.THREAD_M) == 0 and c.BLOCK_N % (32 // c.LANES_M * c.THREAD_N) == 0 end,
+    function(c) return c.BLOCK_M % (c.LANES_M * c.THREAD_M) == 0 end,
+    function(c) return c.BLOCK_N % (32 // c.LANES_M * c.THREAD_N) == 0 end,
     function(c) return threads(c) <= 512 and c.THREAD_M * c.THREAD_N <= 128 end,
     function(c) return math.min(c.BLOCK_M, c.BLOCK_N) * c.BLOCK_K >= threads(c) * c.VEC end,
     function(c) -- the sums, the operands and the slab in flight must fit in registers

@@ -22,7 +22,9 @@ return gs.job {
     { kernel = "mean_shares", block = function(c) return c.BLOCK end, grid = blocks,
       args = {"shares", "values", "count"} },
     { kernel = "mean_finish", block = function(c) return c.LAST_BLOCK end, grid = 1,
-      args = function(s, c, gpu) return {"mean", "shares", gs.derived("blocks", "i32", blocks(c, s, gpu)), "count"} end },
+      args = function(s, c, gpu)
+        return {"mean", "shares", gs.derived("blocks", "i32", blocks(c, s, gpu)), "count"}
+      end },
   },
 
   args = function(s, c, gpu) return {

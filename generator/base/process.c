@@ -124,6 +124,7 @@ static bool start(const Command *command, Arena *arena, Child *child, Error *err
                     command->package ? command->package : "it");
     *child = (Child){-1, {process_memory_file(), process_memory_file(), process_memory_file()}};
     const char *input = command->input ? command->input : "";
+    errno = ENOSPC; /* which a short write does not set */
     if (pwrite(child->files[0], input, strlen(input), 0) == (ssize_t)strlen(input) &&
         (child->pid = fork_tied(SIGUSR1)) == 0)
         supervise(command, path_absolute(arena, program), child->files);

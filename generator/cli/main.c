@@ -10,7 +10,7 @@ extern const Subcommand command_build, command_tune, command_emit, command_check
 static const Subcommand *const commands[] = {
     &command_build, &command_tune,   &command_emit,    &command_check,
     &command_space, &command_replay, &command_report,  &command_export,
-    &command_merge, &command_init,   &command_devices,
+    &command_merge, &command_init,   &command_devices, NULL,
 };
 
 static void print_help(FILE *out) {
@@ -18,7 +18,7 @@ static void print_help(FILE *out) {
           "library.\n\n"
           "usage: gridsmith COMMAND [options]\n\n",
           out);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\n`gridsmith COMMAND --help` lists a command's options.\nExample: gridsmith build "
           "tuning/matadd.lua\n",
@@ -48,7 +48,7 @@ static bool dispatch(Strings words, Error *error) {
         return true;
     }
     Strings names = {0};
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+    for (size_t i = 0; commands[i]; i++) {
         if (text_equal(name, commands[i]->name))
             return run(commands[i], (Strings){words.items + 1, words.count - 1}, error);
         strings_add(&names, &arena, commands[i]->name);

@@ -6,6 +6,7 @@
 
 typedef enum { SWITCH, TEXT, LIST, INTEGER, REAL } Kind;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that reads well below */
 typedef struct {
     const char *name;
     const char *value;

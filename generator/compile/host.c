@@ -17,8 +17,22 @@ static const char *open_program(Toolchain *toolchain, const char *variable, cons
     return arena_copy(arena, output.out, strcspn(output.out, "\n"));
 }
 
+/* The name under which the C++ compiler finds an embedded file; NULL if it needs no such file. */
+static const char *header_name(const char *path) {
+    bool ours = text_starts_with(path, "templates/host/") || text_ends_with(path, "/host_module.h");
+    return ours ? path + strlen("templates/") : compilation_header_name(path);
+}
+
+static Digest headers_digest(void) {
+    Digest digest = {""};
+    for (const Embedded *file = embedded_files; file->path; file++)
+        if (header_name(file->path))
+            digest = DIGEST(digest.hex, file->text);
+    return digest;
+}
+
 static const char *headers_folder(const Toolchain *toolchain, Arena *arena) {
-    return arena_format(arena, "%s/headers-%s", toolchain->cache, embedded_build);
+    return arena_format(arena, "%s/headers-%.8s", toolchain->cache, headers_digest().hex);
 }
 
 static bool write_header(const char *folder, const char *name, const char *text, Error *error) {
@@ -36,10 +50,7 @@ static bool write_headers(const char *folder, Error *error) {
                    write_header(folder, "cuda.h", "", error) &&
                    write_header(folder, "device_launch_parameters.h", "", error);
     for (const Embedded *file = embedded_files; written && file->path; file++) {
-        const char *name = compilation_header_name(file->path);
-        if (text_starts_with(file->path, "templates/host/") ||
-            text_ends_with(file->path, "/host_module.h"))
-            name = file->path + strlen("templates/");
+        const char *name = header_name(file->path);
         written = !name || write_header(folder, name, file->text, error);
     }
     return written;
@@ -48,7 +59,8 @@ static bool write_headers(const char *folder, Error *error) {
 static const char *open_host(Toolchain *toolchain, Error *error) {
     const char *version = open_program(toolchain, "CXX", "c++", error);
     bool ready = version && write_headers(headers_folder(toolchain, &toolchain->arena), error);
-    return ready ? arena_format(&toolchain->arena, "%s, with headers %s", version, embedded_build)
+    return ready ? arena_format(&toolchain->arena, "%s, with headers %.8s", version,
+                                headers_digest().hex)
                  : NULL;
 }
 

@@ -30,8 +30,8 @@ static struct {
 } nvrtc;
 /* clang-format on */
 
-static const char prologue[] =
-    "#define INFINITY __builtin_huge_valf()\n#define NAN __builtin_nanf(\"\")\n";
+static const char prologue[] = "#define INFINITY __builtin_bit_cast(float, 0x7F800000)\n"
+                               "#define NAN __builtin_bit_cast(float, 0x7FC00000)\n";
 
 static void fetch(void *program, int (*size_of)(void *, size_t *), int (*get)(void *, char *),
                   Buffer *out) {
@@ -181,7 +181,7 @@ static bool compile_nvrtc(Compilation *compilation, Error *error) {
                     "this CUDA toolkit cannot compile for %s, only for %s; install one that can",
                     arch, text_join(compilation->arena, archs, " "));
     bool portable = json_flag_at(compilation->unit, "ptx") && !compilation->scan->reads_arch;
-    for (int i = 0; portable && i < position; i++)
+    for (size_t i = 0; portable && i < archs.count && i < (size_t)position; i++)
         if ((i == 0 || text_ends_with(archs.items[i], "0")) &&
             compile_for(compilation, &headers, archs.items[i]))
             return true;

@@ -149,7 +149,7 @@ bool dataset_compute(Dataset *dataset, const Job *job, const json_t *problem, co
         const Argument *argument = &plan->arguments[i];
         if (argument->role == ROLE_OUTPUT)
             fill_in_parallel(&poison, argument, dataset->want[i]);
-        if (argument->role == ROLE_INOUT)
+        if (dataset->want[i] && dataset->given[i])
             memcpy(dataset->want[i], dataset->given[i], argument->bytes);
         if (files && dataset->want[i] &&
             !apply_fill(job, json_array_get(files, i), argument, dataset->want[i], error))

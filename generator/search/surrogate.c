@@ -37,7 +37,7 @@ static float normal_score(float fraction) {
 static void score_ranks(const Trial *const *trials, size_t count, float *values) {
     float finished = 0;
     for (size_t i = 0; i < count; i++)
-        finished += trials[i]->finished;
+        finished += (float)trials[i]->finished;
     for (size_t i = 0; i < count; i++) {
         float rank = 0;
         for (size_t j = 0; j < count && trials[i]->finished; j++) {
@@ -141,7 +141,7 @@ void surrogate_predict(Surrogate *surrogate) {
         surprise[i] =
             surrogate->trials[i]->finished ? (values[i] - expected) / surrogate->lower[i][i] : 0;
         best = fminf(best, surrogate->trials[i]->finished ? values[i] : expected);
-        finished += surrogate->trials[i]->finished;
+        finished += (float)surrogate->trials[i]->finished;
         start_row(surrogate, i);
     }
     float variance = (dot(surprise, surprise, count) + 1) / (finished + 1) * BOLDNESS;

@@ -1,6 +1,9 @@
 #include "space/group.h"
 
-enum { MAX_ROW_BYTES = 32 << 20, ESTIMATE_DESCENTS = 20000, GUESSES = 2, STRIDES = 24 };
+#include <math.h>
+
+#define HOPELESS_PROGRESS 1e-3 /* after an eighth of the work */
+enum { MAX_ROW_BYTES = 32 << 20, ESTIMATE_LEAVES = 400, GUESSES = 2, STRIDES = 24 };
 
 Group group_of(uint64_t mask) {
     Group group = {.mask = mask, .exact = true, .listed = true};
@@ -25,9 +28,28 @@ static void accept(Group *group, const Config *config) {
         group->count++;
 }
 
+/* When an enumeration must stop. It may give up at `review`, if it has hardly got anywhere. */
+typedef struct {
+    double review;
+    double limit;
+} Allowance;
+
+static bool is_spent(const Group *group, const Rules *rules, const Config *config,
+                     Allowance *allowance) {
+    if (rules->work < allowance->review)
+        return rules->work > allowance->limit;
+    double progress = 0;
+    for (size_t depth = group->width; depth--;) {
+        size_t parameter = group->members[depth];
+        progress = (progress + config->index[parameter]) / (double)rules_values(rules, parameter);
+    }
+    allowance->review = INFINITY;
+    return progress < HOPELESS_PROGRESS;
+}
+
 /* False if it was cut short. */
 static bool enumerate(Group *group, Rules *rules, size_t depth, Config *config, bool erred,
-                      double limit) {
+                      Allowance *allowance) {
     if (depth == group->width) {
         if (!erred || rules_hold(rules, group->mask, config))
             accept(group, config);
@@ -37,10 +59,10 @@ static bool enumerate(Group *group, Rules *rules, size_t depth, Config *config, 
     for (size_t value = 0; value < rules_values(rules, parameter); value++) {
         config->index[parameter] = (uint16_t)value;
         Verdict verdict = rules_at(rules, parameter, config);
-        if (rules->grown || rules->error.kind || rules->work > limit)
+        if (rules->grown || rules->error.kind || is_spent(group, rules, config, allowance))
             return false;
-        if (verdict != VERDICT_FAILS &&
-            !enumerate(group, rules, depth + 1, config, erred || verdict == VERDICT_ERRS, limit))
+        if (verdict != VERDICT_FAILS && !enumerate(group, rules, depth + 1, config,
+                                                   erred || verdict == VERDICT_ERRS, allowance))
             return false;
     }
     return true;
@@ -74,17 +96,21 @@ static void estimate(Group *group, Rules *rules, double work) {
     Random random = {0};
     double sum = 0;
     double descents = 0;
-    for (double limit = rules->work + work;
-         rules->work < limit && !rules->grown && !rules->error.kind &&
-         (descents < ESTIMATE_DESCENTS || sum == 0);
-         descents++)
-        sum += descend(group, rules, &random);
+    double limit = rules->work + work;
+    for (int found = 0;
+         found < ESTIMATE_LEAVES && rules->work < limit && !rules->grown && !rules->error.kind;) {
+        double leaves = descend(group, rules, &random);
+        sum += leaves;
+        found += leaves > 0;
+        descents++;
+    }
     group->count = GREATER(group->count, sum > 0 ? sum / descents : 0);
 }
 
 void group_explore(Group *group, Rules *rules, double work) {
     Config config = {0};
-    group->exact = enumerate(group, rules, 0, &config, false, rules->work + work);
+    Allowance allowance = {rules->work + work / 8, rules->work + work};
+    group->exact = enumerate(group, rules, 0, &config, false, &allowance);
     group->listed &= group->exact;
     if (group->row_count)
         group_row(group, group->row_count - 1, &group->walker);

@@ -107,6 +107,13 @@ static bool begin(Tuning *tuning, Error *error) {
     if (!setup_open(&tuning->setup, tuner, &anchor, tuning->size, error) ||
         !prove_recordable(tuning, error))
         return false;
+    if (!space_is_listed(space) && options->strategy == strategy_named("exhaustive")) {
+        space_free(space); /* listing is worth more patience now */
+        space = tuning->search.space =
+            tuning_space(job, tuning->setup.place, EFFORT_COUNTING, error);
+        if (!space)
+            return false;
+    }
     if (options->shards)
         space_shard(space, options->shard, options->shards);
     recall(tuning);

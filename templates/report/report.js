@@ -224,6 +224,7 @@ function showFailures(results) {
 }
 
 function showTable(results, winning) {
+  const shortened = value => (Number.isInteger(value) ? value : Number(value.toPrecision(4)));
   const titles = {
     time_ms: "time ms",
     spread_ms: "spread ms",
@@ -240,7 +241,7 @@ function showTable(results, winning) {
     .filter(([key]) => key === "time_ms" || results.some(result => result[key]))
     .map(([key, title]) => ({
       title,
-      value: result => (key === "time_ms" ? result[key] || undefined : result[key]),
+      value: result => (key === "time_ms" && !result[key] ? undefined : shortened(result[key])),
     }));
   const columns = [
     ...parameters.map(({name, values}, i) => ({title: name, value: result => values[result.row[i]]})),

@@ -16,8 +16,11 @@ static int gs_open_api(const gs_library *library) {
     if (gs_api_is_open)
         return 0;
     pthread_mutex_lock(&gs_contexts_lock);
-    if (!gs_api_is_open)
-        gs_api_is_open = (gs_api_problem = library->open(&gs_api)) == NULL;
+    if (!gs_api_is_open) {
+        const char *problem = library->open(&gs_api);
+        gs_api_problem = problem;
+        gs_api_is_open = problem == NULL;
+    }
     pthread_mutex_unlock(&gs_contexts_lock);
     return gs_api_is_open ? 0 : GS_ERROR_DRIVER;
 }
@@ -215,8 +218,9 @@ GS_API const char *gs_strerror(int status) {
         [-GS_ERROR_WORKSPACE] = "the workspace is null, misaligned or too small",
         [-GS_ERROR_COUNT] = "there are more values than the constant holds",
     };
+    const char *problem = gs_api_problem;
     if (status == GS_ERROR_DRIVER)
-        return gs_api_problem ? gs_api_problem : "the NVIDIA driver is not available";
+        return problem ? problem : "the NVIDIA driver is not available";
     if (status <= 0)
         return status == 0                ? "no error"
                : status >= GS_ERROR_COUNT ? texts[-status]

@@ -47,7 +47,7 @@ static void gs_bench(gs_session *session, gs_findings *findings) {
         gs_must(session, session->driver.module_load(&module, session->program->timer));
     gs_must(session, gs_timer_open(&timer, &session->driver, module, session->program->flush));
     gs_must(session, gs_timer_first(&timer, &work, &samples[0], &doubt_ms));
-    size_t batch = samples[0] > BUDGET_MS / BATCH ? 3 : BATCH;
+    size_t batch = samples[0] * BATCH > BUDGET_MS ? 3 : BATCH;
     for (double start = gs_clock_ms();
          count + batch <= GS_MAX_SAMPLES && (!count || gs_clock_ms() - start < BUDGET_MS);
          count += batch)

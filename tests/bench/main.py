@@ -78,17 +78,23 @@ def overhead():
     print(f"\nA launch takes {times['library_us']:.2f} us through the library, and {times['bare_us']:.2f} us bare.")
 
 
-def adapting():
-    """Tuned on a small matrix, and then run on a large one."""
-    script, out, n = matadd_at(512), scratch(), 8192
-    result = gridsmith("build", script, "--out", out, "--adaptive", 8)["results"][0]
+def tuned_small(n, large):
+    """An artefact of 8 variants, tuned at n, and their times at the large size, the winner's first."""
+    out = scratch()
+    result = gridsmith("build", matadd_at(n), "--out", out, "--adaptive", 8)["results"][0]
     configs = [ranked["config"] for ranked in [result["best"], *result["runners_up"]]]
-    times = dict(
-        zip(
-            (frozenset(f"{name}={value}" for name, value in config.items()) for config in configs),
-            side_by_side(matadd_at(n), configs),
-        )
-    )
+    keys = [frozenset(f"{name}={value}" for name, value in config.items()) for config in configs]
+    return out, dict(zip(keys, side_by_side(matadd_at(large), configs)))
+
+
+def adapting():
+    """Tuned on a small matrix, and then run on a large one where its winner is not the best."""
+    n = 4096
+    for small in (128, 256, 64, 384):
+        out, times = tuned_small(small, n)
+        if next(iter(times.values())) > 1.04 * min(times.values()):
+            break
+    print(f"\nTuned at n = {small}, and run at n = {n}.")
     program = caller(out / "matadd")
     first, second = (
         json.loads(run(program, "adapt", n, env={**os.environ, "GRIDSMITH_STATE": str(out)})) for _ in range(2)

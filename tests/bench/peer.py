@@ -59,7 +59,11 @@ def main():
     allowed = {tuple(int(config[name]) for name in names) for config in configs}
     size, arguments, options = globals()[request["job"]]()
     if len(allowed) < numpy.prod([len(choices) for choices in values.values()]):
-        options["restrictions"] = Allowed(names, allowed)
+
+        def is_allowed(config):
+            return tuple(config[name] for name in names) in allowed
+
+        options["restrictions"] = is_allowed
     if request.get("verify"):
         options["answer"] = [arguments[1] + arguments[2], None, None, None]
     trials = []
@@ -94,18 +98,6 @@ def main():
             "version": kernel_tuner.__version__,
         })
     )
-
-
-class Allowed:
-    """An object, because Kernel Tuner would try to parse a function's source."""
-
-    def __init__(self, names, allowed):
-        self.names, self.allowed = names, allowed
-
-    def __call__(self, *values):
-        return (
-            tuple(values[0][name] for name in self.names) if isinstance(values[0], dict) else values
-        ) in self.allowed
 
 
 main()

@@ -39,6 +39,11 @@ def peer(script, source, **request):
     return json.loads(run(sys.executable, ROOT / "tests/bench/peer.py", path, cwd=path.parent).splitlines()[-1])
 
 
+def sample_for(seconds):
+    """Where the whole space would take the peer too long, it takes it in random order for so long."""
+    return {"strategy": "random_sample", "options": {"fraction": 1, "time_limit": seconds}}
+
+
 def sweep(name, **request):
     script = JOBS / f"{name}.lua"
     ours, seconds = cold(script, "--profile")
@@ -61,27 +66,25 @@ def sweep(name, **request):
         f"ratio {rate / their_rate:.1f}; compile workers {profile['compiling_s'] / profile['searching_s']:.0%} busy in"
         f" the search; {json.dumps(profile)}"
     )
-    return rate
 
 
 def small():
-    rate = sweep("small")
-    checked = peer(
-        JOBS / "small.lua",
-        JOBS / "small.cu",
-        job="small",
-        verify=True,
-        strategy="random_sample",
-        options={"fraction": 0.15},
-    )
-    their_rate = checked["count"] / checked["seconds"]
+    sweep("small")
+
+
+def verified():
+    ours, seconds = cold(JOBS / "small.lua")
+    rate = ours["results"][0]["measured"] / seconds
+    trials = peer(JOBS / "small.lua", JOBS / "small.cu", job="small", verify=True, **sample_for(10))["trials"]
+    their_rate = (len(trials) - 1) / (trials[-1]["at_s"] - trials[0]["at_s"])
     print(
-        f"with its verification: {checked['count']} variants, {their_rate:.2f} a second; ratio {rate / their_rate:.1f}"
+        f"\nSmall variants a second, checked: {rate:.0f}, and Kernel Tuner {their_rate:.2f} over {len(trials)}; ratio"
+        f" {rate / their_rate:.0f}"
     )
 
 
 def heavy():
-    sweep("heavy")
+    sweep("heavy", **sample_for(65))
 
 
 def slow():
@@ -189,4 +192,4 @@ def scaling():
     table("Scaling", ["variants", "seconds", "the coordinator's peak MB", "exit status"], rows)
 
 
-run_parts([small, heavy, slow, matmul, unchanged, scaling])
+run_parts([small, verified, heavy, slow, matmul, unchanged, scaling])

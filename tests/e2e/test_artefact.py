@@ -27,10 +27,14 @@ class Artefact(support.Case):
             EXPECT(!twice_select(9000, &v) && v.block[0] == 128 && !twice_select(9001, &v) && v.block[0] == 64);
             float *x = counting(9004), *y = counting(9004);
             EXPECT(!twice_launch(NULL, 9001, y, x) && float_at(y, 9000) == 18000 && float_at(y, 9001) == 9001);
-            EXPECT(twice_launch(NULL, 50001, y, x) == TWICE_ERROR_SIZE && twice_launch(NULL, -1, y, x) == TWICE_ERROR_SIZE);
-            EXPECT(twice_launch(NULL, 10, y + 1, x) == TWICE_ERROR_POINTER && twice_launch(NULL, 10, y, NULL) == TWICE_ERROR_POINTER);
-            EXPECT(twice_launch(NULL, 0, NULL, NULL) == TWICE_OK && strstr(twice_strerror(TWICE_ERROR_POINTER), "misaligned"));
-            EXPECT(!twice_release() && !twice_release() && !twice_launch(NULL, 9002, y, x) && float_at(y, 9001) == 18002);
+            EXPECT(twice_launch(NULL, 50001, y, x) == TWICE_ERROR_SIZE);
+            EXPECT(twice_launch(NULL, -1, y, x) == TWICE_ERROR_SIZE);
+            EXPECT(twice_launch(NULL, 10, y + 1, x) == TWICE_ERROR_POINTER);
+            EXPECT(twice_launch(NULL, 10, y, NULL) == TWICE_ERROR_POINTER);
+            EXPECT(twice_launch(NULL, 0, NULL, NULL) == TWICE_OK);
+            EXPECT(strstr(twice_strerror(TWICE_ERROR_POINTER), "misaligned"));
+            EXPECT(!twice_release() && !twice_release());
+            EXPECT(!twice_launch(NULL, 9002, y, x) && float_at(y, 9001) == 18002);
         }""",
             "twice",
         )

@@ -59,7 +59,7 @@ class Interruptions(support.Case):
     def test_ctrl_c_keeps_the_results_and_the_same_command_resumes(self):
         self.long_job()
         process = self.start("--max-evals", 3000)
-        self.assertIn("done", process.stderr.readline())
+        self.wait_for(lambda: "done" in process.stderr.readline())
         children = support.descendants(process.pid)
         process.send_signal(signal.SIGINT)
         self.assertIn("the same command resumes", process.communicate()[1])
@@ -79,7 +79,7 @@ class Interruptions(support.Case):
             return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
         self.refuses(2, "results.db.*free space", preexec_fn=fill_disk(120000))
-        self.refuses(2, "cannot write.*free some space", "emit", preexec_fn=fill_disk(3000))
+        self.refuses(2, "cannot write.*free some space", "emit", preexec_fn=fill_disk(6000))
         self.assertEqual(
             (self.lock_path().read_bytes(), (self.folder / "out/twice/twice").read_bytes()), (lock, executable)
         )

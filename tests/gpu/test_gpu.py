@@ -13,9 +13,9 @@ class Gpu(support.Case):
 
     def test_too_many_registers_for_the_block(self):
         self.job(
-            "float v[96];\n#pragma unroll\nfor (int k = 0; k < 96; k++) v[k] = ((const volatile float *)x)[k];\nfloat"
-            " sum = 0;\n#pragma unroll\nfor (int k = 0; k < 96 * 96; k += 97) sum = sum * v[95 - k / 97] + ((const"
-            " volatile float *)x)[k % 9];\nif (sum == -1) return;",
+            "float v[96] = {};\nfor (int turn = 0; turn < n; turn++)\n#pragma unroll\n"
+            "for (int k = 0; k < 96; k++) v[k] = v[k] * v[95 - k] + x[k];\n"
+            "#pragma unroll\nfor (int k = 0; k < 96; k++) if (v[k] == -1) return;",
             params='{gs.param("MODE", {128, 1024}, {macro = false})}',
             block="function(c) return c.MODE end",
             grid="8",
@@ -130,7 +130,7 @@ class Gpu(support.Case):
         self.assertIn("another process is using the GPU", self.gridsmith("tune", "--max-evals", 4).stderr)
 
     def test_energy_as_the_objective(self):
-        self.job(SLOW % "MODE * 2000", **modes([1, 8]), objective='"energy"')
+        self.job(SLOW % "MODE * 20000", **modes([1, 8]), objective='"energy"')
         result = self.tune()
         self.assertEqual(result["best"]["config"], {"MODE": 1})
         self.assertTrue(20 < result["best"]["energy_mj"] / result["best"]["time_ms"] < 1500, "watts")

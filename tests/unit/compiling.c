@@ -85,6 +85,18 @@ TEST(toolkit_standard_and_sibling_headers_need_no_flags) {
                         "[\"_ZN1a1kI6__halfLi64EEEvPT_\", \"_ZN1a1fE\"]");
 }
 
+TEST(what_the_standard_headers_offer_is_there) {
+    SCOPED(close_shop) Shop shop = {0};
+    open_shop(&shop);
+    save(&shop, "src/k.cu",
+         "#include <cmath>\n#include <cfloat>\n#include <cstdint>\n#include <cstdio>\n#include "
+         "<cassert>\n"
+         "static_assert(INFINITY > FLT_MAX && INT32_MAX > 0);\n"
+         "__global__ void k(float *x) { assert(x); *x = std::sqrt(*x) ? NAN : M_PI; printf(\"!\"); "
+         "}");
+    binary_of(&shop, compile(&shop, "\"kernels\": [\"k\"]"));
+}
+
 TEST(a_source_may_not_define_a_parameter_even_to_its_own_value) {
     SCOPED(close_shop) Shop shop = {0};
     open_shop(&shop);
@@ -109,5 +121,6 @@ TEST(ptx_comes_from_the_oldest_architecture_that_assembles_it) {
 
 RUN_ALL(RUN(a_cubin_is_the_same_from_any_folder_and_is_compiled_once),
         RUN(toolkit_standard_and_sibling_headers_need_no_flags),
+        RUN(what_the_standard_headers_offer_is_there),
         RUN(a_source_may_not_define_a_parameter_even_to_its_own_value),
         RUN(ptx_comes_from_the_oldest_architecture_that_assembles_it))

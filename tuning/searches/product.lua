@@ -30,7 +30,9 @@ local function sweep(t, points, varied, other, held)
   end
   table.sort(values)
   local count = math.min(#values, POINTS)
-  for i = 1, count do batch[i] = nearest[values[(i * #values - 1) // count + 1]].config end
+  for i = 1, count do
+    batch[i] = nearest[values[(i * #values - 1) // count + 1]].config
+  end
   t:measure(batch)
   return totals(t, t:best().config)
 end
@@ -40,7 +42,7 @@ return function(t)
   local points = {}
   for i, config in ipairs(t:sample(POOL)) do
     local threads, blocks = totals(t, config)
-    points[i] = {config = config, threads = threads, blocks = blocks}
+    points[i] = { config = config, threads = threads, blocks = blocks }
   end
   local tuned_threads = sweep(t, points, "threads", "blocks", points[1].blocks)
   local best_threads, best_blocks = sweep(t, points, "blocks", "threads", tuned_threads)

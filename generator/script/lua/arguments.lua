@@ -6,20 +6,26 @@ local symbolic = require "gridsmith.symbolic"
 local arguments = {}
 
 local MAX_COUNT, MAX_TABLE, MAX_FIELDS = 1 << 40, 1 << 24, 64
-local TYPE_NAMES = {"i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "bf16", "f32", "f64"}
-local TOLERANCES = {f16 = {rel = 2e-3, abs = 1e-3}, bf16 = {rel = 1.6e-2, abs = 1e-3},
-                    f32 = {rel = 1e-5, abs = 1e-6}, f64 = {rel = 1e-12, abs = 1e-14}}
+local TYPE_NAMES = { "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "bf16", "f32", "f64" }
+local TOLERANCES = {
+  f16 = { rel = 2e-3, abs = 1e-3 },
+  bf16 = { rel = 1.6e-2, abs = 1e-3 },
+  f32 = { rel = 1e-5, abs = 1e-6 },
+  f64 = { rel = 1e-12, abs = 1e-14 },
+}
 
 ---@type table<string, {bytes: integer, c: string, low?: integer, high?: integer}>
 local TYPES = {}
 for _, name in ipairs(TYPE_NAMES) do
   local kind, width = name:match "^(%a+)(%d+)$"
   local bits = tonumber(width)
-  TYPES[name] = {bytes = bits // 8, c = bits == 64 and "double" or "float"}
+  TYPES[name] = { bytes = bits // 8, c = bits == 64 and "double" or "float" }
   if kind == "i" then
-    TYPES[name] = {bytes = bits // 8, c = "int" .. bits .. "_t", low = -1 << bits - 1, high = ~(-1 << bits - 1)}
+    TYPES[name] =
+      { bytes = bits // 8, c = "int" .. bits .. "_t", low = -1 << bits - 1, high = ~(-1 << bits - 1) }
   elseif kind == "u" then
-    TYPES[name] = {bytes = bits // 8, c = "uint" .. bits .. "_t", low = 0, high = ~(-1 << math.min(bits, 63))}
+    TYPES[name] =
+      { bytes = bits // 8, c = "uint" .. bits .. "_t", low = 0, high = ~(-1 << math.min(bits, 63)) }
   end
 end
 arguments.TYPES = TYPES
@@ -34,7 +40,13 @@ arguments.TYPES = TYPES
 function arguments.integer(value, low, high, place, label)
   if symbolic.is(value) then return value end
   local integer = tonumber(value) and math.tointeger(tonumber(value))
-  check.that(integer, place, "%s must be a whole number, not %s; to divide, use // or gs.ceil_div", label, check.show(value))
+  check.that(
+    integer,
+    place,
+    "%s must be a whole number, not %s; to divide, use // or gs.ceil_div",
+    label,
+    check.show(value)
+  )
   check.that(low <= integer and integer <= high, place, "%s is %d, outside %d to %d", label, integer, low, high)
   return integer
 end
@@ -48,8 +60,10 @@ end
 local function bits_of(value, element, place, label)
   local range = TYPES[element]
   if symbolic.is(value) then
-    return symbolic.operation(("gs_convert(math, GS_%s, %%s)"):format(element:upper()),
-                              function(plain) return bits_of(plain, element, place, label) end)(value)
+    return symbolic.operation(
+      ("gs_convert(math, GS_%s, %%s)"):format(element:upper()),
+      function(plain) return bits_of(plain, element, place, label) end
+    )(value)
   end
   if type(value) == "boolean" then value = value and 1 or 0 end
   value = check.that(tonumber(value), place, "%s must be a number, not %s", label, check.show(value))
@@ -58,13 +72,19 @@ local function bits_of(value, element, place, label)
 end
 
 local file_digests = {}
-local table_digests = setmetatable({}, {__mode = "k"})
+local table_digests = setmetatable({}, { __mode = "k" })
 
 local function table_fill(values, argument, label)
   local place, element = argument.place, argument.type
   check.that(#values <= MAX_TABLE, place, "%s is a table of over %d values; use gs.file", label, MAX_TABLE)
-  check.that(symbolic.is(argument.count) or #values == argument.count, place, "%s has %d values, but the count is %s",
-             label, #values, argument.count)
+  check.that(
+    symbolic.is(argument.count) or #values == argument.count,
+    place,
+    "%s has %d values, but the count is %s",
+    label,
+    #values,
+    argument.count
+  )
   table_digests[values] = table_digests[values] or {}
   local known = table_digests[values]
   if not known[element] then
@@ -74,15 +94,19 @@ local function table_fill(values, argument, label)
     end
     known[element] = native.keep(table.concat(packed))
   end
-  return {kind = "data", digest = known[element]}
+  return { kind = "data", digest = known[element] }
 end
 
 local function random_fill(fill, argument, label)
   local bounds = TYPES[argument.type].low and argument.type or "f64"
   local low = bits_of(fill.low, bounds, fill.place, "the low end of " .. label)
   local high = bits_of(fill.high, bounds, fill.place, "the high end of " .. label)
-  check.that(symbolic.is(low) or symbolic.is(high) or fill.low <= fill.high, fill.place, "gs.random takes the low end first")
-  return {kind = "random", low = low, high = high, seed = native.hash(argument.name)}
+  check.that(
+    symbolic.is(low) or symbolic.is(high) or fill.low <= fill.high,
+    fill.place,
+    "gs.random takes the low end first"
+  )
+  return { kind = "random", low = low, high = high, seed = native.hash(argument.name) }
 end
 
 ---@param fill gs.Fill
@@ -92,21 +116,26 @@ function arguments.fill(fill, argument)
   local label = ("the value of '%s'"):format(argument.name)
   if not check.is(fill, "fill") then
     if type(fill) == "table" and not symbolic.is(fill) then return table_fill(fill, argument, label) end
-    return {kind = "number", low = bits_of(fill, argument.type, argument.place, label)}
+    return { kind = "number", low = bits_of(fill, argument.type, argument.place, label) }
   end
   if fill.kind == "random" then return random_fill(fill, argument, label) end
-  if fill.kind == "iota" then return {kind = "iota"} end
+  if fill.kind == "iota" then return { kind = "iota" } end
   local path = check.file(fill.file, fill.place, "the data file")
   file_digests[path] = file_digests[path] or native.file_digest(path)
-  return {kind = "data", file = path, digest = file_digests[path]}
+  return { kind = "data", file = path, digest = file_digests[path] }
 end
 
 ---@param tolerance any
 ---@param place string?
 ---@return gs.Tolerance
 function arguments.tolerance(tolerance, place)
-  for key, value in pairs(check.fields(tolerance, {"rel", "abs"}, place, "tolerance")) do
-    check.that(type(value) == "number" and value >= 0 and value < math.huge, place, "tolerance.%s must be a number, 0 or more", key)
+  for key, value in pairs(check.fields(tolerance, { "rel", "abs" }, place, "tolerance")) do
+    check.that(
+      type(value) == "number" and value >= 0 and value < math.huge,
+      place,
+      "tolerance.%s must be a number, 0 or more",
+      key
+    )
   end
   return tolerance
 end
@@ -115,31 +144,39 @@ local function add_tolerance(result, given, options, job_tolerance)
   local default = TOLERANCES[given.type]
   local own = arguments.tolerance(options.tolerance or {}, given.place)
   local shared = default and job_tolerance or {}
-  for _, key in ipairs {"rel", "abs"} do
+  for _, key in ipairs { "rel", "abs" } do
     result[key] = (own[key] or shared[key] or default and default[key] or 0) + 0.0
   end
 end
 
 local function describe_buffer(result, given, job_tolerance)
   local place, role, bytes = given.place, given.role, TYPES[given.type].bytes
-  local options = check.fields(given.options or {}, {"align", "tolerance"}, place, "the table of options")
+  local options = check.fields(given.options or {}, { "align", "tolerance" }, place, "the table of options")
   result.count = arguments.integer(given.count, 0, MAX_COUNT, place, ("the count of '%s'"):format(given.name))
   result.align = arguments.integer(options.align or 16, bytes, 256, place, "align")
   check.that(result.align & result.align - 1 == 0, place, "align must be a power of two")
   check.that(role ~= "output" or given.fill == nil, place, "an output is poisoned, so it takes no fill; use gs.inout")
-  check.that(role ~= "scratch" or type(given.fill) ~= "table" or symbolic.is(given.fill), place, "the fill of scratch must be a number")
+  check.that(
+    role ~= "scratch" or type(given.fill) ~= "table" or symbolic.is(given.fill),
+    place,
+    "the fill of scratch must be a number"
+  )
   if given.fill ~= nil then
     result.fill = arguments.fill(given.fill, given)
   elseif role ~= "output" and role ~= "scratch" then
-    result.fill = random_fill({low = 0, high = TYPES[given.type].low and 100 or 1}, given, "the fill")
+    result.fill = random_fill({ low = 0, high = TYPES[given.type].low and 100 or 1 }, given, "the fill")
   end
   if role == "output" or role == "inout" then add_tolerance(result, given, options, job_tolerance) end
 end
 
 local function describe_struct(result, given)
   local offset, widest, seen = 0, 1, {}
-  check.that(#check.list(given.fields, given.place, "a struct's fields") > 0 and #given.fields <= MAX_FIELDS, given.place,
-             "a struct has 1 to %d fields", MAX_FIELDS)
+  check.that(
+    #check.list(given.fields, given.place, "a struct's fields") > 0 and #given.fields <= MAX_FIELDS,
+    given.place,
+    "a struct has 1 to %d fields",
+    MAX_FIELDS
+  )
   result.fields = {}
   for i, scalar in ipairs(given.fields) do
     check.that(check.is(scalar, "argument") and scalar.role == "scalar", given.place, "field %d must be a gs.scalar", i)
@@ -157,20 +194,36 @@ end
 ---@param job_tolerance? gs.Tolerance
 ---@return table
 function arguments.describe(given, place, job_tolerance)
-  check.that(check.is(given, "argument"), place, "args holds %s; use gs.input, gs.output, gs.scalar and their like", check.show(given))
+  check.that(
+    check.is(given, "argument"),
+    place,
+    "args holds %s; use gs.input, gs.output, gs.scalar and their like",
+    check.show(given)
+  )
   local name = given.name
   if given.role == "constant" and type(name) == "string" then name = name:gsub("^::", ""):gsub("::", "_") end
-  local result = {name = given.name, role = given.role, type = given.type, count = 1,
-                  c_name = check.c_name(check.identifier(name, given.place, "an argument's name"))}
+  local result = {
+    name = given.name,
+    role = given.role,
+    type = given.type,
+    count = 1,
+    c_name = check.c_name(check.identifier(name, given.place, "an argument's name")),
+  }
   if given.role == "struct" then
     describe_struct(result, given)
     return result
   end
   if not TYPES[given.type] then
-    check.that(false, given.place, "there is no type %s%s", check.show(given.type), native.suggest(tostring(given.type), TYPE_NAMES))
+    check.that(
+      false,
+      given.place,
+      "there is no type %s%s",
+      check.show(given.type),
+      native.suggest(tostring(given.type), TYPE_NAMES)
+    )
   end
   if given.role == "scalar" or given.role == "derived" then
-    result.fill = {kind = "number", low = bits_of(given.fill, given.type, given.place, ("'%s'"):format(given.name))}
+    result.fill = { kind = "number", low = bits_of(given.fill, given.type, given.place, ("'%s'"):format(given.name)) }
   else
     describe_buffer(result, given, job_tolerance)
   end

@@ -1,7 +1,7 @@
 ---Errors that name the place in the script, and checks of what a script hands over.
 local native = require "gridsmith.native"
 
-local check = {MAX_VALUES = 65535}
+local check = { MAX_VALUES = 65535 }
 
 ---"file:line" of the nearest caller that is not one of these modules.
 ---@return string?
@@ -38,7 +38,9 @@ end
 ---@return string[]
 function check.sorted_keys(object)
   local keys = {}
-  for key in pairs(object) do keys[#keys + 1] = tostring(key) end
+  for key in pairs(object) do
+    keys[#keys + 1] = tostring(key)
+  end
   table.sort(keys)
   return keys
 end
@@ -50,10 +52,17 @@ end
 ---@return T
 function check.strict(object, label)
   local copy = {}
-  for key, value in pairs(object) do copy[key] = value end
-  return setmetatable(copy, {__index = function(_, key)
-    check.that(false, nil, "%s has no '%s'%s", label, key, native.suggest(tostring(key), check.sorted_keys(object)))
-  end})
+  for key, value in pairs(object) do
+    copy[key] = value
+  end
+  return setmetatable(
+    copy,
+    {
+      __index = function(_, key)
+        check.that(false, nil, "%s has no '%s'%s", label, key, native.suggest(tostring(key), check.sorted_keys(object)))
+      end,
+    }
+  )
 end
 
 local tags = {}
@@ -63,7 +72,7 @@ local tags = {}
 ---@param object table
 ---@return table
 function check.tag(kind, object)
-  tags[kind] = tags[kind] or {__name = "a " .. kind}
+  tags[kind] = tags[kind] or { __name = "a " .. kind }
   object.place = check.caller()
   return setmetatable(object, tags[kind])
 end
@@ -71,9 +80,7 @@ end
 ---@param value any
 ---@param kind string
 ---@return boolean
-function check.is(value, kind)
-  return tags[kind] ~= nil and getmetatable(value) == tags[kind]
-end
+function check.is(value, kind) return tags[kind] ~= nil and getmetatable(value) == tags[kind] end
 
 ---A value as a message shows it.
 ---@param value any
@@ -110,10 +117,19 @@ end
 function check.fields(object, known, place, label)
   check.that(type(object) == "table", place, "%s must be a table, not %s", label, check.show(object))
   local allowed = {}
-  for _, name in ipairs(known) do allowed[name] = true end
+  for _, name in ipairs(known) do
+    allowed[name] = true
+  end
   for _, key in ipairs(check.sorted_keys(object)) do
     if not allowed[key] then
-      check.that(false, check.place_of_field(place, key), "%s has no field '%s'%s", label, key, native.suggest(key, known))
+      check.that(
+        false,
+        check.place_of_field(place, key),
+        "%s has no field '%s'%s",
+        label,
+        key,
+        native.suggest(key, known)
+      )
     end
   end
   return object
@@ -125,9 +141,17 @@ end
 ---@param label string
 ---@return any[]
 function check.list(value, place, label)
-  check.that(type(value) == "table" and not getmetatable(value), place, "%s must be a list in braces, not %s", label, check.show(value))
+  check.that(
+    type(value) == "table" and not getmetatable(value),
+    place,
+    "%s must be a list in braces, not %s",
+    label,
+    check.show(value)
+  )
   local count = 0
-  for _ in pairs(value) do count = count + 1 end
+  for _ in pairs(value) do
+    count = count + 1
+  end
   for i = 1, count do
     check.that(value[i] ~= nil, place, "%s must be a plain list, but it has no item %d", label, i)
   end
@@ -139,8 +163,13 @@ end
 ---@param label string
 ---@return string
 function check.text(value, place, label)
-  check.that(type(value) == "string" and utf8.len(value) and value:find "^[^%c]+$", place,
-             "%s must be a line of UTF-8 text, not %s", label, check.show(value))
+  check.that(
+    type(value) == "string" and utf8.len(value) and value:find "^[^%c]+$",
+    place,
+    "%s must be a line of UTF-8 text, not %s",
+    label,
+    check.show(value)
+  )
   return value
 end
 
@@ -149,8 +178,10 @@ end
 ---@param label string
 ---@return string[]
 function check.texts(value, place, label)
-  local list = type(value) == "string" and {value} or check.list(value or {}, place, label)
-  for _, item in ipairs(list) do check.text(item, place, "each of " .. label) end
+  local list = type(value) == "string" and { value } or check.list(value or {}, place, label)
+  for _, item in ipairs(list) do
+    check.text(item, place, "each of " .. label)
+  end
   return list
 end
 
@@ -159,26 +190,31 @@ end
 ---@param label string
 ---@return string
 function check.identifier(value, place, label)
-  check.that(type(value) == "string" and #value <= 100 and value:find "^[%a_][%w_]*$", place,
-             "%s must be a C identifier (up to 100 letters, digits and _), not %s", label, check.show(value))
+  check.that(
+    type(value) == "string" and #value <= 100 and value:find "^[%a_][%w_]*$",
+    place,
+    "%s must be a C identifier (up to 100 letters, digits and _), not %s",
+    label,
+    check.show(value)
+  )
   return value
 end
 
 local reserved = {}
-for word in ([[alignas alignof and asm auto bool break case catch char class const constexpr continue default delete do
+for word in
+  ([[alignas alignof and asm auto bool break case catch char class const constexpr continue default delete do
   double else enum explicit export extern false float for friend goto if inline int long mutable namespace new not
   nullptr operator or private protected public register restrict return short signed sizeof static struct switch
   template this throw true try typedef typename union unsigned using virtual void volatile while xor linux unix
-  size_t int64_t stream workspace bytes]]):gmatch "%S+" do
+  size_t int64_t stream workspace bytes]]):gmatch "%S+"
+do
   reserved[word] = true
 end
 
 ---A name that C and C++ let the emitted header use for a parameter.
 ---@param name string
 ---@return string
-function check.c_name(name)
-  return (reserved[name] or name:find "^gs_") and name .. "_" or name
-end
+function check.c_name(name) return (reserved[name] or name:find "^gs_") and name .. "_" or name end
 
 ---Requires a file, given from the script's folder.
 ---@param path any
@@ -186,8 +222,13 @@ end
 ---@param label string
 ---@return string
 function check.file(path, place, label)
-  check.that(native.exists(check.text(path, place, label)), place,
-             "%s '%s' was not found; paths start from the script's folder", label, path)
+  check.that(
+    native.exists(check.text(path, place, label)),
+    place,
+    "%s '%s' was not found; paths start from the script's folder",
+    label,
+    path
+  )
   return path
 end
 

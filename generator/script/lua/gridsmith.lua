@@ -114,9 +114,7 @@ gs.device = native.device
 
 ---@param job gs.Job
 ---@return gs.Tagged
-function gs.job(job)
-  return check.tag("job", {fields = job})
-end
+function gs.job(job) return check.tag("job", { fields = job }) end
 
 ---A tunable parameter. It reaches the source as a macro unless `macro` is false.
 ---@param name string
@@ -124,7 +122,7 @@ end
 ---@param options? {macro: boolean}
 ---@return gs.Tagged
 function gs.param(name, values, options)
-  return check.tag("param", {name = name, values = values, options = options})
+  return check.tag("param", { name = name, values = values, options = options })
 end
 
 ---@param first integer
@@ -133,12 +131,21 @@ end
 ---@return integer[]
 function gs.range(first, last, step)
   step = step or 1
-  check.that(math.type(first) and math.type(last) and math.type(step) and step ~= 0, nil,
-             "gs.range takes first, last and a step that is not 0")
-  check.that((last - first) / step < check.MAX_VALUES, nil,
-             "gs.range gives more than %d values; take a larger step", check.MAX_VALUES)
+  check.that(
+    math.type(first) and math.type(last) and math.type(step) and step ~= 0,
+    nil,
+    "gs.range takes first, last and a step that is not 0"
+  )
+  check.that(
+    (last - first) / step < check.MAX_VALUES,
+    nil,
+    "gs.range gives more than %d values; take a larger step",
+    check.MAX_VALUES
+  )
   local values = {}
-  for value = first, last, step do values[#values + 1] = value end
+  for value = first, last, step do
+    values[#values + 1] = value
+  end
   return values
 end
 
@@ -164,7 +171,10 @@ local function buffer(role)
     if not options and type(fill) == "table" and not getmetatable(fill) and type(next(fill)) == "string" then
       fill, options = nil, fill
     end
-    return check.tag("argument", {role = role, name = name, type = element, count = count, fill = fill, options = options})
+    return check.tag(
+      "argument",
+      { role = role, name = name, type = element, count = count, fill = fill, options = options }
+    )
   end
 end
 
@@ -185,7 +195,7 @@ gs.constant = buffer "constant"
 ---@param value number
 ---@return gs.Tagged
 function gs.scalar(name, element, value)
-  return check.tag("argument", {role = "scalar", name = name, type = element, fill = value})
+  return check.tag("argument", { role = "scalar", name = name, type = element, fill = value })
 end
 
 ---An argument computed from `s`, `c` and `gpu`, which the artefact's caller never passes.
@@ -194,67 +204,51 @@ end
 ---@param expression number
 ---@return gs.Tagged
 function gs.derived(name, element, expression)
-  return check.tag("argument", {role = "derived", name = name, type = element, fill = expression})
+  return check.tag("argument", { role = "derived", name = name, type = element, fill = expression })
 end
 
 ---Scalars passed by value as one C struct.
 ---@param name string
 ---@param scalars gs.Tagged[]
 ---@return gs.Tagged
-function gs.struct(name, scalars)
-  return check.tag("argument", {role = "struct", name = name, fields = scalars})
-end
+function gs.struct(name, scalars) return check.tag("argument", { role = "struct", name = name, fields = scalars }) end
 
 ---Uniform values from `low` to `high`, seeded by the argument's name.
 ---@param low number
 ---@param high number
 ---@return gs.Tagged
-function gs.random(low, high)
-  return check.tag("fill", {kind = "random", low = low, high = high})
-end
+function gs.random(low, high) return check.tag("fill", { kind = "random", low = low, high = high }) end
 
 ---0, 1, 2 and so on.
 ---@return gs.Tagged
-function gs.iota()
-  return check.tag("fill", {kind = "iota"})
-end
+function gs.iota() return check.tag("fill", { kind = "iota" }) end
 
 ---A .npy file, or the bare elements under any other name.
 ---@param path string
 ---@return gs.Tagged
-function gs.file(path)
-  return check.tag("fill", {kind = "data", file = path})
-end
+function gs.file(path) return check.tag("fill", { kind = "data", file = path }) end
 
 ---A C function that takes the arguments in order, less scratch, and writes the right outputs.
 ---@param file string
 ---@param name string
 ---@return gs.Tagged
-function gs.c_reference(file, name)
-  return check.tag("reference", {kind = "c", file = file, name = name})
-end
+function gs.c_reference(file, name) return check.tag("reference", { kind = "c", file = file, name = name }) end
 
 ---A C function with the reference's parameters, which fills related inputs together.
 ---@param file string
 ---@param name string
 ---@return gs.Tagged
-function gs.c_init(file, name)
-  return check.tag("init", {file = file, name = name})
-end
+function gs.c_init(file, name) return check.tag("init", { file = file, name = name }) end
 
 ---A plain kernel whose outputs are taken as right.
 ---@param step gs.KernelReference
 ---@return gs.Tagged
-function gs.kernel_reference(step)
-  return check.tag("reference", {kind = "kernel", step = step})
-end
+function gs.kernel_reference(step) return check.tag("reference", { kind = "kernel", step = step }) end
 
 ---The right contents of each output, by its name.
 ---@param outputs table<string, gs.Fill>|(fun(s: gs.Size): table<string, gs.Fill>)
 ---@return gs.Tagged
-function gs.expect(outputs)
-  return check.tag("reference", {kind = "files", outputs = outputs})
-end
+function gs.expect(outputs) return check.tag("reference", { kind = "files", outputs = outputs }) end
 
 ---@type fun(a: integer, b: integer): integer The quotient, rounded up.
 gs.ceil_div = symbolic.ceil_div

@@ -7,17 +7,22 @@ local record = {}
 
 ---A table whose every read makes a new leaf, so that the leaf knows the line that read it.
 local function leaves(plain, text_of, group)
-  return setmetatable({}, {__index = function(_, name)
-    if math.type(plain[name]) ~= "integer" then return plain[name] end
-    return symbolic.new(text_of(name), function(inputs) return inputs[group][name] end, {})
-  end})
+  return setmetatable({}, {
+    __index = function(_, name)
+      if math.type(plain[name]) ~= "integer" then return plain[name] end
+      return symbolic.new(text_of(name), function(inputs) return inputs[group][name] end, {})
+    end,
+  })
 end
 
 local function accepted(scope)
   local accepts = scope.job.accepts
   local verdict = check.resolve(accepts, scope.c, scope.s, scope.gpu)
-  check.that(type(verdict) == "boolean" or symbolic.is(verdict), check.place_of(accepts, scope.job.place),
-             "accepts must give a condition, such as gs.at_most(s.n, 4096)")
+  check.that(
+    type(verdict) == "boolean" or symbolic.is(verdict),
+    check.place_of(accepts, scope.job.place),
+    "accepts must give a condition, such as gs.at_most(s.n, 4096)"
+  )
   return verdict
 end
 
@@ -30,10 +35,12 @@ local function trace(job, config, size, gpu)
   local plain = scope.s
   scope.s = leaves(plain, function(name) return ("size[%d]"):format(job.size_positions[name]) end, "s")
   scope.gpu = leaves(scope.gpu, function(name) return "gpu->" .. name end, "gpu")
-  scope.baked = setmetatable({}, {__index = function(_, name)
-    baked[name] = true
-    return plain[name]
-  end})
+  scope.baked = setmetatable({}, {
+    __index = function(_, name)
+      baked[name] = true
+      return plain[name]
+    end,
+  })
   local traced, result = pcall(plan.make, scope)
   if not traced then
     local explained = tostring(result):find(symbolic.WAY_OUT, 1, true)
@@ -45,7 +52,9 @@ end
 local function map(value, convert)
   if symbolic.is(value) or type(value) ~= "table" then return convert(value) end
   local copy = {}
-  for key, item in pairs(value) do copy[key] = map(item, convert) end
+  for key, item in pairs(value) do
+    copy[key] = map(item, convert)
+  end
   return copy
 end
 
@@ -69,7 +78,9 @@ local function first_unused(made, results)
   local function mark(value)
     if not symbolic.is(value) or used[value] then return end
     used[value] = true
-    for _, operand in ipairs(value.operands) do mark(operand) end
+    for _, operand in ipairs(value.operands) do
+      mark(operand)
+    end
   end
   map(results, mark)
   for _, expression in ipairs(made) do
@@ -79,14 +90,18 @@ end
 
 ---Values at which a script is likely to branch: small ones, round ones, and those in its text.
 local function telling_values(job, tuned)
-  local values = {1, 2, 3, 5, 6, 7, 12, 97, 1000, 3 * tuned, tuned - 1, tuned + 1}
-  for exponent = 2, 30, 2 do values[#values + 1] = (1 << exponent) + exponent % 3 // 2 end
+  local values = { 1, 2, 3, 5, 6, 7, 12, 97, 1000, 3 * tuned, tuned - 1, tuned + 1 }
+  for exponent = 2, 30, 2 do
+    values[#values + 1] = (1 << exponent) + exponent % 3 // 2
+  end
   for number in job.text:gmatch "%f[%w_.]%d+%f[^%w_.]" do
     values[#values + 1] = math.tointeger(tonumber(number))
   end
   local distinct, seen = {}, {}
   for _, value in ipairs(values) do
-    if value > 0 and not seen[value] and #distinct < 120 then distinct[#distinct + 1], seen[value] = value, true end
+    if value > 0 and not seen[value] and #distinct < 120 then
+      distinct[#distinct + 1], seen[value] = value, true
+    end
   end
   return distinct
 end
@@ -98,14 +113,14 @@ local function with(object, name, value)
 end
 
 local function probes(job, size, gpu, baked)
-  local list = {{s = size, gpu = gpu}}
+  local list = { { s = size, gpu = gpu } }
   for _, name in ipairs(job.size_names) do
     for _, value in ipairs(baked[name] and {} or telling_values(job, size[name])) do
-      list[#list + 1] = {s = with(size, name, value), gpu = gpu}
+      list[#list + 1] = { s = with(size, name, value), gpu = gpu }
     end
   end
-  for _, count in ipairs {1, 2, 7, 46, 80, 108, 114, 132, 148} do
-    list[#list + 1] = {s = size, gpu = with(gpu, "sm_count", count)}
+  for _, count in ipairs { 1, 2, 7, 46, 80, 108, 114, 132, 148 } do
+    list[#list + 1] = { s = size, gpu = with(gpu, "sm_count", count) }
   end
   return list
 end
@@ -129,10 +144,18 @@ local function verify(job, config, size, gpu)
     end
     if wrong then
       local at = {}
-      for i, name in ipairs(job.size_names) do at[i] = ("%s=%d"):format(name, probe.s[name]) end
-      check.that(false, first_unused(made, {recorded, accepts}) or job.place,
-                 "this branches on a size or on the GPU, which cannot be recorded (%sdiffers at %s with %d SMs); %s",
-                 wrong, table.concat(at, " "), probe.gpu.sm_count, symbolic.WAY_OUT)
+      for i, name in ipairs(job.size_names) do
+        at[i] = ("%s=%d"):format(name, probe.s[name])
+      end
+      check.that(
+        false,
+        first_unused(made, { recorded, accepts }) or job.place,
+        "this branches on a size or on the GPU, which cannot be recorded (%sdiffers at %s with %d SMs); %s",
+        wrong,
+        table.concat(at, " "),
+        probe.gpu.sm_count,
+        symbolic.WAY_OUT
+      )
     end
   end
 end
@@ -145,9 +168,7 @@ local function equalities(job, size, wanted)
   return terms
 end
 
-local function conjunction(terms)
-  return #terms > 0 and table.concat(terms, " && ") or "true"
-end
+local function conjunction(terms) return #terms > 0 and table.concat(terms, " && ") or "true" end
 
 ---@param job table
 ---@param config gs.Config
@@ -157,9 +178,7 @@ end
 ---@return table
 function record.make(job, config, size, gpu, proven)
   local is_tuned = conjunction(equalities(job, size))
-  if not job.accepts then
-    return with(plan.make(plan.scope(job, config, size, gpu)), "accepts", is_tuned)
-  end
+  if not job.accepts then return with(plan.make(plan.scope(job, config, size, gpu)), "accepts", is_tuned) end
   if proven then verify(job, config, size, gpu) end
   local recorded, accepts, _, baked = trace(job, config, size, gpu)
   local terms = equalities(job, size, baked)
@@ -171,8 +190,8 @@ end
 ---For each of a few awkward values, the first size from there upward that the variant accepts.
 local function awkward_sizes(job, size, baked, admits)
   local sizes = {}
-  for _, start in ipairs {1, 37, 259} do
-    for _, multiple in ipairs {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024} do
+  for _, start in ipairs { 1, 37, 259 } do
+    for _, multiple in ipairs { 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024 } do
       local candidate = {}
       for i, name in ipairs(job.size_names) do
         local value = start == 1 and 1 or start + 6 * (i - 1)
@@ -202,8 +221,11 @@ function record.check_sizes(job, config, size, gpu)
     return accepted(plan.scope(job, config, candidate, gpu))
   end
   if not job.check_sizes then
-    check.that(not is_too_costly(recorded, {}, size) and job.reference_kind ~= "files", job.place,
-               "this job's data comes from files or tables; give `check_sizes` that have data, or remove `accepts`")
+    check.that(
+      not is_too_costly(recorded, {}, size) and job.reference_kind ~= "files",
+      job.place,
+      "this job's data comes from files or tables; give `check_sizes` that have data, or remove `accepts`"
+    )
     return awkward_sizes(job, size, baked, admits)
   end
   local sizes = {}

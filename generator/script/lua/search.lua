@@ -27,21 +27,31 @@ local function resolve(strategy, place, folder)
   for _, name in ipairs(names) do
     if name == strategy then return found or strategy end
   end
-  return check.that(found, place, "there is no strategy '%s'%s, or give a .lua file", strategy, native.suggest(strategy, names))
+  return check.that(
+    found,
+    place,
+    "there is no strategy '%s'%s, or give a .lua file",
+    strategy,
+    native.suggest(strategy, names)
+  )
 end
 
 local function new(tools, evals, seconds)
   local used, elapsed = tools.used()
-  local t = {params = tools.params, tools = tools, evals = used + evals, seconds = elapsed + seconds, idle = 0}
-  return setmetatable(t, {__index = function(_, key)
-    return Search[key] or check.that(false, nil, "t has no '%s'%s", key, native.suggest(tostring(key), check.sorted_keys(Search)))
-  end})
+  local t = { params = tools.params, tools = tools, evals = used + evals, seconds = elapsed + seconds, idle = 0 }
+  return setmetatable(
+    t,
+    {
+      __index = function(_, key)
+        return Search[key]
+          or check.that(false, nil, "t has no '%s'%s", key, native.suggest(tostring(key), check.sorted_keys(Search)))
+      end,
+    }
+  )
 end
 
 ---Leaves the search function that `t` was given to, however deep the call.
-local function finish(t, reason)
-  error({finished = t, reason = reason})
-end
+local function finish(t, reason) error({ finished = t, reason = reason }) end
 
 ---@return number evals Infinite where there is no limit.
 ---@return number seconds
@@ -65,22 +75,27 @@ end
 function Search:configs()
   check.that(self:count() <= MAX_LISTED and self.tools.at(0), nil, "the space is too large to list; use t:sample(n)")
   local list = {}
-  for rank = 1, self:count() do list[rank] = self.tools.at(rank - 1) end
+  for rank = 1, self:count() do
+    list[rank] = self.tools.at(rank - 1)
+  end
   return list
 end
 
 ---@param count integer
 ---@return gs.Config[] sample Distinct and valid; fewer if the space is smaller.
 function Search:sample(count)
-  check.that(math.type(count) and count >= 0 and count <= MAX_LISTED, nil, "t:sample takes a count from 0 to %d", MAX_LISTED)
+  check.that(
+    math.type(count) and count >= 0 and count <= MAX_LISTED,
+    nil,
+    "t:sample takes a count from 0 to %d",
+    MAX_LISTED
+  )
   return self.tools.sample(math.floor(count))
 end
 
 ---@param config gs.Config
 ---@return boolean
-function Search:valid(config)
-  return self.tools.valid(config)
-end
+function Search:valid(config) return self.tools.valid(config) end
 
 local function require_valid(t, config)
   if t:valid(config) then return config end
@@ -90,16 +105,12 @@ end
 
 ---@param config gs.Config
 ---@return gs.Config[] neighbours The valid configurations that differ in one parameter.
-function Search:neighbours(config)
-  return self.tools.neighbours(require_valid(self, config))
-end
+function Search:neighbours(config) return self.tools.neighbours(require_valid(self, config)) end
 
 ---@param config gs.Config
 ---@return integer? threads In a block. Both are nil where there is no script, as under `replay`.
 ---@return integer? blocks
-function Search:shape(config)
-  return self.tools.shape(require_valid(self, config))
-end
+function Search:shape(config) return self.tools.shape(require_valid(self, config)) end
 
 ---As math.random, and seeded by --seed.
 ---@param first? integer
@@ -107,7 +118,9 @@ end
 ---@return number
 function Search:random(first, last)
   if not first then return self.tools.random() end
-  if not last then first, last = 1, first end
+  if not last then
+    first, last = 1, first
+  end
   return first + math.floor(self.tools.random() * (last - first + 1))
 end
 
@@ -155,7 +168,9 @@ local function run_built_in(t, name)
     if answer == "done" then break end
     coroutine.yield(answer)
   end
-  while t.tools.outstanding() > 0 do coroutine.yield "wait" end
+  while t.tools.outstanding() > 0 do
+    coroutine.yield "wait"
+  end
 end
 
 local function with_traceback(problem)
@@ -180,10 +195,13 @@ end
 ---@param budget? integer|gs.Budget A number is a count of evaluations.
 ---@return gs.Result? best
 function Search:run(strategy, budget)
-  budget = math.type(budget) and {evals = budget} or check.fields(budget or {}, {"evals", "seconds"}, nil, "a budget")
+  budget = math.type(budget) and { evals = budget }
+    or check.fields(budget or {}, { "evals", "seconds" }, nil, "a budget")
   local evals, seconds = self:remaining()
-  run(new(self.tools, math.min(evals, budget.evals or evals), math.min(seconds, budget.seconds or seconds)),
-      resolve(strategy, check.caller(), native.folder))
+  run(
+    new(self.tools, math.min(evals, budget.evals or evals), math.min(seconds, budget.seconds or seconds)),
+    resolve(strategy, check.caller(), native.folder)
+  )
   return self:best()
 end
 

@@ -9,20 +9,18 @@ local check = require "gridsmith.check"
 ---@field place string?
 
 local symbolic = {}
-local Expression = {__name = "a size"}
+local Expression = { __name = "a size" }
 
 ---@type Expression[] Every expression since the last `symbolic.start`.
 local made = {}
 
-local WAY_OUT = "a job with `accepts` computes sizes with + - * // %, gs.ceil_div, gs.min, gs.max and gs.select, and " ..
-                "compares them with gs.divides, gs.at_most and gs.equal; use those, or remove `accepts`"
+local WAY_OUT = "a job with `accepts` computes sizes with + - * // %, gs.ceil_div, gs.min, gs.max and gs.select, and "
+  .. "compares them with gs.divides, gs.at_most and gs.equal; use those, or remove `accepts`"
 symbolic.WAY_OUT = WAY_OUT
 
 ---@param value any
 ---@return boolean
-function symbolic.is(value)
-  return getmetatable(value) == Expression
-end
+function symbolic.is(value) return getmetatable(value) == Expression end
 
 ---@return Expression[] made Fills as expressions are made.
 function symbolic.start()
@@ -35,7 +33,8 @@ end
 ---@param operands any[]
 ---@return Expression
 function symbolic.new(text, apply, operands)
-  made[#made + 1] = setmetatable({text = text, apply = apply, operands = operands, place = check.caller()}, Expression)
+  made[#made + 1] =
+    setmetatable({ text = text, apply = apply, operands = operands, place = check.caller() }, Expression)
   return made[#made]
 end
 
@@ -56,7 +55,9 @@ function symbolic.evaluate(value, inputs)
   if not symbolic.is(value) then return value end
   if #value.operands == 0 then return value.apply(inputs) end
   local operands = {}
-  for i, operand in ipairs(value.operands) do operands[i] = symbolic.evaluate(operand, inputs) end
+  for i, operand in ipairs(value.operands) do
+    operands[i] = symbolic.evaluate(operand, inputs)
+  end
   return value.apply(table.unpack(operands))
 end
 
@@ -68,8 +69,10 @@ function symbolic.operation(pattern, apply)
   return function(...)
     local a, b, c = ...
     if not (symbolic.is(a) or symbolic.is(b) or symbolic.is(c)) then return apply(...) end
-    local operands, texts = {...}, {}
-    for i = 1, select("#", ...) do texts[i] = symbolic.text(operands[i]) end
+    local operands, texts = { ... }, {}
+    for i = 1, select("#", ...) do
+      texts[i] = symbolic.text(operands[i])
+    end
     local text = pattern:format(table.unpack(texts))
     check.that(#text < 20000, nil, "this size expression is too long to emit; simplify it")
     return symbolic.new(text, apply, operands)
@@ -95,7 +98,9 @@ end
 ---@return fun(...): any
 local function folded(combine)
   return function(result, ...)
-    for i = 1, select("#", ...) do result = combine(result, (select(i, ...))) end
+    for i = 1, select("#", ...) do
+      result = combine(result, (select(i, ...)))
+    end
     return result
   end
 end
@@ -107,8 +112,19 @@ Expression.__idiv = binary("//", "gs_floor_div(math, %s, %s)", function(a, b) re
 Expression.__mod = binary("%", "gs_mod(math, %s, %s)", function(a, b) return a % b end)
 Expression.__unm = function(a) return 0 - a end
 
-for event, shown in pairs {div = "/", pow = "^", lt = "< or >", le = "<= or >=", band = "&", bor = "|", bxor = "~",
-                           bnot = "~", shl = "<<", shr = ">>", concat = ".."} do
+for event, shown in pairs {
+  div = "/",
+  pow = "^",
+  lt = "< or >",
+  le = "<= or >=",
+  band = "&",
+  bor = "|",
+  bxor = "~",
+  bnot = "~",
+  shl = "<<",
+  shr = ">>",
+  concat = "..",
+} do
   Expression["__" .. event] = function() check.that(false, nil, "cannot record '%s' on a size; %s", shown, WAY_OUT) end
 end
 
@@ -136,7 +152,11 @@ function symbolic.all(...)
   local result = true
   for i = 1, select("#", ...) do
     local term = condition(select(i, ...), "gs.all")
-    if result == true then result = term elseif term ~= true then result = both(result, term) end
+    if result == true then
+      result = term
+    elseif term ~= true then
+      result = both(result, term)
+    end
   end
   return result
 end

@@ -9,6 +9,8 @@ return gs.job {
   baseline = { block_size_x = 256, ITEMS = 1 },
   block = function(c) return c.block_size_x end,
   grid  = function(c, s) return gs.ceil_div(s.n, c.block_size_x * c.ITEMS) end,
-  args  = function(s) return { gs.output("out", "f32", s.n), gs.input("in", "f32", s.n), gs.derived("n", "i32", s.n) } end,
+  args  = function(s) return {
+    gs.output("out", "f32", s.n), gs.input("in", "f32", s.n), gs.derived("n", "i32", s.n),
+  } end,
   search = "exhaustive",
 }
