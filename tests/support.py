@@ -1,6 +1,7 @@
 """Drives the real binary in a folder of its own."""
 
 import array
+import collections
 import functools
 import json
 import os
@@ -42,6 +43,8 @@ FIELDS = {
     "reference": 'gs.c_reference("twice_ref.c", "twice_ref")',
 }
 
+Status = collections.namedtuple("Status", "name state parent")
+
 
 def modes(values):
     """Fields for a job whose one parameter is MODE."""
@@ -58,23 +61,21 @@ def gpu_name():
     return None if devices[0]["device"] == "host" else devices[0]["facts"]["name"]
 
 
-def descendants(pid):
-    found = []
-    for stat in pathlib.Path("/proc").glob("[0-9]*/stat"):
-        try:
-            if int(stat.read_text().rpartition(")")[2].split()[1]) == pid:
-                found += [int(stat.parent.name), *descendants(int(stat.parent.name))]
-        except OSError:
-            pass  # it ended meanwhile
-    return found
-
-
-def process_field(pid, position):
-    """A field of /proc/PID/stat, counted from the state; None once the process has gone."""
+def process_status(pid):
+    """The name, state and parent of a process; all None once it has gone."""
     try:
-        return pathlib.Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[position]
+        name, _, rest = pathlib.Path(f"/proc/{pid}/stat").read_text().partition("(")[2].rpartition(")")
     except OSError:
-        return None
+        return Status(None, None, None)
+    return Status(name, rest.split()[0], int(rest.split()[1]))
+
+
+def children(pid):
+    return [int(name) for name in os.listdir("/proc") if name.isdigit() and process_status(name).parent == pid]
+
+
+def descendants(pid):
+    return [found for child in children(pid) for found in (child, *descendants(child))]
 
 
 def npy(values, descr="<f4", code="f"):

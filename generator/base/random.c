@@ -3,7 +3,7 @@
 #include "runtime/fill.h"
 
 uint64_t random_next(Random *random) {
-    return gs_random(0, random->state++ * 0xD1342543DE82EF95u);
+    return gs_random(gs_random(random->seed, 0), random->draws++);
 }
 
 uint64_t random_below(Random *random, uint64_t limit) {

@@ -4,7 +4,8 @@
 #include <stdint.h>
 
 typedef struct {
-    uint64_t state; /* any seed will do */
+    uint64_t seed; /* neighbouring seeds give unrelated sequences */
+    uint64_t draws;
 } Random;
 
 uint64_t random_next(Random *random);

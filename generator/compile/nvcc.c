@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "compile/compiler.h"
+#include "model/plan.h"
 
 #include <string.h>
 
@@ -24,6 +25,8 @@ static const char *open_nvcc(Toolchain *toolchain, Error *error) {
 /* nvcc has no name expressions. A pointer to each thing makes the PTX spell out its name. */
 static const char *with_pointers(const Compilation *compilation, size_t *count) {
     SCOPED_BUFFER(text);
+    buffer_put(&text,
+               unit_pragma_constants(compilation->arena, compilation->unit, compilation->text));
     buffer_put(&text, compilation->text);
     JSON_EACH(kernel, json_object_get(compilation->unit, "kernels"))
         buffer_format(&text, "__device__ void *gs_name_%zu = (void *)%s;\n", (*count)++,

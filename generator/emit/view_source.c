@@ -95,6 +95,8 @@ static void set_source(const View *view, const json_t *variant, const json_t *un
     JSON_EACH(kernel, json_object_get(unit, "kernels"))
         view_add_line(kernels, "static constexpr auto gs_kernel%zu = %s;", kernel_index,
                       json_string_value(kernel));
+    view_set(view, "pragma_constants",
+             unit_pragma_constants(arena, unit, json_text_at(variant, "text")));
     Strings options = {0};
     const char *arch = json_text_at(
         json_object_get(unit, "arch") ? unit : json_object_get(variant, "gpu"), "arch");

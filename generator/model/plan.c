@@ -96,6 +96,24 @@ void plan_note_shape(const Plan *plan, Result *result) {
     result->blocks = (double)shape->grid[0] * (double)shape->grid[1] * (double)shape->grid[2];
 }
 
+char *unit_pragma_constants(Arena *arena, const json_t *unit, const char *text) {
+    SCOPED_JSON *macros = json_object();
+    SCOPED_BUFFER(constants);
+    json_object_update(macros, json_object_get(unit, "parameters"));
+    json_object_update(macros, json_object_get(unit, "defines"));
+    for (const char *at = text; (at = strstr(at, "pragma unroll")); at++) {
+        Strings words =
+            text_split(arena, arena_copy(arena, at, strcspn(at, "\n")), " \t()?:+-*/%<>=!&|,");
+        for (size_t i = 0; i < words.count; i++) {
+            int64_t value = 0;
+            if (text_to_integer(json_text_at(macros, words.items[i]), &value))
+                buffer_format(&constants, "constexpr auto %s = %ld;\n", words.items[i], value);
+            json_object_del(macros, words.items[i]);
+        }
+    }
+    return buffer_finish(&constants, arena);
+}
+
 json_t *plan_fixed_arguments(const json_t *plan) {
     json_t *fixed = json_array();
     JSON_EACH(argument, json_object_get(plan, "arguments")) {

@@ -80,5 +80,9 @@ static inline bool role_is_value(Role role) {
     return role >= ROLE_SCALAR;
 }
 
+/* nvcc expands no macro in `#pragma unroll`, as NVRTC does. This gives a C++ constant to stand
+ * behind each whole-number macro of a unit that such a line of `text` names. */
+char *unit_pragma_constants(Arena *arena, const json_t *unit, const char *text);
+
 /* The arguments that no configuration may change: all but scratch and derived ones. */
 json_t *plan_fixed_arguments(const json_t *plan);

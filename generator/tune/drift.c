@@ -17,8 +17,16 @@ static double level_after(const Drift *drift, size_t epoch) {
     return epoch < drift->epoch ? drift->levels[epoch] : level_before(drift, epoch);
 }
 
+double drift_least(const Drift *drift, size_t epoch) {
+    return fmin(level_before(drift, epoch), level_after(drift, epoch));
+}
+
+bool drift_prefers(const Drift *drift, double ms) {
+    return drift->sentinel_ms == 0 || 2 * ms < drift->sentinel_ms;
+}
+
 void drift_watch(Drift *drift, double ms, size_t epoch) {
-    drift->sentinel_ms = ms / fmin(level_before(drift, epoch), level_after(drift, epoch));
+    drift->sentinel_ms = ms / drift_least(drift, epoch);
 }
 
 bool drift_is_due(const Drift *drift) {
@@ -33,7 +41,7 @@ void drift_observe(Drift *drift, double ms) {
     drift->measured = 0;
 }
 
-double drift_slowdown(const Drift *drift, size_t epoch) {
+double drift_most(const Drift *drift, size_t epoch) {
     return fmax(level_before(drift, epoch), level_after(drift, epoch));
 }
 

@@ -5,30 +5,58 @@
 
 #define WITHIN_REACH 0.08 /* of the best, in the search's own rough timing */
 #define ROUND_MS 40.0     /* of kernel time, which limits how many slow variants are called up */
-enum { MOST = 30, MOST_WITH_ENERGY = 4 };
-
-static double fair_score(const Drift *drift, const Trial *trial) {
-    return trial->result.score / drift_slowdown(drift, trial->epoch);
-}
-
-static int by_fair_score(const void *left, const void *right, void *drift) {
-    double a = fair_score(drift, *(const Trial *const *)left);
-    double b = fair_score(drift, *(const Trial *const *)right);
-    return (a > b) - (a < b);
-}
+enum { MOST = 30, MOST_WITH_ENERGY = 4, SAMPLES_AGAIN = 7 };
 
 Finalists *finalists_new(Tuning *tuning) {
-    const Search *search = &tuning->search;
     Finalists *finalists = memory_new(1, sizeof *finalists);
     finalists->tuning = tuning;
     finalists->rejections = json_array();
-    finalists->ranked = arena_new(&finalists->arena, search->count, sizeof(const Trial *));
-    for (size_t i = 0; i < search->count; i++)
-        if (search->trials[i]->finished && search->trials[i]->result.status == STATUS_OK)
-            finalists->ranked[finalists->ranked_count++] = search->trials[i];
-    qsort_r(finalists->ranked, finalists->ranked_count, sizeof(const Trial *), by_fair_score,
-            &tuning->drift);
     return finalists;
+}
+
+static int by_score(const void *left, const void *right) {
+    double a = ((const Seed *)left)->score;
+    double b = ((const Seed *)right)->score;
+    return (a > b) - (a < b);
+}
+
+static bool time_again(Finalists *finalists, Seed *seed, Error *error) {
+    Tuning *tuning = finalists->tuning;
+    SCOPED(variant_free) Variant variant = {0};
+    Result result;
+    Digest key;
+    size_t samples = seed->trial->result.time_ms > 1 ? 1 : SAMPLES_AGAIN;
+    if (!setup_plan(&tuning->setup, &seed->trial->config, &variant, &key, error) ||
+        !setup_measure(&tuning->setup, &variant, samples, &result, &finalists->arena, error))
+        return false;
+    if (result.status == STATUS_OK)
+        seed->score = result.score / drift_most(&tuning->drift, tuning->drift.epoch);
+    return true;
+}
+
+bool finalists_seed(Finalists *finalists, Error *error) {
+    const Search *search = &finalists->tuning->search;
+    const Drift *drift = &finalists->tuning->drift;
+    Seed *seeds = finalists->ranked = arena_new(&finalists->arena, search->count, sizeof *seeds);
+    double surely_reached = INFINITY;
+    for (size_t i = 0; i < search->count; i++) {
+        const Trial *trial = search->trials[i];
+        if (!trial->finished || trial->result.status != STATUS_OK)
+            continue;
+        seeds[finalists->ranked_count++] =
+            (Seed){trial, trial->result.score / drift_most(drift, trial->epoch)};
+        surely_reached =
+            fmin(surely_reached, trial->result.score / drift_least(drift, trial->epoch));
+    }
+    for (Seed *seed = seeds; seed < seeds + finalists->ranked_count; seed++) {
+        bool in_doubt =
+            drift_least(drift, seed->trial->epoch) < drift_most(drift, seed->trial->epoch);
+        if (in_doubt && seed->score <= surely_reached * (1 + WITHIN_REACH) &&
+            !time_again(finalists, seed, error))
+            return false;
+    }
+    qsort(seeds, finalists->ranked_count, sizeof *seeds, by_score);
+    return true;
 }
 
 static void clear(Finalists *finalists) {
@@ -89,21 +117,18 @@ static void drop_last_if_twin(Finalists *finalists) {
 }
 
 static bool enrol_best(Finalists *finalists, Error *error) {
-    const Drift *drift = &finalists->tuning->drift;
-    const Trial *best =
-        finalists->next < finalists->ranked_count ? finalists->ranked[finalists->next] : NULL;
-    double reach =
-        best ? fair_score(drift, best) + WITHIN_REACH * fabs(fair_score(drift, best)) : 0;
+    const Seed *best = &finalists->ranked[finalists->next];
+    double reach = best->score + WITHIN_REACH * fabs(best->score);
     size_t most =
-        best ? (size_t)fmax(fmin(ROUND_MS / best->result.time_ms, MOST), FINALISTS_RANKED) : 0;
+        (size_t)fmax(fmin(ROUND_MS / best->trial->result.time_ms, MOST), FINALISTS_RANKED);
     if (finalists->tuning->tuner->job->energy)
         most = MOST_WITH_ENERGY;
     for (; finalists->next < finalists->ranked_count && finalists->count < most;
          finalists->next++) {
-        const Trial *trial = finalists->ranked[finalists->next];
-        if (finalists->count >= FINALISTS_RANKED && fair_score(drift, trial) > reach)
+        const Seed *seed = &finalists->ranked[finalists->next];
+        if (finalists->count >= FINALISTS_RANKED && seed->score > reach)
             break;
-        if (!enrol(finalists, &trial->config, error))
+        if (!enrol(finalists, &seed->trial->config, error))
             return false;
         drop_last_if_twin(finalists);
     }

@@ -14,10 +14,15 @@ typedef struct {
 } Finalist;
 
 typedef struct {
+    const Trial *trial;
+    double score; /* less the device's drift */
+} Seed;
+
+typedef struct {
     Tuning *tuning;
     Finalist items[RACE_MAX_RACERS];
     size_t count;
-    const Trial **ranked; /* the trials that passed, best first */
+    Seed *ranked; /* the trials that passed, best first */
     size_t ranked_count;
     size_t next;        /* the first of those not yet considered */
     json_t *rejections; /* [{config, status, message}] */
@@ -25,6 +30,8 @@ typedef struct {
 } Finalists;
 
 Finalists *finalists_new(Tuning *tuning);
+/* Ranks the trials. Those that ran while the device's speed was changing are timed again. */
+bool finalists_seed(Finalists *finalists, Error *error);
 void finalists_free(Finalists *finalists);
 /* Replaces the list with the next best trials, and the `invited` that are not NULL. All are built,
  * and those that fail at a check size are rejected. */

@@ -151,7 +151,7 @@ static bool decide(Finals *self, const json_t *previous, Error *error) {
         count = race_ranking(&self->race, order);
         for (size_t i = first; i < self->finalists->next; i++) {
             const Finalist *finalist =
-                finalists_find(self->finalists, &self->finalists->ranked[i]->config);
+                finalists_find(self->finalists, &self->finalists->ranked[i].trial->config);
             only_invited &= !finalist || finalist->rejected;
         }
     }
@@ -191,7 +191,7 @@ static bool keep_if_fresh(const Tuner *tuner, const json_t **entry, Error *error
 static bool hold(Finals *self, const json_t *previous, const json_t *field, Error *error) {
     Tuning *tuning = self->tuning;
     self->finalists = finalists_new(tuning);
-    bool decided = decide(self, previous, error);
+    bool decided = finalists_seed(self->finalists, error) && decide(self, previous, error);
     json_object_set(tuning->run, "rejections", self->finalists->rejections);
     finalists_free(self->finalists);
     json_object_set(tuning->run, "field", (json_t *)field);

@@ -12,7 +12,7 @@ enum {
     PROPOSALS_AT_ONCE = 24,
     READY_PER_DEVICE = 3,
     MAX_RETRIES = 2,
-    SENTINEL_SAMPLES = 3
+    SENTINEL_SAMPLES = 7
 };
 
 typedef struct {
@@ -194,7 +194,7 @@ static bool watch_best(Schedule *self, Error *error) {
     const Tuner *tuner = self->tuner;
     Drift *drift = &self->tuning->drift;
     if (!best || !text_equal(tuner->job->objective, "time") || tuner->job->energy ||
-        (self->sentinel.plan && config_equal(&best->config, &self->sentinel.config)))
+        !drift_prefers(drift, best->result.time_ms))
         return true;
     variant_free(&self->sentinel);
     drift_watch(drift, best->result.time_ms, best->epoch);

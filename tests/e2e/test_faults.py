@@ -53,9 +53,8 @@ class Faults(support.Case):
         def stuck_worker():
             return [
                 pid
-                for pid in support.descendants(process.pid)
-                if support.process_field(pid, 1) == str(process.pid)
-                and any(os.path.realpath(f"/proc/{child}/exe").endswith("m4") for child in support.descendants(pid))
+                for pid in support.children(process.pid)
+                if any(support.process_status(child).name == "m4" for child in support.descendants(pid))
             ]
 
         os.kill(self.wait_for(stuck_worker)[0], signal.SIGKILL)
@@ -165,3 +164,23 @@ class Faults(support.Case):
         self.refuses(1, "never wrote the output 'y'")
         self.write("twice_ref.c", "void twice_ref(float *y, const float *x) {}")
         self.refuses(2, "does not take the job's arguments in order")
+
+
+class Drift(support.Case):
+    def test_the_true_best_wins_though_the_device_slows_midway(self):
+        """On the host device a kernel can read the environment, and so keep count across variants."""
+        self.job(
+            'if (i == 0 && mode == 35) setenv("SLOWED", "1", 1);if (i == 0)'
+            + SLOW % '(mode == 60 ? 200000 : 300000) * (getenv("SLOWED") ? 3 : 1)',
+            head="#include <stdlib.h>",
+            **{**modes([]), "params": '{gs.param("MODE", gs.range(0, 79), {macro = false})}'},
+            args=(
+                'function(s, c) return {gs.output("y", "f32", 1000), gs.input("x", "f32", 1000, 1),'
+                'gs.derived("n", "i32", 1000), gs.derived("mode", "i32", c.MODE)} end'
+            ),
+            reference="gs.expect {y = 2}",
+        )
+        self.write("twice.cu", self.read("twice.cu").replace("int n)", "int n, int mode)"))
+        trials = (result := self.tune("--strategy", "exhaustive"))["trials"]
+        self.assertGreater(trials[60]["time_ms"], trials[10]["time_ms"])
+        self.assertEqual(result["best"]["config"], {"MODE": 60})

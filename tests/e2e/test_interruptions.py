@@ -34,7 +34,7 @@ class Interruptions(support.Case):
         return count
 
     def assert_gone(self, pids):
-        self.wait_for(lambda: all(support.process_field(pid, 0) in (None, "Z") for pid in pids))
+        self.wait_for(lambda: all(support.process_status(pid).state in (None, "Z") for pid in pids))
 
     def test_killed_at_random_moments(self):
         self.long_job()

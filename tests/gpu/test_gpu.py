@@ -102,7 +102,12 @@ class Gpu(support.Case):
 
     @unittest.skipUnless(NVCC, "there is no nvcc")
     def test_nvcc_tunes_and_builds_the_cuda_source(self):
-        self.job(head="#include <vector>\nstatic std::vector<int> host_only;", **modes([0, 1]), accepts="true")
+        self.job(
+            "\n#pragma unroll MODE\nfor (int k = 0; k < n; k++) if (x[k] < 0) return;",
+            head="#include <vector>\nstatic std::vector<int> host_only;",
+            **modes([0, 1]),
+            accepts="true",
+        )
         self.gridsmith("build", "--compiler", "nvcc", "--cuda-source")
         self.call("out/twice/twice", "--verify")
         self.write(

@@ -73,7 +73,7 @@ class Slurm(support.Case):
         self.wait_for(lambda: self.ask("sinfo", "-h", "-o", "%t") == "idle")
 
     def test_shards_merge_and_a_requeued_one_resumes(self):
-        self.job(support.SLOW % 3000, params='{gs.param("BLOCK", gs.range(32, 931), {macro = false})}')
+        self.job(support.SLOW % 15000, params='{gs.param("BLOCK", gs.range(32, 931), {macro = false})}')
         submitted = self.gridsmith(
             "tune",
             "--slurm",

@@ -54,7 +54,7 @@ static void search_field(Random *random, const double *times, size_t drop, doubl
     Drift drift = {0};
     size_t epochs[FIELD];
     size_t best = 0;
-    size_t sentinel = 0;
+
     size_t count = 0;
     for (size_t i = 0; i < FIELD; i++) {
         double clock = i >= drop ? 1.3 : 1;
@@ -64,15 +64,18 @@ static void search_field(Random *random, const double *times, size_t drop, doubl
         epochs[i] = drift.epoch;
         drift.measured++;
         if (drift_is_due(&drift) || i + 1 == FIELD)
-            drift_observe(&drift, sample(random, (Sampling){.exactly = 3}, times[sentinel] * clock,
-                                         0.015, &count));
-        if (i == 0 || (drift.measured == 0 && best != sentinel)) {
-            sentinel = best;
+            drift_observe(
+                &drift, sample(random, (Sampling){.exactly = 7}, times[0] * clock, 0.015, &count));
+        if (drift_prefers(&drift, fair[best]))
             drift_watch(&drift, fair[best], epochs[best]);
-        }
     }
-    for (size_t i = 0; i < FIELD; i++)
-        fair[i] /= drift_slowdown(&drift, epochs[i]);
+    for (size_t i = 0; i < FIELD; i++) {
+        bool in_doubt = drift_least(&drift, epochs[i]) < drift_most(&drift, epochs[i]);
+        if (in_doubt)
+            fair[i] = sample(random, (Sampling){.exactly = 7}, times[i] * (drop < FIELD ? 1.3 : 1),
+                             0.015, &count);
+        fair[i] /= drift_most(&drift, in_doubt ? drift.epoch : epochs[i]);
+    }
     drift_free(&drift);
 }
 
@@ -108,7 +111,7 @@ TEST(the_one_faster_variant_among_200_wins) {
 }
 
 TEST(it_wins_when_the_clock_drops_in_the_search_and_in_the_finals) {
-    assert_in_range(count_wins(true), 93, SEEDS);
+    assert_in_range(count_wins(true), 96, SEEDS);
 }
 
 TEST(a_tie_keeps_the_incumbent_and_a_real_gain_does_not) {

@@ -153,6 +153,15 @@ TEST(auto_finds_the_best_of_16_million_with_15_outstanding) {
     search_close(&search);
 }
 
+TEST(neighbouring_seeds_share_no_draws) {
+    DigestMap seen = {0};
+    for (uint64_t seed = 0; seed < 20; seed++)
+        for (Random random = {seed}; random.draws < 100;)
+            digest_map_set(&seen, digest_of(&(uint64_t){random_next(&random)}, sizeof seed), &seen);
+    assert_int_equal(seen.count, 2000);
+    digest_map_free(&seen);
+}
+
 TEST(compile_times_are_learnt) {
     Parameters parameters = square(3, NULL);
     Random random = {0};
@@ -170,4 +179,5 @@ TEST(compile_times_are_learnt) {
 RUN_ALL(RUN(counts_members_and_shards_are_exact),
         RUN(a_space_too_large_to_count_is_estimated_and_sampled),
         RUN(one_constraint_may_guard_another),
-        RUN(auto_finds_the_best_of_16_million_with_15_outstanding), RUN(compile_times_are_learnt))
+        RUN(auto_finds_the_best_of_16_million_with_15_outstanding),
+        RUN(neighbouring_seeds_share_no_draws), RUN(compile_times_are_learnt))
