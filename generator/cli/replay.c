@@ -139,6 +139,6 @@ const Subcommand command_replay = {
     "FILE",
     TAKES_SEARCH | TAKES_JSON | TAKES_OUT | FOR_REPLAY,
     "Runs searches on recorded results (CSV, T4 or a Kernel Tuner cache); needs no GPU",
-    "tuning/recordings/matmul.csv --strategy auto --strategy random --repeat 20",
+    "tuning/recordings/matadd.csv --strategy auto --strategy random --repeat 20",
     run_replay,
 };

@@ -170,8 +170,8 @@ class Drift(support.Case):
     def test_the_true_best_wins_though_the_device_slows_midway(self):
         """On the host device a kernel can read the environment, and so keep count across variants."""
         self.job(
-            'if (i == 0 && mode == 35) setenv("SLOWED", "1", 1);if (i == 0)'
-            + SLOW % '(mode == 60 ? 200000 : 300000) * (getenv("SLOWED") ? 3 : 1)',
+            'if (mode == 35) setenv("SLOWED", "1", 1);'
+            'int turns = i ? 0 : (mode == 60 ? 300000 : 1000000) * (getenv("SLOWED") ? 8 : 1);' + SLOW % "turns",
             head="#include <stdlib.h>",
             **{**modes([]), "params": '{gs.param("MODE", gs.range(0, 79), {macro = false})}'},
             args=(

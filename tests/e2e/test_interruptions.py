@@ -94,3 +94,19 @@ class Interruptions(support.Case):
         os.kill(min(support.descendants(process.pid)), signal.SIGKILL)
         result = json.loads(process.communicate()[0])["results"][0]
         self.assertEqual((result["measured"], result["failures"]), (1500, {}))
+
+
+class SeveralDevices(support.Case):
+    def test_a_lost_devices_work_moves_to_the_others(self):
+        self.job(params='{gs.param("BLOCK", gs.range(32, 131), {macro = false})}')
+        # The first worker to run the reference dies as it would on a GPU that has gone.
+        self.write(
+            "twice_ref.c",
+            "#include <signal.h>\n#include <sys/stat.h>\nvoid twice_ref(float *y, const float *x, int n) {"
+            'if (mkdir("first", 0777) == 0) raise(SIGKILL); while (n--) y[n] = 2 * x[n]; }',
+        )
+        done = self.gridsmith("tune", "--device", "host:0,1,2", "--json")
+        result = json.loads(done.stdout)["results"][0]
+        self.assertEqual((done.stderr.count("is lost"), result["measured"], result["failures"]), (1, 100, {}))
+        (self.folder / "first").rmdir()
+        self.refuses(3, "died while getting ready", "tune", "--out", "alone")

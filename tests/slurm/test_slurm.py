@@ -23,7 +23,7 @@ SlurmdPidFile={folder}/slurmd.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
-SelectType=select/cons_tres
+SelectType=select/linear
 SlurmdParameters=config_overrides
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
 ReturnToService=2
@@ -73,7 +73,7 @@ class Slurm(support.Case):
         self.wait_for(lambda: self.ask("sinfo", "-h", "-o", "%t") == "idle")
 
     def test_shards_merge_and_a_requeued_one_resumes(self):
-        self.job(support.SLOW % 15000, params='{gs.param("BLOCK", gs.range(32, 931), {macro = false})}')
+        self.job(support.SLOW % 8000, params='{gs.param("BLOCK", gs.range(32, 931), {macro = false})}')
         submitted = self.gridsmith(
             "tune",
             "--slurm",
@@ -92,7 +92,7 @@ class Slurm(support.Case):
         def logs():
             return [path.read_text() for path in (self.folder / "out/slurm").glob("*.log")]
 
-        self.wait_for(lambda: len([text for text in logs() if "done" in text]) == 3)
+        self.wait_for(lambda: any("done" in text for text in logs()))
         self.call("scontrol", "requeue", shard, env=self.env)
         self.wait_for(lambda: self.ask("squeue", "-h", "-j", shard, "-o", "%t") == "PD")
         self.call("scontrol", "update", f"JobId={shard}", "StartTime=now", env=self.env)
