@@ -16,7 +16,9 @@ sys.path.insert(0, str(ROOT))
 
 def run_program(source):
     """A cmocka program counts as each of its tests."""
-    done = subprocess.run([ROOT / "out/checked/tests/unit" / source.stem], capture_output=True, text=True, cwd=ROOT)
+    done = subprocess.run(
+        [ROOT / "out/checked/tests/unit" / source.stem], capture_output=True, errors="replace", cwd=ROOT
+    )
     passed = len(re.findall(r"^\[ +OK \]", done.stdout, re.M))
     failed = max(len(re.findall(r"^\[ RUN +\]", done.stdout, re.M)) - passed, done.returncode != 0)
     return (

@@ -1,5 +1,4 @@
-/* `tune --slurm`: a job array of shards, and a dependent job that merges them and runs the finals.
- */
+/* `tune --slurm`: an array of shards, and a dependent job that merges them and runs the finals. */
 #include "base/file.h"
 #include "cli/campaign.h"
 

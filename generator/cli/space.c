@@ -6,8 +6,7 @@
 
 enum { MAX_LISTED_AS_JSON = 1000000 };
 
-/* Constraints may read `gpu`. With none here, the lock file's stands in, or else the host device.
- */
+/* Constraints may read `gpu`. With none here, the lock file's stands in, or else the host. */
 static json_t *find_gpu(Project *project, Error *error) {
     const DeviceChoice *choice = &project->options->devices;
     SCOPED_JSON *present = device_probe(choice->kind, choice->ordinals[0], error);

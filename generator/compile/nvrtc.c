@@ -66,8 +66,7 @@ static Strings supported_archs(Arena *arena) {
     return archs;
 }
 
-/* Only the banner of generated PTX has the patch level. This also warms NVRTC up for the workers.
- */
+/* Only the banner of generated PTX has the patch level. This also warms NVRTC for workers. */
 static const char *open_nvrtc(Toolchain *toolchain, Error *error) {
     Arena *arena = &toolchain->arena;
     if (!load_library(toolkit_nvrtc(arena, toolchain->toolkit), arena, error))

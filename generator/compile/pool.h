@@ -1,5 +1,4 @@
-/* Compiles units in worker processes. Equal inputs share one build, within a run and across runs.
- */
+/* Compiles units in worker processes. Equal inputs share one build, in a run and across runs. */
 #pragma once
 
 #include "base/worker.h"

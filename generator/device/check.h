@@ -3,8 +3,7 @@
 
 #include "device/bench.h"
 
-/* Adds memory that no launch may change. `offence` goes between "it wrote" and the argument's name.
- */
+/* Adds memory that no launch may change. `offence` goes between "it wrote" and its name. */
 void check_watch(Bench *bench, size_t argument, gs_address start, size_t bytes,
                  const char *offence);
 void check_watch_guards(Bench *bench, size_t argument, const Guarded *guarded);

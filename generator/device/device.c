@@ -115,8 +115,7 @@ static Outcome on_greeting(Device *device, json_t *description, json_t **result)
     return *result ? OUTCOME_RESULT : OUTCOME_NONE;
 }
 
-/* A crash poisons the whole process. So may an overrun on the host device, which shares its heap.
- */
+/* A crash poisons the process. So may an overrun on the host device, which shares its heap. */
 static Outcome on_result(Device *device, json_t *reply, json_t **result, Error *error) {
     Status status;
     status_parse(json_text_at(reply, "status"), &status);

@@ -25,8 +25,7 @@ typedef struct {
     Worker worker;
     int datasets[2]; /* memory files: one for the tuned size, and one for check sizes */
     Digest loaded;
-    json_t *
-        verdict; /* on a variant that ended the worker, held until a new one proves the GPU sound */
+    json_t *verdict; /* on a variant that ended the worker, until a new one proves the GPU sound */
     double timeout;
     double since;
 } Device;

@@ -8,8 +8,7 @@
 
 #include <math.h>
 
-#define TRUSTED_DOUBT                                                                              \
-    0.01 /* the first launch is a sample if the CPU can have added only this share */
+#define TRUSTED_DOUBT 0.01 /* the first launch is a sample if the CPU added at most this share */
 #define ENERGY_WINDOW_S 0.5
 #define NVML_SHARE 0.02 /* of the time, at most, goes to asking NVML */
 

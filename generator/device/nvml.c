@@ -22,8 +22,7 @@ void nvml_open(Nvml *nvml, const gs_driver *driver, int device) {
 }
 
 const char *nvml_disturbance(const Nvml *nvml) {
-    /* Slowdown for heat or by the power brake. The ordinary power cap is part of how a card runs.
-     */
+    /* Slowdown for heat or by the power brake. The ordinary power cap is no disturbance. */
     enum { THROTTLED = 0x08 | 0x20 | 0x40 | 0x80 };
     unsigned long long reasons = 0;
     unsigned processes = 0;

@@ -85,8 +85,7 @@ static bool build(Builder *builder, Error *error) {
     Strings calls = calls_of(builder);
     if (!compile_all(builder, calls, error))
         return false;
-    /* The reference and `init` may come from one file, so each object shows only its entry point.
-     */
+    /* The reference and `init` may share a file, so each object shows only its entry point. */
     for (size_t i = 0; i < calls.count; i++)
         queue(builder, STRINGS("objcopy"),
               STRINGS(arena_format(arena, "--keep-global-symbol=gs_%s", calls.items[i]),

@@ -59,8 +59,8 @@ static int resume(lua_State *lua) {
 static Answer ask_lua(void *state, Search *search, Config *proposal, Error *error) {
     Run *run = state;
     run->proposal = proposal;
-    search->blind =
-        true; /* a batch is decided already, and a strategy that it runs says otherwise */
+    /* A batch is decided already. A strategy that the search runs may say otherwise. */
+    search->blind = true;
     return script_protect(run->choice->script, resume, run, error) ? run->answer : ANSWER_ERROR;
 }
 

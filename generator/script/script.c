@@ -43,8 +43,7 @@ static void watch_time(lua_State *lua, lua_Debug *event) {
     }
 }
 
-/* Lua shortens a long path in its own messages, and knows no place for an error within our modules.
- */
+/* Lua shortens a long path in its own messages, and has no place for an error in our modules. */
 static int locate_error(lua_State *lua) {
     const char *message = luaL_tolstring(lua, 1, NULL);
     const char *rest = strstr(message, ": ");

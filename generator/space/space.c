@@ -50,8 +50,7 @@ static void add_up(Space *space) {
     space->listed &= space->exact;
 }
 
-/* `and` and `or` hide reads, so a constraint may turn out to tie groups together. Then start over.
- */
+/* `and` and `or` hide reads, so a constraint may turn out to join groups. Then start over. */
 static void explore(Space *space, double work) {
     Rules *rules = &space->rules;
     do {

@@ -23,6 +23,12 @@ static bool needs_apostrophe(const char *text) {
     return text[0] && strchr("=+-@'", text[0]);
 }
 
+/* Such as 1,024: a number that a spreadsheet has formatted, or perhaps text. */
+static bool has_grouped_digits(const char *text) {
+    const char *comma = strrchr(text, ',');
+    return comma && strlen(comma + 1) == 3 && !text[strspn(text, "0123456789,")];
+}
+
 static json_t *value_of(const char *cell) {
     int64_t integer;
     double real;
@@ -64,6 +70,10 @@ static bool read_cell(const char *name, const char *cell, json_t *config, Result
                       Error *error) {
     double *figures[] = {NULL, &result->time_ms, &result->compile_ms, &result->bench_ms};
     int column = strings_find(RESULT_COLUMNS, name);
+    if (column < 0 && has_grouped_digits(cell))
+        return fail(error, ERROR_INPUT,
+                    "%s is '%s'; write the number without commas, or text after an apostrophe",
+                    name, cell);
     if (column < 0)
         return json_object_set_new(config, name, value_of(cell)) == 0 ||
                fail(error, ERROR_INPUT, "a column's name is not UTF-8; save the file as UTF-8");
@@ -113,6 +123,14 @@ static void on_row(int terminator, void *context) {
     arena_free(&reader->row_arena);
 }
 
+static void warn_of_stray_column(Strings header, const char *path) {
+    const char *last = header.items[header.count - 1];
+    if (strings_find(RESULT_COLUMNS, last) < 0)
+        error_warn("%s: '%s' comes after status, but counts as a parameter; if it is none, delete "
+                   "the column",
+                   path, last);
+}
+
 bool csv_read(Recording *recording, const char *text, const char *path, Error *error) {
     Reader reader = {recording, .error = error};
     struct csv_parser parser;
@@ -124,6 +142,8 @@ bool csv_read(Recording *recording, const char *text, const char *path, Error *e
     arena_free(&reader.row_arena);
     if (reader.failed)
         return fail_within(error, "%s:%zu: ", path, reader.line);
+    if (parsed && recording->count)
+        warn_of_stray_column(reader.header, path);
     return parsed || fail(error, ERROR_INPUT,
                           "%s:%zu: a quotation mark is out of place; save the file as CSV again",
                           path, reader.line + 1);
@@ -133,7 +153,8 @@ static void print_value(FILE *out, const json_t *value) {
     SCOPED_ARENA(arena);
     const char *text = json_is_string(value) ? json_string_value(value) : json_line(&arena, value);
     SCOPED_JSON *read_back = value_of(text);
-    if (json_is_string(value) && (needs_apostrophe(text) || !json_is_string(read_back)))
+    if (json_is_string(value) &&
+        (needs_apostrophe(text) || has_grouped_digits(text) || !json_is_string(read_back)))
         text = arena_format(&arena, "'%s", text);
     if (json_is_string(value) && strpbrk(text, "\", "))
         csv_fwrite(out, text, strlen(text));

@@ -8,21 +8,18 @@
 #define APPLICATION_ID 1196642626 /* "GSMB" */
 #define VERSION 1
 #define QUOTED(number) #number
-#define TEXT_OF(number) QUOTED(number)
+#define PRAGMA(name, number) "PRAGMA " name " = " QUOTED(number) ";"
+#define STAMP PRAGMA("application_id", APPLICATION_ID) PRAGMA("user_version", VERSION)
 
 enum { BUSY_LIMIT_MS = 120 * 1000 };
 
 static const char schema[] =
     "BEGIN IMMEDIATE;"
-    "CREATE TABLE IF NOT EXISTS results (series TEXT NOT NULL, config TEXT NOT NULL, key TEXT NOT "
-    "NULL,"
-    " result TEXT NOT NULL, PRIMARY KEY (key, series));"
+    "CREATE TABLE IF NOT EXISTS results (series TEXT NOT NULL, config TEXT NOT NULL,"
+    " key TEXT NOT NULL, result TEXT NOT NULL, PRIMARY KEY (key, series));"
     "CREATE INDEX IF NOT EXISTS results_by_series ON results (series);"
     "CREATE TABLE IF NOT EXISTS runs (job TEXT NOT NULL, gpu TEXT NOT NULL, size TEXT NOT NULL,"
-    " run TEXT NOT NULL, PRIMARY KEY (job, gpu, size));"
-    "PRAGMA application_id = " TEXT_OF(APPLICATION_ID) "; PRAGMA user_version = " TEXT_OF(
-        VERSION) ";"
-                 "COMMIT;";
+    " run TEXT NOT NULL, PRIMARY KEY (job, gpu, size));" STAMP "COMMIT;";
 
 struct Store {
     sqlite3 *database;

@@ -5,8 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define LEAST_CHANGE                                                                               \
-    0.04 /* a smaller one is noise, and the finals take in enough variants to cover it */
+#define LEAST_CHANGE 0.04 /* a smaller one is noise, and the finals are wide enough to cover it */
 enum { EPOCH_TRIALS = 24 };
 
 static double level_before(const Drift *drift, size_t epoch) {

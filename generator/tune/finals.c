@@ -7,8 +7,7 @@
 
 #define TURN_MS 0.6 /* of kernel time, for one finalist in one round */
 #define PATIENCE_S 1.5
-#define SAME_TIME                                                                                  \
-    0.10 /* a winner that stays keeps its recorded time, unless that is this far off */
+#define SAME_TIME 0.10 /* a winner that stays keeps its recorded time, if that is so close */
 enum { MOST_SAMPLES = 7 };
 
 typedef struct {
@@ -61,7 +60,7 @@ static json_t *rounded(double value) {
     return json_measured(round(value * scale) / scale);
 }
 
-static json_t *describe(const Finals *self, size_t position, Error *error) {
+static json_t *describe(const Finals *self, size_t position, size_t winner, Error *error) {
     const Job *job = self->tuning->tuner->job;
     const Finalist *finalist = &self->finalists->items[position];
     const Racer *racer = &self->race.racers[position];
@@ -75,6 +74,7 @@ static json_t *describe(const Finals *self, size_t position, Error *error) {
         energies[i] = finalist->results[i].energy_mj;
         samples += finalist->results[i].samples;
     }
+    double score = race_score(&self->race, position, winner);
     SCOPED_JSON *record =
         job_record(job, &finalist->variant.config, self->tuning->setup.place, false, error);
     if (!record)
@@ -82,7 +82,8 @@ static json_t *describe(const Finals *self, size_t position, Error *error) {
     return json_pack(
         "{so so so sI so* so* so ss#}", "config",
         config_to_json(&job->parameters, &finalist->variant.config), "time_ms",
-        rounded(gs_median(times, racer->rounds)), "spread_ms",
+        rounded(text_equal(job->objective, "time") ? score : gs_median(times, racer->rounds)),
+        "spread_ms",
         rounded(fmax(gs_spread(times, racer->rounds), gs_median(spreads, racer->rounds))),
         "samples", (json_int_t)samples, "energy_mj",
         job->energy ? rounded(gs_median(energies, racer->rounds)) : NULL, "score",
@@ -107,7 +108,7 @@ static json_t *make_entry(const Finals *self, const size_t *order, size_t count,
                                             "runners_up"));
     variant_add_extras(winner, json_object_get(entry, "files"));
     for (size_t rank = 0; rank < count; rank++) {
-        SCOPED_JSON *ranked = describe(self, order[rank], error);
+        SCOPED_JSON *ranked = describe(self, order[rank], order[0], error);
         if (!ranked)
             return NULL;
         if (rank == 0)
@@ -142,8 +143,7 @@ static bool decide(Finals *self, const json_t *previous, Error *error) {
     const Config *invited[2] = {tuning->baseline, is_held ? &held : NULL};
     size_t order[RACE_MAX_RACERS];
     size_t count = 0;
-    bool only_invited =
-        true; /* so the search's own best all fell, and the next best must be heard */
+    bool only_invited = true; /* the search's own best all fell, so the next best must be heard */
     while (only_invited && self->finalists->next < self->finalists->ranked_count) {
         size_t first = self->finalists->next;
         if (!finalists_draw(self->finalists, invited, error) || !run_race(self, invited[1], error))

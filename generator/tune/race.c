@@ -108,6 +108,12 @@ bool race_end_round(Race *race, bool hurried) {
     return race->rounds < RACE_MAX_ROUNDS && !(decided && race->rounds >= LEAST_ROUNDS);
 }
 
+double race_score(const Race *race, size_t position, size_t winner) {
+    const Racer *best = &race->racers[winner];
+    return gs_median(best->scores, best->rounds) * (1 + standing(race, &race->racers[position])) /
+           (1 + standing(race, best));
+}
+
 size_t race_ranking(const Race *race, size_t *order) {
     const Racer *winner = leader_of(race);
     const Racer *incumbent = race->incumbent;

@@ -32,3 +32,6 @@ size_t race_turn(const Race *race, size_t turn);
 bool race_end_round(Race *race, bool hurried);
 /* Fills in the positions of those that did not fail, the winner first, and gives their number. */
 size_t race_ranking(const Race *race, size_t *order);
+/* A racer's score on the scale of the winner's median, whichever rounds it ran. Needs scores above
+ * 0. */
+double race_score(const Race *race, size_t position, size_t winner);

@@ -145,8 +145,7 @@ static void prioritise(const Schedule *self, const Task *task) {
 static bool fail_to_compile(Schedule *self, Task *task, const Build *failure, Error *error) {
     Result result = {STATUS_COMPILE_ERROR, json_text_at(failure->entry, "log"),
                      .timeout_s = failure->timed_out ? self->tuner->pool->timeout : 0};
-    /* A header that was not found is in no result's identity, so supplying it would change nothing.
-     */
+    /* A missing header is in no result's identity, so a stored failure would outlast it. */
     bool may_pass_later = failure->transient || json_flag_at(failure->entry, "lacks_header");
     return finish(self, task, result, !may_pass_later, error);
 }
@@ -281,8 +280,7 @@ static bool commit(Schedule *self, Error *error) {
     return true;
 }
 
-/* Once the time is up, only what is on a device can still matter, provided that something passed.
- */
+/* Once the time is up, only what is on a device can still matter, if anything has passed. */
 static void enforce_deadline(Schedule *self) {
     Search *search = self->search;
     search->elapsed = process_clock() - self->start;

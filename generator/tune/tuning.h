@@ -27,9 +27,8 @@ struct Tuning {
     Drift drift;
     size_t measured;
     size_t reused;
-    size_t saved; /* of the finished trials, those that a crash could no longer lose */
-    uint64_t
-        field; /* a sum over the identities of the results, to recognise the same field again */
+    size_t saved;   /* of the finished trials, those that a crash could no longer lose */
+    uint64_t field; /* a sum over the results' identities, to recognise the same field again */
     bool in_finals;
     json_t *run;   /* what the store keeps of this: see docs/formats.md */
     json_t *entry; /* for the lock file; NULL if nothing passed, and for a shard */

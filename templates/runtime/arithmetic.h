@@ -1,5 +1,4 @@
-/* The arithmetic of size expressions: Lua's rules, on 64-bit integers, with every overflow noted.
- */
+/* The arithmetic of size expressions: Lua's rules, on 64-bit integers, with overflow noted. */
 #pragma once
 
 #include "fill.h"

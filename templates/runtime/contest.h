@@ -1,5 +1,4 @@
-/* Which of a few variants to try next on a real launch, and when to settle. It sees only numbers.
- */
+/* Which variant to try next on a real launch, and when to settle. It sees only numbers. */
 #pragma once
 
 #include "linkage.h"
@@ -39,8 +38,7 @@ static inline int gs_contest_next(const gs_contest *contest) {
     return next;
 }
 
-/* Takes in a time, drops the rivals that are clearly behind, and says whether the leader has won.
- */
+/* Takes in a time, drops the rivals clearly behind, and says whether the leader has won. */
 static inline bool gs_contest_score(gs_contest *contest, int rival, float ms) {
     float *times = contest->quickest[rival];
     int at = contest->finished[rival] < 3 ? contest->finished[rival] : 3;

@@ -25,8 +25,7 @@ static int gs_open_api(const gs_library *library) {
     return gs_api_is_open ? 0 : GS_ERROR_DRIVER;
 }
 
-/* A thread that has not used CUDA yet gets the stream's context, or device 0's, as in the runtime.
- */
+/* A thread that is new to CUDA gets the stream's context, or device 0's, as in the runtime. */
 static int gs_current_id(void *stream, unsigned long long *id) {
     void *current = NULL;
     GS_TRY(gs_api.context_get(&current));

@@ -11,8 +11,7 @@ static int nothing(void *context) {
     return 0;
 }
 
-/* The median in milliseconds, over as many samples as an executable's --bench takes; 0 on failure.
- */
+/* The median in ms, over as many samples as an executable's --bench takes; 0 on failure. */
 double time_work(int (*run)(void *), void *context, const char *timer_path) {
     enum { BATCH = 9, BUDGET_MS = 300 };
     static char image[1 << 20];

@@ -27,7 +27,7 @@ from tests.bench.common import (
 
 os.environ["CUDA_CACHE_DISABLE"] = "1"
 SEEDS = 3
-MATMUL_SECONDS = 12
+MATMUL_SECONDS = 10
 
 
 def peer(script, source, **request):
@@ -84,7 +84,7 @@ def verified():
 
 
 def heavy():
-    sweep("heavy", **sample_for(65))
+    sweep("heavy", **sample_for(40))
 
 
 def slow():
@@ -116,7 +116,7 @@ def matmul():
                 output["profile"]["starting_s"],
                 MATMUL_SECONDS,
             ))
-    limit = float(os.environ.get("PEER_SECONDS", 150))
+    limit = float(os.environ.get("PEER_SECONDS", 120))
     theirs = peer(
         script,
         ROOT / "kernels/matmul.cu",

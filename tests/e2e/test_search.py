@@ -167,7 +167,10 @@ class Search(support.Case):
             (text + bowl()[0], ":1442: .*twice"),
             (HEADER + "1,1,1,a,ok,1,5,2,3\n", ":2: .*decimal comma"),
             (HEADER + "1,1,1,a,fine,1\n", "'fine' is no status"),
+            (HEADER + '"1,024",1,1,a,ok,1\n', ":2: .*without commas"),
             (HEADER, "no results"),
         ]:
             self.write("bad.csv", saved)
             self.assertRegex(self.replay(path="bad.csv", status=2).stderr, words)
+        self.write("notes.csv", "X,status,time_ms,Remarks\n1,ok,2,checked\n")
+        self.assertIn("'Remarks' comes after status", self.replay(path="notes.csv").stderr)

@@ -127,6 +127,14 @@ TEST(a_tie_keeps_the_incumbent_and_a_real_gain_does_not) {
     assert_int_equal(kept[1], 0);
 }
 
+TEST(a_speed_up_holds_when_the_clock_drops_after_the_baseline_has_left) {
+    Race race = {.count = 3};
+    size_t winner = run_race(&race, &(Random){0}, (const double[]){1, 1.001, 2}, 0.005, 6);
+    assert_int_equal(race.racers[2].rounds, 2);
+    assert_float_equal(race_score(&race, winner, winner), 1.3, 0.02);
+    assert_float_equal(race_score(&race, 2, winner), 2.6, 0.04);
+}
+
 TEST(a_racer_that_failed_has_no_place) {
     Race race = {.count = 3, .racers = {{.failed = true}}, .incumbent = &race.racers[0]};
     assert_int_equal(run_race(&race, &(Random){0}, (const double[]){0.1, 3, 2}, 0.01, SIZE_MAX), 2);
@@ -157,5 +165,6 @@ RUN_ALL(RUN(a_clear_loser_stops_at_once_and_a_rival_does_not),
         RUN(the_one_faster_variant_among_200_wins),
         RUN(it_wins_when_the_clock_drops_in_the_search_and_in_the_finals),
         RUN(a_tie_keeps_the_incumbent_and_a_real_gain_does_not),
+        RUN(a_speed_up_holds_when_the_clock_drops_after_the_baseline_has_left),
         RUN(a_racer_that_failed_has_no_place),
         RUN(a_self_tuning_library_settles_near_the_best_within_20_launches_each))

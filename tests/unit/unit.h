@@ -13,6 +13,8 @@
 #undef fail /* cmocka has its own */
 #include <cmocka.h>
 
+#pragma GCC diagnostic error "-Wunused-function" /* a test that RUN_ALL leaves out */
+
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 #define RUN(name) cmocka_unit_test(name)
 #define RUN_ALL(...)                                                                               \

@@ -214,7 +214,7 @@ function search.choose(name)
 end
 
 ---@param strategy function
----@param tools table<string, function> From generator/script/lua_search.c.
+---@param tools table<string, function> From generator/script/search_tools.c.
 ---@param evals number
 ---@param seconds number
 ---@return fun(): gs.Config|"wait"|"done", string?
