@@ -12,9 +12,12 @@ struct DigestSlot {
 
 Digest digest_of(const void *data, size_t size) {
     XXH128_hash_t hash = XXH3_128bits(data, size);
-    Digest digest;
-    snprintf(digest.hex, sizeof digest.hex, "%016llx%016llx", (unsigned long long)hash.high64,
-             (unsigned long long)hash.low64);
+    Digest digest = {""};
+    /* A search hashes every configuration that it looks at, and printf would cost more than that.
+     */
+    for (int i = 0; i < 32; i++)
+        digest.hex[i] =
+            "0123456789abcdef"[(i < 16 ? hash.high64 : hash.low64) >> (60 - i % 16 * 4) & 15];
     return digest;
 }
 
@@ -44,9 +47,10 @@ uint64_t digest_number(const void *data, size_t size) {
 }
 
 static struct DigestSlot *slot_for(const DigestMap *map, Digest key) {
-    size_t at = digest_number(key.hex, strlen(key.hex)) % map->capacity;
+    size_t mask = map->capacity - 1; /* the capacity is a power of two */
+    size_t at = digest_number(key.hex, strlen(key.hex)) & mask;
     while (map->slots[at].value && !digest_equal(map->slots[at].key, key))
-        at = (at + 1) % map->capacity;
+        at = (at + 1) & mask;
     return &map->slots[at];
 }
 

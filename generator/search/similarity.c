@@ -104,8 +104,7 @@ float similarity_noise(const Similarity *similarity) {
 typedef struct {
     float kernel[SIMILARITY_MAX_FIT][SIMILARITY_MAX_FIT];
     float lower[SIMILARITY_MAX_FIT][SIMILARITY_MAX_FIT];
-    float root[SIMILARITY_MAX_FIT]
-              [SIMILARITY_MAX_FIT]; /* row i is column i of the factor's inverse */
+    float root[SIMILARITY_MAX_FIT][SIMILARITY_MAX_FIT]; /* the factor's inverse, transposed */
     float whitened[SIMILARITY_MAX_FIT];
     float alpha[SIMILARITY_MAX_FIT]; /* the kernel's inverse times the values */
 } Workspace;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define BOLDNESS 1.5f /* weights fitted to few results make the model surer than it should be */
-enum { TILE = 32 };   /* candidates that are solved together, in registers */
+enum { TILE = SURROGATE_TILE };
 
 Surrogate *surrogate_new(const Parameters *parameters) {
     Surrogate *surrogate = memory_new(1, sizeof *surrogate);
@@ -79,45 +79,60 @@ void surrogate_add_candidate(Surrogate *surrogate, const Config *config) {
     surrogate->candidates[surrogate->candidate_count++] = *config;
 }
 
-/* Adds to `sums` the first `rows` rows of `whitened`, each times its factor, for one tile. */
+/* Sums the first `rows` rows of a tile, each times its factor. */
 __attribute__((target_clones("avx2", "default"))) static void
-combine(const Surrogate *surrogate, const float *factors, size_t rows, size_t first, float *sums) {
-    float tile[TILE] = {0};
+combine(const Tile *tile, const float *factors, size_t rows, float *sums) {
+    typedef float Eight __attribute__((vector_size(32), aligned(4), may_alias));
+    Eight lanes[TILE / 8] = {0};
     for (size_t row = 0; row < rows; row++)
-        for (size_t i = 0; i < TILE; i++)
-            tile[i] += factors[row] * surrogate->whitened[row][first + i];
-    memcpy(sums, tile, sizeof tile);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < TILE / 8; i++)
+            lanes[i] += factors[row] * ((const Eight *)tile->whitened[row])[i];
+    memcpy(sums, lanes, sizeof lanes);
 }
 
-/* Starts a row's new entries as plain similarities: a product of one looked-up factor for each
- * parameter, unless a parameter has so many values that a table would cost more than it saves. */
+/* Multiplies in one parameter's part of the similarity between a value and some candidates. It is
+ * looked up, unless there are so many values that a table would cost more than it saves. */
+static void apply_parameter(const Similarity *similarity, size_t i, size_t own,
+                            const uint16_t *column, size_t count, float *products) {
+    float factors[SURROGATE_MAX_CANDIDATES];
+    if (similarity->values[i] >= count) {
+        for (size_t k = 0; k < count; k++)
+            products[k] *= similarity_factor(similarity, i, own, column[k]);
+        return;
+    }
+    for (size_t value = 0; value < similarity->values[i]; value++)
+        factors[value] = similarity_factor(similarity, i, own, value);
+#pragma GCC unroll 4
+    for (size_t k = 0; k < count; k++)
+        products[k] *= factors[column[k]];
+}
+
+/* Starts a row's new entries as plain similarities. */
 static void start_row(Surrogate *surrogate, size_t row) {
     const Similarity *similarity = &surrogate->similarity;
-    float *entries = surrogate->whitened[row];
+    const Config *own = &surrogate->trials[row]->config;
     size_t first = surrogate->solved[row];
-    size_t end = surrogate->candidate_count;
-    for (size_t k = first; k < end; k++)
-        entries[k] = 1;
-    for (size_t i = 0; i < similarity->count && first < end; i++) {
-        size_t own = surrogate->trials[row]->config.index[similarity->parameter[i]];
-        bool tabled = similarity->values[i] < end - first;
-        float factors[SURROGATE_MAX_CANDIDATES];
-        for (size_t value = 0; tabled && value < similarity->values[i]; value++)
-            factors[value] = similarity_factor(similarity, i, own, value);
-        for (size_t k = first; k < end; k++)
-            entries[k] *= tabled ? factors[surrogate->columns[i][k]]
-                                 : similarity_factor(similarity, i, own, surrogate->columns[i][k]);
-    }
+    size_t count = surrogate->candidate_count - first;
+    float products[SURROGATE_MAX_CANDIDATES];
+    for (size_t k = 0; k < count; k++)
+        products[k] = 1;
+    for (size_t i = 0; i < similarity->count && count; i++)
+        apply_parameter(similarity, i, own->index[similarity->parameter[i]],
+                        &surrogate->columns[i][first], count, products);
+    for (size_t k = 0; k < count; k++)
+        surrogate->tiles[(first + k) / TILE].whitened[row][(first + k) % TILE] = products[k];
 }
 
 static void solve_tile(Surrogate *surrogate, size_t row, size_t first, size_t end) {
+    Tile *tile = &surrogate->tiles[first / TILE];
     float known[TILE];
-    float *entries = surrogate->whitened[row];
+    float *entries = tile->whitened[row];
     float scale = 1 / surrogate->lower[row][row];
-    combine(surrogate, surrogate->lower[row], row, first, known);
-    for (size_t i = GREATER(first, surrogate->solved[row]); i < end; i++) {
-        entries[i] = (entries[i] - known[i - first]) * scale;
-        surrogate->explained[i] += entries[i] * entries[i];
+    combine(tile, surrogate->lower[row], row, known);
+    for (size_t i = GREATER(first, surrogate->solved[row]) - first; i < end - first; i++) {
+        entries[i] = (entries[i] - known[i]) * scale;
+        surrogate->explained[first + i] += entries[i] * entries[i];
     }
     surrogate->solved[row] = end;
 }
@@ -151,7 +166,7 @@ void surrogate_predict(Surrogate *surrogate) {
         for (size_t row = 0; row < count; row++)
             if (surrogate->solved[row] < end)
                 solve_tile(surrogate, row, first, end);
-        combine(surrogate, surprise, count, first, mean);
+        combine(&surrogate->tiles[first / TILE], surprise, count, mean);
         for (size_t i = first; i < end; i++)
             surrogate->gain[i] =
                 expected_improvement(best - mean[i - first],

@@ -8,7 +8,12 @@
 #include "search/search.h"
 #include "search/similarity.h"
 
-enum { SURROGATE_MAX_TRIALS = 256, SURROGATE_MAX_CANDIDATES = 6144 };
+enum { SURROGATE_MAX_TRIALS = 256, SURROGATE_MAX_CANDIDATES = 6144, SURROGATE_TILE = 32 };
+
+/* Candidates that are solved together: a row fits in registers, and all rows in the L1 cache. */
+typedef struct {
+    float whitened[SURROGATE_MAX_TRIALS][SURROGATE_TILE]; /* similarities to trials, over `lower` */
+} Tile;
 
 typedef struct {
     Similarity similarity;
@@ -19,10 +24,10 @@ typedef struct {
     Config candidates[SURROGATE_MAX_CANDIDATES];
     uint16_t columns[MAX_PARAMETERS][SURROGATE_MAX_CANDIDATES]; /* the same, by parameter */
     size_t candidate_count;
-    size_t solved[SURROGATE_MAX_TRIALS]; /* how many candidates each row below covers */
-    float whitened[SURROGATE_MAX_TRIALS][SURROGATE_MAX_CANDIDATES]; /* similarities, over `lower` */
-    float explained[SURROGATE_MAX_CANDIDATES];                      /* of each one's variance */
-    float gain[SURROGATE_MAX_CANDIDATES];                           /* expected improvement */
+    size_t solved[SURROGATE_MAX_TRIALS]; /* how many candidates each row of the tiles covers */
+    Tile tiles[SURROGATE_MAX_CANDIDATES / SURROGATE_TILE];
+    float explained[SURROGATE_MAX_CANDIDATES]; /* of each one's variance */
+    float gain[SURROGATE_MAX_CANDIDATES];      /* expected improvement */
 } Surrogate;
 
 Surrogate *surrogate_new(const Parameters *parameters);
