@@ -46,7 +46,7 @@ static const Flag flags[] = {
     {"slack", "PERCENT", REAL, AT(slack), FOR_CHECK, "how much slower they may be (default 10)", 0, 1e6},
     {"list", NULL, SWITCH, AT(list), FOR_SPACE, "print every configuration"},
     {"repeat", "N", INTEGER, AT(repeat), FOR_REPLAY, "compare the strategies over N seeds", 1, 100000},
-    {"format", "csv | t4", TEXT, AT(format), FOR_EXPORT, "default csv"},
+    {"format", "csv | t4", TEXT, AT(format), FOR_EXPORT, "what to print (default csv)"},
     {"size", "NAME=VALUE,...", TEXT, AT(size), FOR_EXPORT, "which size (default: the first that has results)"},
     {"gpu", "NAME", TEXT, AT(gpu), FOR_EXPORT, "which GPU (default: the latest)"},
     {"kernel", "NAME", TEXT, AT(kernel), FOR_INIT, "which kernel of the file"},

@@ -142,7 +142,7 @@ def matmul():
             [
                 name,
                 float(seconds),
-                len(trials),
+                len({json.dumps(trial["config"]) for trial in trials}),
                 min(trial["time_ms"] for trial in group),
                 next((start + trial["at_s"] for trial in group if trial["time_ms"] <= 1.02 * best), "never"),
             ]
