@@ -158,17 +158,18 @@ class Formats(support.Case):
         self.assertIn("--force", self.call(GRIDSMITH, "init", "two.cu", "--kernel", "a", status=2).stderr)
         self.assertIn('kernel = "b"', self.read("two.lua"))
 
-    def problem(self, *conditions, status=0):
+    def problem(self, *conditions, status=0, default=2, budget=(), fill=0):
         self.write(
             "k.cu",
             "__constant__ float taps[4];\n__global__ void k(float *y, float *x, float *same, int n) {"
             "for (int t = 0, i = (blockIdx.x * block_size_x + threadIdx.x) * tile; t < tile; t++, i++)"
             "if (i < n) y[i] = x[i + 3] * (tile % 2 ? taps : same)[i % 4]; }",
         )
-        vector = {"Type": "float", "MemoryType": "Vector", "FillType": "Random"}
+        vector = {"Type": "float", "MemoryType": "Vector", "FillType": "Random", "FillValue": fill}
         self.write(
             "problem.json",
             json.dumps({
+                "Budget": [{"Type": kind, "BudgetValue": amount} for kind, amount in budget],
                 "ConfigurationSpace": {
                     "TuningParameters": [
                         {
@@ -176,7 +177,7 @@ class Formats(support.Case):
                             "Type": "int",
                             "Values": "[2**i for i in range(4, 9) if i != 6] + list(range(96, 97))",
                         },
-                        {"Name": "tile", "Type": "int", "Values": "[1, 2, 3, 4]", "Default": 2},
+                        {"Name": "tile", "Type": "int", "Values": "[1, 2, 3, 4]", "Default": default},
                         {"Name": "flag", "Type": "bool", "Values": "[True, False]"},
                     ],
                     "Conditions": [{"Expression": text} for text in conditions],
@@ -210,6 +211,21 @@ class Formats(support.Case):
         self.problem("block_size_x == 32 and flag")
         result = self.tune()
         self.assertEqual((len(result["trials"]), result["failures"]), (4, {}))
+
+    def test_t1_numbers_may_be_quoted(self):
+        self.problem(default="3", budget=[("ConfigurationCount", "7")], fill="5")
+        for text in "tile = 3", "budget = { evals = 7 }", "gs.random(0, 5)":
+            self.assertIn(text, self.read("job.lua"))
+        self.assertNotIn("Default", self.read("job.lua"))
+        self.assertRegex(self.problem(default="n/a", status=2).stderr, r"TuningParameters\[2\]: Default")
+        self.assertRegex(self.problem(budget=[("TuningDuration", [1])], status=2).stderr, r"Budget\[1\].*a number")
+
+    def test_what_a_t1_problem_cannot_keep_is_marked(self):
+        for conditions, default in ((), 9), (("tile != 2",), 2):
+            self.problem(*conditions, default=default, budget=[("ConfigurationFraction", 0.5)])
+            self.assertRegex(self.read("job.lua"), r"CONFIRM: .*Default of tile\.")
+            self.assertRegex(self.read("job.lua"), "CONFIRM: .*ConfigurationFraction")
+            self.gridsmith("space")
 
     def test_t1_conditions_mean_what_they_do_in_python(self):
         for condition in [

@@ -7,6 +7,7 @@ local python = require "gridsmith.python"
 local t1 = {}
 
 local AXES, MAX_TRIES = { "X", "Y", "Z" }, 1000000
+local BUDGETS = { ConfigurationCount = "evals", TuningDuration = "seconds" }
 local TYPES = {
   bool = "u8",
   int8 = "i8",
@@ -61,6 +62,13 @@ local function constant(problem, source, place)
     and value
 end
 
+---@return number? # nil if the member is absent.
+local function number_in(problem, object, key, place)
+  local value = constant(problem, object[key], place .. ": " .. key)
+  check.that(value == nil or math.type(value), place, "%s must be a number", key)
+  return value
+end
+
 local function beside(problem, path)
   return cuda.quoted((problem.folder == "." or path:find "^/") and path or problem.folder .. "/" .. path)
 end
@@ -74,7 +82,9 @@ local function read_parameter(problem, given, position)
     check.that(type(value) ~= "table", place, "Values must be a flat list")
     if given.Type ~= "float" and math.type(value) then values[i] = math.tointeger(value) or value end
   end
-  problem.parameters[position] = { name = name, values = values, default = given.Default }
+  local default = given.Default
+  if type(values[1]) ~= "string" then default = constant(problem, default, place .. ": Default") end
+  problem.parameters[position] = { name = name, values = values, default = default }
   local access = field_of(name):gsub("^[^[]", ".%0")
   problem.names[name] = { text = "c" .. access, kind = type(values[1]), power = 9, values = literals(values) }
 end
@@ -136,7 +146,8 @@ local function fill_of(problem, given, element, place)
     return ("gs.file(%s)"):format(beside(problem, member(given, "DataSource", "string", place)))
   end
   check.that(kind == "Random", place, "the FillType '%s' is not supported; use Constant, Random or BinaryRaw", kind)
-  local high = math.type(given.FillValue) and given.FillValue > 0 and given.FillValue or element:find "f" and 1 or 100
+  local high = number_in(problem, given, "FillValue", place) or 0
+  if high <= 0 then high = element:find "f" and 1 or 100 end
   return ("gs.random(0, %s)"):format(element:find "f" and high or math.ceil(high))
 end
 
@@ -205,7 +216,9 @@ local function count_kernel_parameters(problem)
   end
 end
 
----The defaults if the conditions allow them, and else the first configuration that they do.
+---The defaults if the values and conditions allow them, and else the first configuration that they do.
+---@return string fields
+---@return string remark Names the defaults that were passed over.
 local function find_baseline(problem, conditions, size)
   local config = {}
   local function holds()
@@ -232,11 +245,14 @@ local function find_baseline(problem, conditions, size)
     problem.path,
     "no configuration that meets the Conditions turned up; give each parameter a Default that does"
   )
-  local fields = {}
+  local fields, replaced = {}, {}
   for i, parameter in ipairs(problem.parameters) do
-    fields[i] = field_of(parameter.name) .. " = " .. literal(config[parameter.name])
+    local value = config[parameter.name]
+    fields[i] = field_of(parameter.name) .. " = " .. literal(value)
+    if parameter.default ~= nil and parameter.default ~= value then replaced[#replaced + 1] = parameter.name end
   end
-  return table.concat(fields, ", ")
+  local remark = "  -- CONFIRM: to meet the Values and Conditions, this departs from the Default of %s.\n"
+  return table.concat(fields, ", "), #replaced > 0 and remark:format(table.concat(replaced, ", ")) or ""
 end
 
 local function optional_fields(problem, document)
@@ -259,9 +275,15 @@ local function optional_fields(problem, document)
   lines[#lines + 1] = #expected > 0
       and ("reference = gs.expect { %s }, -- CONFIRM: every inout needs one"):format(table.concat(expected, ", "))
     or "-- CONFIRM: there is no reference, so variants are compared with the baseline's output."
-  for _, limit in ipairs(type(document.Budget) == "table" and document.Budget or {}) do
-    local key = ({ ConfigurationCount = "evals", TuningDuration = "seconds" })[limit.Type]
-    budget[#budget + 1] = key and math.type(limit.BudgetValue) and key .. " = " .. limit.BudgetValue or nil
+  for i, limit in ipairs(document.Budget and member(document, "Budget", "table", problem.path) or {}) do
+    local place = ("%s: Budget[%d]"):format(problem.path, i)
+    local kind = check.identifier(member(limit, "Type", "string", place), place, "Type")
+    if BUDGETS[kind] then
+      local amount = check.that(number_in(problem, limit, "BudgetValue", place), place, "BudgetValue is missing")
+      budget[#budget + 1] = BUDGETS[kind] .. " = " .. amount
+    else
+      lines[#lines + 1] = ("-- CONFIRM: a Budget of the Type %s has no counterpart, and was left out."):format(kind)
+    end
   end
   if #budget > 0 then lines[#lines + 1] = ("budget = { %s },"):format(table.concat(budget, ", ")) end
   return "  " .. table.concat(lines, "\n  ") .. "\n"
@@ -281,7 +303,7 @@ $preamble;return gs.job {
 $params  },
   where = {
 $where  },
-  baseline = { $baseline },
+$remark  baseline = { $baseline },
 
   block = function(c, s) return $block end,
   grid  = function(c, s) return $grid end,
@@ -332,7 +354,7 @@ function t1.write(document, request)
     fields.args = fields.args .. "    " .. argument_line(problem, given, i) .. "\n"
   end
   fields.block, fields.grid = launch_of(problem)
-  fields.baseline = find_baseline(problem, conditions, python.compile { text = fields.size }())
+  fields.baseline, fields.remark = find_baseline(problem, conditions, python.compile { text = fields.size }())
   fields.name, fields.source = cuda.quoted(cuda.job_name(kernel.KernelName)), beside(problem, kernel.KernelFile)
   fields.more, fields.preamble = optional_fields(problem, document), table.concat(problem.preamble)
   return (SCRIPT:gsub("%$(%l+);?", fields))
