@@ -158,7 +158,7 @@ class Formats(support.Case):
         self.assertIn("--force", self.call(GRIDSMITH, "init", "two.cu", "--kernel", "a", status=2).stderr)
         self.assertIn('kernel = "b"', self.read("two.lua"))
 
-    def problem(self, *conditions, status=0, default=2, budget=(), fill=0):
+    def problem(self, *conditions, status=0, default=2, budget=(), fill=0, parameters=()):
         self.write(
             "k.cu",
             "__constant__ float taps[4];\n__global__ void k(float *y, float *x, float *same, int n) {"
@@ -179,6 +179,7 @@ class Formats(support.Case):
                         },
                         {"Name": "tile", "Type": "int", "Values": "[1, 2, 3, 4]", "Default": default},
                         {"Name": "flag", "Type": "bool", "Values": "[True, False]"},
+                        *parameters,
                     ],
                     "Conditions": [{"Expression": text} for text in conditions],
                 },
@@ -219,6 +220,11 @@ class Formats(support.Case):
         self.assertNotIn("Default", self.read("job.lua"))
         self.assertRegex(self.problem(default="n/a", status=2).stderr, r"TuningParameters\[2\]: Default")
         self.assertRegex(self.problem(budget=[("TuningDuration", [1])], status=2).stderr, r"Budget\[1\].*a number")
+
+    def test_a_t1_default_is_text_where_any_value_is(self):
+        for values in "[1, 'auto']", "['off', 1, 'auto']":
+            self.problem(parameters=[{"Name": "unroll", "Type": "string", "Values": values, "Default": "auto"}])
+            self.assertRegex(self.read("job.lua"), 'baseline = .*unroll = "auto"')
 
     def test_what_a_t1_problem_cannot_keep_is_marked(self):
         for conditions, default in ((), 9), (("tile != 2",), 2):

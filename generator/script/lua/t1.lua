@@ -78,12 +78,14 @@ local function read_parameter(problem, given, position)
   local name = check.identifier(member(given, "Name", "string", place), place, "Name")
   local values = constant(problem, member(given, "Values", nil, place), place)
   check.that(type(values) == "table" and #values > 0, place, "Values must be a list with something in it")
+  local has_text = false
   for i, value in ipairs(values) do
     check.that(type(value) ~= "table", place, "Values must be a flat list")
+    has_text = has_text or type(value) == "string"
     if given.Type ~= "float" and math.type(value) then values[i] = math.tointeger(value) or value end
   end
   local default = given.Default
-  if type(values[1]) ~= "string" then default = constant(problem, default, place .. ": Default") end
+  if not has_text then default = constant(problem, default, place .. ": Default") end
   problem.parameters[position] = { name = name, values = values, default = default }
   local access = field_of(name):gsub("^[^[]", ".%0")
   problem.names[name] = { text = "c" .. access, kind = type(values[1]), power = 9, values = literals(values) }
@@ -216,7 +218,7 @@ local function count_kernel_parameters(problem)
   end
 end
 
----The defaults if the values and conditions allow them, and else the first configuration that they do.
+---The defaults if the values and conditions allow them, and else some configuration that they do.
 ---@return string fields
 ---@return string remark Names the defaults that were passed over.
 local function find_baseline(problem, conditions, size)
