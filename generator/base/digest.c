@@ -13,8 +13,7 @@ struct DigestSlot {
 Digest digest_of(const void *data, size_t size) {
     XXH128_hash_t hash = XXH3_128bits(data, size);
     Digest digest = {""};
-    /* A search hashes every configuration that it looks at, and printf would cost more than that.
-     */
+    /* A search hashes every configuration that it looks at, and printf would cost more. */
     for (int i = 0; i < 32; i++)
         digest.hex[i] =
             "0123456789abcdef"[(i < 16 ? hash.high64 : hash.low64) >> (60 - i % 16 * 4) & 15];

@@ -74,15 +74,15 @@ static json_t *describe(const Finals *self, size_t position, size_t winner, Erro
         energies[i] = finalist->results[i].energy_mj;
         samples += finalist->results[i].samples;
     }
-    double score = race_score(&self->race, position, winner);
+    double time_ms = text_equal(job->objective, "time") ? race_score(&self->race, position, winner)
+                                                        : gs_median(times, racer->rounds);
     SCOPED_JSON *record =
         job_record(job, &finalist->variant.config, self->tuning->setup.place, false, error);
     if (!record)
         return NULL;
     return json_pack(
         "{so so so sI so* so* so ss#}", "config",
-        config_to_json(&job->parameters, &finalist->variant.config), "time_ms",
-        rounded(text_equal(job->objective, "time") ? score : gs_median(times, racer->rounds)),
+        config_to_json(&job->parameters, &finalist->variant.config), "time_ms", rounded(time_ms),
         "spread_ms",
         rounded(fmax(gs_spread(times, racer->rounds), gs_median(spreads, racer->rounds))),
         "samples", (json_int_t)samples, "energy_mj",
