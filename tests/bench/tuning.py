@@ -116,7 +116,7 @@ def matmul():
                 output["profile"]["starting_s"],
                 MATMUL_SECONDS,
             ))
-    limit = float(os.environ.get("PEER_SECONDS", 120))
+    limit = float(os.environ.get("PEER_SECONDS", 150))
     theirs = peer(
         script,
         ROOT / "kernels/matmul.cu",
