@@ -9,15 +9,17 @@ GRIDSMITH := out/bin/gridsmith
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 # Without contraction, one seed gives one search on every machine.
-LANGUAGE := -std=c11 -D_GNU_SOURCE -DGRIDSMITH_VERSION='"$(VERSION)"' -ffp-contract=off -Igenerator -Itemplates \
+LANGUAGE := -std=c11 -D_GNU_SOURCE -DGRIDSMITH_VERSION='"$(VERSION)"' -ffp-contract=off -Igenerator \
 	-isystem /usr/include/lua5.4
 # These three link statically, so that the binary can be copied to a GPU node.
 LIBRARIES := -l:liblua5.4.a -l:libxxhash.a -l:libcsv.a -lsqlite3 -ljansson -lm -ldl -lpthread
 
-RUNTIME := $(addprefix templates/runtime/,array_file.c driver_cuda.c driver_host.c fill.c launch.c timer.c)
-SOURCES := $(sort $(wildcard generator/*/*.c)) $(RUNTIME)
+# The rest of the runtime is compiled only into artefacts.
+RUNTIME := $(addprefix generator/runtime/,array_file.c driver_cuda.c driver_host.c fill.c launch.c timer.c)
+SOURCES := $(sort $(filter-out generator/runtime/%,$(wildcard generator/*/*.c))) $(RUNTIME)
 EMBEDDED := $(sort $(wildcard generator/script/lua/*.lua tuning/searches/*.lua \
-	$(addprefix templates/,$(addsuffix /*,artefact headers helpers host report runtime))))
+	templates/artefact/* templates/report/* \
+	$(addprefix generator/,$(addsuffix /*,compile/headers compile/host device/kernels runtime))))
 OBJECTS := $(SOURCES:%.c=out/obj/%.o) out/obj/embedded.o
 CHECKED := $(patsubst out/obj/%,out/checked/%,$(OBJECTS))
 UNIT_TESTS := $(patsubst %.c,out/checked/%,$(wildcard tests/unit/*.c))
@@ -40,7 +42,7 @@ out/obj/%.o: %.c | out/obj/packages
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 out/obj/packages:
-	@sh tests/packages.sh check build && mkdir -p $(@D) && touch $@
+	@sh tools/packages.sh check build && mkdir -p $(@D) && touch $@
 
 out/obj/embedded.c: generator/base/embed.sh $(EMBEDDED) $(SOURCES)
 	@mkdir -p $(@D)
@@ -66,17 +68,17 @@ $(UNIT_TESTS): %: %.o out/checked/generator.a
 -include $(OBJECTS:.o=.d) $(CHECKED:.o=.d) $(UNIT_TESTS:=.d)
 
 toolkit:
-	@sh tests/toolkit.sh
+	@sh tools/toolkit.sh
 
 demo:
-	@sh tests/packages.sh install build demo
-	@sh tests/toolkit.sh
+	@sh tools/packages.sh install build demo
+	@sh tools/toolkit.sh
 	@$(MAKE) -s $(PARALLEL) all
-	@sh tests/demo.sh $(GRIDSMITH)
+	@sh tools/demo.sh $(GRIDSMITH)
 
 test:
-	@sh tests/packages.sh install build demo test
-	@sh tests/toolkit.sh
+	@sh tools/packages.sh install build demo test
+	@sh tools/toolkit.sh
 	@$(MAKE) -s $(PARALLEL) test-programs
 	@$(PYTHON) tests/run.py unit e2e gpu
 
@@ -87,14 +89,14 @@ test-gpu: $(GRIDSMITH)
 	@$(PYTHON) tests/run.py gpu
 
 test-slurm: $(GRIDSMITH)
-	@sh tests/packages.sh install test slurm
+	@sh tools/packages.sh install test slurm
 	@$(PYTHON) tests/run.py slurm
 
 bench-main bench-kernels bench-tuning: bench-%: $(GRIDSMITH)
-	@$(PYTHON) -m tests.bench.$* $(ONLY)
+	@$(PYTHON) -m bench.$* $(ONLY)
 
 bench-search: $(GRIDSMITH)
-	@$(PYTHON) -m tests.bench.search $(or $(SPACES),tuning/recordings)
+	@$(PYTHON) -m bench.search $(or $(SPACES),tuning/recordings)
 
 retune: $(GRIDSMITH)
 	@for job in $(JOBS); do $(GRIDSMITH) tune tuning/$$job.lua || exit; done
@@ -103,7 +105,7 @@ types:
 	$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only $(SOURCES)
 
 lint: types
-	@sh tests/lint.sh $(LANGUAGE)
+	@sh tools/lint.sh $(LANGUAGE)
 
 install: $(GRIDSMITH)
 	install -D -s $(GRIDSMITH) "$(DESTDIR)$(PREFIX)/bin/gridsmith"

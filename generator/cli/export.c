@@ -1,5 +1,5 @@
 #include "cli/project.h"
-#include "store/recording.h"
+#include "formats/recording.h"
 
 #include <string.h>
 

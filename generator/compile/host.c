@@ -19,8 +19,10 @@ static const char *open_program(Toolchain *toolchain, const char *variable, cons
 
 /* The name under which the C++ compiler finds an embedded file; NULL if it needs no such file. */
 static const char *header_name(const char *path) {
-    bool ours = text_starts_with(path, "templates/host/") || text_ends_with(path, "/host_module.h");
-    return ours ? path + strlen("templates/") : compilation_header_name(path);
+    if (text_starts_with(path, "generator/compile/host/"))
+        return path + strlen("generator/compile/");
+    return text_ends_with(path, "/host_module.h") ? path + strlen("generator/")
+                                                  : compilation_header_name(path);
 }
 
 static Digest headers_digest(void) {

@@ -7,7 +7,8 @@
 /* NVRTC has no standard library. These stand in for the parts that kernels commonly include. */
 static const struct {
     const char *name;
-    const char *shim; /* in templates/headers; NULL where NVRTC has what it offers built in */
+    const char
+        *shim; /* in generator/compile/headers; NULL where NVRTC has what it offers built in */
 } standard[] = {
     {"stdint.h", "stdint.h"},   {"cstdint", "stdint.h"},
     {"inttypes.h", "stdint.h"}, {"limits.h", "limits.h"},
@@ -37,7 +38,7 @@ static bool add_standard(Headers *headers, Arena *arena, const char *name) {
             if (shim && text_equal(shim, "stdint.h")) /* which includes it */
                 add_standard(headers, arena, "limits.h");
             add(headers, arena, name,
-                shim ? embedded_text(path_join(arena, "templates/headers", shim)) : "");
+                shim ? embedded_text(path_join(arena, "generator/compile/headers", shim)) : "");
             return true;
         }
     return false;

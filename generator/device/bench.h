@@ -1,8 +1,8 @@
 /* The state of a device worker: the device, its helper kernels, and one problem's data. */
 #pragma once
 
+#include "device/kernels/findings.h"
 #include "device/nvml.h"
-#include "helpers/findings.h"
 #include "model/job.h"
 #include "model/plan.h"
 #include "runtime/timer.h"

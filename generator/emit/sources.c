@@ -36,9 +36,9 @@ static bool write_blobs(const Writer *writer, const Blobs *blobs, const char *en
 
 static bool write_runtime(const Writer *writer, Error *error) {
     for (const Embedded *file = embedded_files; file->path; file++)
-        if (text_starts_with(file->path, "templates/runtime/") &&
+        if (text_starts_with(file->path, "generator/runtime/") &&
             !file_write_text(
-                path_join(writer->view.arena, writer->folder, file->path + strlen("templates/")),
+                path_join(writer->view.arena, writer->folder, file->path + strlen("generator/")),
                 file->text, error))
             return false;
     return true;

@@ -76,11 +76,12 @@ static json_t *helper(const Tuner *tuner, const char *source, Strings kernels) {
 
 static bool request(Setup *setup, Error *error) {
     Tuner *tuner = setup->tuner;
-    SCOPED_JSON *check = helper(tuner, "templates/helpers/check.cu",
+    SCOPED_JSON *check = helper(tuner, "generator/device/kernels/check.cu",
                                 STRINGS("gs_checksum", "gs_spoil", "gs_compare"));
-    SCOPED_JSON *timer = text_equal(tuner->target.arch, "host")
-                             ? NULL
-                             : helper(tuner, "templates/helpers/timer.cu", STRINGS("gs_gate"));
+    SCOPED_JSON *timer =
+        text_equal(tuner->target.arch, "host")
+            ? NULL
+            : helper(tuner, "generator/device/kernels/timer.cu", STRINGS("gs_gate"));
     const json_t *units[SETUP_BUILDS] = {json_object_get(setup->reference, "init"),
                                          json_object_get(setup->reference, "call"), check, timer};
     for (size_t i = 0; i < SETUP_BUILDS; i++) {

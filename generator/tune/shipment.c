@@ -114,8 +114,8 @@ static bool add_timer(const Packer *self, json_t *shipment, Error *error) {
     if (entry_is_host(self->parcels[0].entry))
         return true;
     SCOPED_JSON *unit =
-        json_pack("{ss sb sb ss}", "source", "templates/helpers/timer.cu", "builtin", true, "ptx",
-                  true, "arch", entry_target(self->parcels[0].entry).arch);
+        json_pack("{ss sb sb ss}", "source", "generator/device/kernels/timer.cu", "builtin", true,
+                  "ptx", true, "arch", entry_target(self->parcels[0].entry).arch);
     const Build *build = pool_request(self->pool, unit, error);
     return build && pool_wait(self->pool, build, error) &&
            (json_object_set(shipment, "timer", json_object_get(build->entry, "hash")) == 0 ||

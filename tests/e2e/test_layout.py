@@ -5,7 +5,7 @@ import unittest
 
 from tests.support import ROOT
 
-LAYERS = ["cli", "script", "tune", "search", "space", "compile", "device", "store", "emit", "report", "model", "base"]
+LAYERS = "cli script tune emit search space compile device formats store report model base runtime".split()
 
 
 class Layout(unittest.TestCase):

@@ -1,8 +1,8 @@
 /* Elements, arrays on disk, templates, and saved files that were cut short. */
 #include "base/m4.h"
+#include "formats/recording.h"
 #include "runtime/array_file.h"
 #include "store/lock.h"
-#include "store/recording.h"
 #include "store/store.h"
 #include "unit.h"
 

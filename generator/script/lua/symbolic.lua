@@ -1,5 +1,5 @@
 ---Integers that remember how they were computed. Each operation works on plain numbers too, so a
----script's size functions run unchanged on either. templates/runtime/arithmetic.h is the C side.
+---script's size functions run unchanged on either. generator/runtime/arithmetic.h is the C side.
 local check = require "gridsmith.check"
 
 ---@class Expression

@@ -1,4 +1,4 @@
-#include "store/recording.h"
+#include "formats/recording.h"
 
 #include "base/file.h"
 

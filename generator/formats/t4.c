@@ -1,5 +1,5 @@
 /* T4 version 1.0.0, the autotuning community's format for results. */
-#include "store/recording.h"
+#include "formats/recording.h"
 
 static const char *const invalidities[STATUS_COUNT] = {
     [STATUS_OK] = "correct",           [STATUS_COMPILE_ERROR] = "compile",

@@ -11,9 +11,9 @@ import sys
 import tempfile
 import time
 
-ROOT = pathlib.Path(__file__).resolve().parents[2]
+ROOT = pathlib.Path(__file__).resolve().parents[1]
 GRIDSMITH = os.environ.get("GRIDSMITH", str(ROOT / "out/bin/gridsmith"))
-JOBS = ROOT / "tests/bench/jobs"
+JOBS = ROOT / "bench/jobs"
 NVCC = shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"
 WORK = tempfile.TemporaryDirectory(prefix="gridsmith-bench-")
 
@@ -104,13 +104,13 @@ def bench(program, *arguments):
 @functools.cache
 def rivals_folder():
     folder = scratch()
-    run("cc", "-O2", "-D_GNU_SOURCE", f"-I{ROOT}/templates", "-c", ROOT / "tests/bench/time_work.c", cwd=folder)
-    run(NVCC, "-cubin", "-arch=native", ROOT / "templates/helpers/timer.cu", cwd=folder)
+    run("cc", "-O2", "-D_GNU_SOURCE", f"-I{ROOT}/generator", "-c", ROOT / "bench/time_work.c", cwd=folder)
+    run(NVCC, "-cubin", "-arch=native", ROOT / "generator/device/kernels/timer.cu", cwd=folder)
     run(
         NVCC,
         "-O2",
         "-arch=native",
-        ROOT / "tests/bench/rivals.cu",
+        ROOT / "bench/rivals.cu",
         "time_work.o",
         "-lcublas",
         "-o",

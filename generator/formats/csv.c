@@ -1,5 +1,5 @@
 /* Recordings as CSV: the parameters, then status, time_ms, compile_ms and bench_ms. */
-#include "store/recording.h"
+#include "formats/recording.h"
 
 #include <csv.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Kernel Tuner's cache files, which it appends to as it goes and closes only at the end. */
-#include "store/recording.h"
+#include "formats/recording.h"
 
 #include <string.h>
 

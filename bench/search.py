@@ -1,4 +1,4 @@
-"""Usage: python3 -m tests.bench.search FOLDER   Scores every strategy on a folder of recordings."""
+"""Usage: python3 -m bench.search FOLDER   Scores every strategy on a folder of recordings."""
 
 import concurrent.futures
 import os
@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 
-from tests.bench.common import gridsmith, table
+from bench.common import gridsmith, table
 
 SEEDS = 20
 BUDGETS = ["25", "50", "100", "200"]

@@ -1,4 +1,4 @@
-"""Usage: python3 -m tests.bench.tuning [PART...]   Gridsmith beside Kernel Tuner, on one GPU.
+"""Usage: python3 -m bench.tuning [PART...]   Gridsmith beside Kernel Tuner, on one GPU.
 
 It needs `pip install kernel_tuner cuda-python`. Every run starts with cold caches.
 """
@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 
-from tests.bench.common import (
+from bench.common import (
     GRIDSMITH,
     JOBS,
     ROOT,
@@ -36,7 +36,7 @@ def peer(script, source, **request):
         config["block_size_x"] = config["BLOCK_M"] // config["THREAD_M"] * (config["BLOCK_N"] // config["THREAD_N"])
     path = scratch() / "request.json"
     path.write_text(json.dumps({"configs": space, "source": source.read_text(), **request}))
-    return json.loads(run(sys.executable, ROOT / "tests/bench/peer.py", path, cwd=path.parent).splitlines()[-1])
+    return json.loads(run(sys.executable, ROOT / "bench/peer.py", path, cwd=path.parent).splitlines()[-1])
 
 
 def sample_for(seconds):

@@ -1,8 +1,8 @@
-"""Usage: python3 -m tests.bench.kernels [PART...]   The kernel library, from its lock files, against the limits."""
+"""Usage: python3 -m bench.kernels [PART...]   The kernel library, from its lock files, against the limits."""
 
 import json
 
-from tests.bench.common import (
+from bench.common import (
     NVCC,
     ROOT,
     bench,

@@ -1,9 +1,9 @@
-"""Usage: python3 -m tests.bench.main [PART...]   The main job on a GPU: is it steady, and is what ships as good?"""
+"""Usage: python3 -m bench.main [PART...]   The main job on a GPU: is it steady, and is what ships as good?"""
 
 import json
 import os
 
-from tests.bench.common import (
+from bench.common import (
     JOBS,
     NVCC,
     ROOT,
@@ -57,7 +57,7 @@ def crashes():
 
 def caller(folder):
     program = scratch() / "calls"
-    run(NVCC, "-O2", f"-I{folder}", ROOT / "tests/bench/calls.cu", folder / "libmatadd.a", "-o", program)
+    run(NVCC, "-O2", f"-I{folder}", ROOT / "bench/calls.cu", folder / "libmatadd.a", "-o", program)
     return program
 
 

@@ -4,7 +4,7 @@ set -eu
 
 files() {
     for pattern; do
-        find .ci generator kernels templates tests tuning -type f -name "$pattern"
+        find .ci bench generator kernels templates tests tools tuning -type f -name "$pattern"
     done
 }
 
