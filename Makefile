@@ -15,11 +15,11 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -DGRIDSMITH_VERSION='"$(VERSION)"' -ffp-contr
 LIBRARIES := -l:liblua5.4.a -l:libxxhash.a -l:libcsv.a -lsqlite3 -ljansson -lm -ldl -lpthread
 
 # The rest of the runtime is compiled only into artefacts.
-RUNTIME := $(addprefix generator/runtime/,array_file.c driver_cuda.c driver_host.c fill.c launch.c timer.c)
+RUNTIME := $(addprefix generator/runtime/,array_file.c call.c driver_cuda.c driver_host.c fill.c launch.c timer.c)
 SOURCES := $(sort $(filter-out generator/runtime/%,$(wildcard generator/*/*.c))) $(RUNTIME)
 EMBEDDED := $(sort $(wildcard generator/script/lua/*.lua tuning/searches/*.lua \
 	templates/artefact/* templates/report/* \
-	$(addprefix generator/,$(addsuffix /*,compile/headers compile/host device/kernels runtime))))
+	$(addprefix generator/,$(addsuffix /*,compile/headers compile/host device/kernels runtime/kinds) runtime/*.[ch])))
 OBJECTS := $(SOURCES:%.c=out/obj/%.o) out/obj/embedded.o
 CHECKED := $(patsubst out/obj/%,out/checked/%,$(OBJECTS))
 UNIT_TESTS := $(patsubst %.c,out/checked/%,$(wildcard tests/unit/*.c))
@@ -80,13 +80,13 @@ test:
 	@sh tools/packages.sh install build demo test
 	@sh tools/toolkit.sh
 	@$(MAKE) -s $(PARALLEL) test-programs
-	@$(PYTHON) tests/run.py unit e2e gpu
+	@$(PYTHON) tests/run.py unit e2e checked gpu
 
-test-programs: $(GRIDSMITH) $(UNIT_TESTS)
+test-programs: $(GRIDSMITH) out/checked/gridsmith $(UNIT_TESTS)
 
 # On a GPU node that lacks the build's packages, copy the binary there and add `-o out/bin/gridsmith`.
 test-gpu: $(GRIDSMITH)
-	@$(PYTHON) tests/run.py gpu
+	@$(PYTHON) tests/run.py gpu --need-gpu
 
 test-slurm: $(GRIDSMITH)
 	@sh tools/packages.sh install test slurm

@@ -1,4 +1,7 @@
-"""Usage: run.py SUITE... [-k TEXT]   The suites are unit, e2e, gpu and slurm. Ends with the totals."""
+"""Usage: run.py SUITE... [-k TEXT]   Runs tests, and ends with the totals.
+
+The suites are unit, e2e, gpu and slurm. `checked` is e2e, with the binary that has ASan and UBSan.
+"""
 
 import argparse
 import collections
@@ -12,6 +15,8 @@ import unittest
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))
+
+from tests import support  # noqa: E402
 
 
 def run_program(source):
@@ -28,12 +33,14 @@ def run_program(source):
     )
 
 
-def run_test(name):
+def run_test(name, checked=False):
+    if checked:
+        support.GRIDSMITH = str(ROOT / "out/checked/gridsmith")
     result = unittest.TestResult()
     unittest.defaultTestLoader.loadTestsFromName(name).run(result)
     problems = result.failures + result.errors
     outcome = "failed" if problems else "skipped" if result.skipped else "passed"
-    return name, collections.Counter([outcome]), "".join(f"{test}\n{text}" for test, text in problems)
+    return name + " (checked)" * checked, collections.Counter([outcome]), "".join(f"{test}\n{text}" for test, text in problems)
 
 
 def names_in(suite):
@@ -44,6 +51,8 @@ def names_in(suite):
 def tasks_of(suite):
     if suite == "unit":
         return [(run_program, source) for source in sorted((ROOT / "tests/unit").glob("*.c"))]
+    if suite == "checked":
+        return [(*task, True) for task in tasks_of("e2e")]
     modules = [f"tests.{suite}.{path.stem}" for path in sorted((ROOT / "tests" / suite).glob("test_*.py"))]
     return [(run_test, name) for name in names_in(unittest.defaultTestLoader.loadTestsFromNames(modules))]
 
@@ -53,7 +62,10 @@ def main():
     parser.add_argument("suites", nargs="+")
     parser.add_argument("-k", default="", help="only the tests whose names match this pattern")
     parser.add_argument("-j", type=int, help="tests at once (default: the cores, but 1 on a GPU)")
+    parser.add_argument("--need-gpu", action="store_true", help="fail if there is no GPU")
     options = parser.parse_args()
+    if options.need_gpu and not support.gpu_name():
+        return "These tests need a GPU, and there is none here; `make test` runs the others."
     totals = collections.Counter()
     for suite in options.suites:
         workers = options.j or (1 if suite == "gpu" else len(os.sched_getaffinity(0)))

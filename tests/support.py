@@ -93,6 +93,16 @@ class Case(unittest.TestCase):
             self.skipTest("there is no GPU")
         self.folder = pathlib.Path(tempfile.mkdtemp(prefix="gridsmith-test-"))
         self.addCleanup(shutil.rmtree, self.folder)
+        self.watch_sanitizers()
+
+    def watch_sanitizers(self):
+        """A report from a worker could pass for a variant's crash, so each goes to a file."""
+        reports = pathlib.Path(tempfile.mkdtemp(prefix="gridsmith-reports-"))
+        signals = ":".join(f"handle_{name}=0" for name in ("segv", "sigbus", "sigfpe", "sigill", "abort"))
+        os.environ["UBSAN_OPTIONS"] = f"log_path={reports}/report:print_stacktrace=1"
+        os.environ["ASAN_OPTIONS"] = f"log_path={reports}/report:allocator_may_return_null=1:{signals}"
+        self.addCleanup(shutil.rmtree, reports)
+        self.addCleanup(lambda: self.assertEqual("", "".join(path.read_text() for path in reports.iterdir())))
 
     def write(self, name, contents):
         path = self.folder / name

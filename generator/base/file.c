@@ -12,11 +12,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool cannot(const char *verb, const char *path, Error *error) {
+bool file_cannot(const char *verb, const char *path, Error *error) {
     bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
     return fail(error, ERROR_INPUT, "cannot %s %s: %s; %s", verb, path, strerror(errno),
-                full ? "free some space and run the command again"
-                     : "check the path and its permissions");
+                full                                 ? "free some space and run the command again"
+                : errno == EMFILE || errno == ENFILE ? "raise ulimit -n, or use fewer --jobs"
+                                                     : "check the path and its permissions");
 }
 
 static void close_file(const int *file) {
@@ -28,13 +29,13 @@ bool file_read(const char *path, Buffer *contents, Error *error) {
     SCOPED(close_file) int file = open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
     if (file < 0 || fstat(file, &status) != 0)
-        return cannot("read", path, error);
+        return file_cannot("read", path, error);
     contents->size = 0;
     char chunk[1 << 16];
     while (GREATER((size_t)status.st_size, contents->size) <= FILE_SIZE_LIMIT) {
         ssize_t size = read(file, chunk, sizeof chunk);
         if (size < 0)
-            return cannot("read", path, error);
+            return file_cannot("read", path, error);
         buffer_add(contents, chunk, (size_t)size);
         if (size == 0)
             return true;
@@ -74,11 +75,11 @@ static bool replace(const char *path, const void *data, size_t size, bool durabl
         return false;
     /* Machines that share a folder may share a process id, but hardly an address as well. */
     const char *draft = arena_format(&arena, "%s.%d-%p.tmp", path, getpid(), (void *)&arena);
-    SCOPED(close_file) int file = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (file >= 0 && write_all(file, data, size) && (!durable || fsync(file) == 0) &&
-        rename(draft, path) == 0)
+    int file = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    bool written = file >= 0 && write_all(file, data, size) && (!durable || fsync(file) == 0);
+    if (file >= 0 && close(file) == 0 && written && rename(draft, path) == 0)
         return true;
-    cannot("write", path, error);
+    file_cannot("write", path, error);
     unlink(draft);
     return false;
 }
@@ -93,6 +94,10 @@ bool file_write_durably(const char *path, const void *data, size_t size, Error *
 
 bool file_write_text(const char *path, const char *text, Error *error) {
     return file_write(path, text, strlen(text), error);
+}
+
+bool file_is_absent(const char *path) {
+    return access(path, F_OK) != 0 && errno == ENOENT;
 }
 
 bool file_exists(const char *path) {
@@ -110,18 +115,18 @@ bool file_digest(const char *path, Digest *digest, Error *error) {
     SCOPED(close_file) int file = open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
     if (file < 0 || fstat(file, &status) != 0)
-        return cannot("read", path, error);
+        return file_cannot("read", path, error);
     size_t size = (size_t)status.st_size;
     void *data = mmap(NULL, GREATER(size, 1), PROT_READ, MAP_PRIVATE, file, 0);
     if (data == MAP_FAILED)
-        return cannot("read", path, error);
+        return file_cannot("read", path, error);
     *digest = digest_of(data, size);
     munmap(data, GREATER(size, 1));
     return true;
 }
 
-char *file_by_hash(Arena *arena, const char *folder, const char *hash) {
-    return arena_format(arena, "%s/%s.bin", folder, hash);
+char *file_by_hash(Arena *arena, const char *folder, Digest hash) {
+    return arena_format(arena, "%s/%s.bin", folder, hash.hex);
 }
 
 bool folder_exists(const char *path) {
@@ -136,7 +141,10 @@ bool folder_make(const char *path, Error *error) {
     const char *parent = path_folder(&arena, path);
     if (!text_equal(parent, path) && !folder_make(parent, error))
         return false;
-    return mkdir(path, 0777) == 0 || folder_exists(path) || cannot("make the folder", path, error);
+    if (mkdir(path, 0777) == 0)
+        return true;
+    file_cannot("make the folder", path, error);
+    return folder_exists(path); /* which another process may just have made */
 }
 
 char *folder_temporary(Arena *arena, const char *parent, Error *error) {
@@ -144,7 +152,7 @@ char *folder_temporary(Arena *arena, const char *parent, Error *error) {
         return NULL;
     char *folder = mkdtemp(path_join(arena, parent, "tmp-XXXXXX"));
     if (!folder)
-        cannot("make a folder in", parent, error);
+        file_cannot("make a folder in", parent, error);
     return folder;
 }
 

@@ -15,13 +15,17 @@ bool file_write(const char *path, const void *data, size_t size, Error *error);
 bool file_write_durably(const char *path, const void *data, size_t size, Error *error);
 bool file_write_text(const char *path, const char *text, Error *error);
 bool file_exists(const char *path);
+/* Surely not there, as against being out of reach. */
+bool file_is_absent(const char *path);
+/* Sets the error from errno, for a call that could not `verb` the path. Always false. */
+bool file_cannot(const char *verb, const char *path, Error *error);
 /* Of the file as file_read_text gives it; empty if it cannot be read. */
 Digest file_text_digest(const char *path);
 /* Of the bytes of a file of any size. */
 bool file_digest(const char *path, Digest *digest, Error *error);
 
 /* Where a folder of content-addressed files keeps the one with this hash. */
-char *file_by_hash(Arena *arena, const char *folder, const char *hash);
+char *file_by_hash(Arena *arena, const char *folder, Digest hash);
 
 bool folder_exists(const char *path);
 bool folder_make(const char *path, Error *error);

@@ -1,7 +1,7 @@
-/* Jansson, with our errors and arenas. */
+/* Jansson, for the code that reads or writes a document which no field table fits. */
 #pragma once
 
-#include "base/digest.h"
+#include "base/codec.h"
 
 #include <jansson.h>
 
@@ -22,21 +22,10 @@
 /* A new reference, or NULL with an error that gives the line. */
 json_t *json_parse_text(const char *text, const char *path, Error *error);
 json_t *json_read_file(const char *path, Error *error);
-/* On one line, with sorted keys, and each real as short as it can be without loss. */
 char *json_line(Arena *arena, const json_t *value);
-/* A string from bytes that may not be UTF-8, such as a compiler's log. */
-json_t *json_from_text(const char *text);
-/* A measured value, to six digits. */
-json_t *json_measured(double value);
-/* "" or 0 where the member is absent or of another type. */
-const char *json_text_at(const json_t *object, const char *key);
-double json_number_at(const json_t *object, const char *key);
-int64_t json_integer_at(const json_t *object, const char *key);
-bool json_flag_at(const json_t *object, const char *key);
-/* The list borrows the array's strings. */
-Strings json_strings_at(Arena *arena, const json_t *object, const char *key);
-json_t *json_from_strings(Strings list);
-/* Independent of the order of members. */
-Digest json_digest(const json_t *value);
-/* "a=1 b=x", for an object of plain values. */
-char *json_pairs(Arena *arena, const json_t *object);
+/* VALUE_NONE unless it is plain. Text is borrowed. */
+Value json_plain(const json_t *value);
+
+/* A new reference. */
+json_t *json_encode(Typed typed);
+bool json_decode(const json_t *value, const Schema *schema, void *data, Arena *arena, Error *error);

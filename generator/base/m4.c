@@ -26,17 +26,31 @@ static char *translate(char *text, const char *from, const char *to) {
     return text;
 }
 
-static void push_members(Definer *definer, Buffer *out, const json_t *object);
+static Typed write_macro(const void *data, Arena *arena) {
+    (void)arena;
+    const Macro *macro = (const Macro *)((const char *)data - offsetof(Macro, value));
+    return macro->value.kind ? TYPED(as_value, &macro->value) : TYPED(as_rows, &macro->rows);
+}
+
+static const Schema as_meaning = {FORM_VALUE, sizeof(Value), .stand_in = write_macro};
+static const Schema as_macros = MAP(Macro, value, &as_meaning);
+const Schema as_rows = {FORM_LIST, sizeof(Rows), .item = &as_macros};
+
+void m4_extend(Arena *arena, Macros *macros, Macros more) {
+    EACH(macro, more)
+        *LIST_ADD(arena, macros) = *macro;
+}
+
+static void push_macros(Definer *definer, Buffer *out, Macros macros);
 
 /* A list's body has its own `$1`, so it is defined apart from the body that refers to it. */
-static void put_list(Definer *definer, Buffer *out, const json_t *list) {
+static void put_rows(Definer *definer, Buffer *out, Rows rows) {
     SCOPED_BUFFER(body);
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        json_t *record = json_array_get(list, i);
-        push_members(definer, &body, record);
+    EACH(row, rows) {
+        push_macros(definer, &body, *row);
         buffer_put(&body, "$1[||]");
-        for (void *at = json_object_iter(record); at; at = json_object_iter_next(record, at))
-            buffer_format(&body, "m4_popdef([|%s%s|])", definer->prefix, json_object_iter_key(at));
+        EACH(macro, *row)
+            buffer_format(&body, "m4_popdef([|%s%s|])", definer->prefix, macro->name);
     }
     unsigned number = definer->lists++;
     buffer_format(&definer->definitions, "m4_define([|m4_list%u|], [|%s|])", number,
@@ -44,25 +58,19 @@ static void put_list(Definer *definer, Buffer *out, const json_t *list) {
     buffer_format(out, "m4_defn([|m4_list%u|])", number);
 }
 
-static void put_value(Definer *definer, Buffer *out, const json_t *value) {
+static void push_macros(Definer *definer, Buffer *out, Macros macros) {
     SCOPED_ARENA(arena);
-    if (json_is_array(value))
-        put_list(definer, out, value);
-    else if (json_is_boolean(value))
-        buffer_format(out, "m4_defn([|m4_%s|])", json_is_true(value) ? "first" : "second");
-    else if (json_is_string(value))
-        buffer_format(out, "[|[|%s|]|]",
-                      translate(arena_text(&arena, json_string_value(value)), special, stand_ins));
-    else
-        buffer_put(out, json_line(&arena, value));
-}
-
-static void push_members(Definer *definer, Buffer *out, const json_t *object) {
-    const char *key;
-    json_t *value;
-    json_object_foreach((json_t *)object, key, value) {
-        buffer_format(out, "m4_pushdef([|%s%s|], ", definer->prefix, key);
-        put_value(definer, out, value);
+    EACH(macro, macros) {
+        buffer_format(out, "m4_pushdef([|%s%s|], ", definer->prefix, macro->name);
+        if (macro->value.kind == VALUE_NONE)
+            put_rows(definer, out, macro->rows);
+        else if (macro->value.kind == VALUE_FLAG)
+            buffer_format(out, "m4_defn([|m4_%s|])", macro->value.flag ? "first" : "second");
+        else if (macro->value.kind == VALUE_TEXT)
+            buffer_format(out, "[|[|%s|]|]",
+                          translate(arena_text(&arena, macro->value.text), special, stand_ins));
+        else
+            buffer_put(out, value_text(&arena, macro->value));
         buffer_put(out, ")");
     }
 }
@@ -72,7 +80,7 @@ static const char *input_for(const Template *template, Arena *arena) {
     Definer definer = {.prefix = template->prefix};
     buffer_format(&definer.definitions,
                   "%sm4_define([|m4_first|], [|$1|])m4_define([|m4_second|], [|$2|])", prelude);
-    push_members(&definer, &members, template->data);
+    push_macros(&definer, &members, template->macros);
     buffer_format(&definer.definitions, "%s[||]%s", buffer_text(&members), template->text);
     return buffer_finish(&definer.definitions, arena);
 }
@@ -103,5 +111,8 @@ bool m4_expand(const Template *template, Arena *arena, const char **result, Stri
         return false;
     const char *complaints = read_trace(output.err, arena, included);
     *result = translate(arena_text(arena, output.out), stand_ins, special);
+    if (output.status > ERROR_SIGNAL)
+        return fail(error, ERROR_MISSING, "m4 died (%s); is there enough memory?",
+                    strsignal(output.status - ERROR_SIGNAL));
     return output.status == 0 || fail(error, ERROR_INPUT, "%s", complaints);
 }

@@ -2,14 +2,44 @@
  * builtins start with m4_, quotes are [| and |], and there are no comments. */
 #pragma once
 
-#include "base/json.h"
+#include "base/codec.h"
+
+typedef struct Macro Macro;
+typedef LIST(Macro) Macros;
+typedef LIST(Macros) Rows;
+
+/* Text or a number expands to itself. A truth value picks between two arguments. With no value,
+ * a macro repeats its argument for each of its rows, with that row's macros defined. */
+struct Macro {
+    const char *name;
+    Value value;
+    Rows rows;
+};
+
+#define M4_TEXT(name, of)                                                                          \
+    { name, TEXT_VALUE(of) }
+#define M4_NUMBER(name, of)                                                                        \
+    { name, INTEGER_VALUE(of) }
+#define M4_REAL(name, of)                                                                          \
+    { name, REAL_VALUE(of) }
+#define M4_FLAG(name, of)                                                                          \
+    { name, FLAG_VALUE(of) }
+#define M4_ROWS(name, of)                                                                          \
+    { name, .rows = (of) }
+
+/* Adds to a list of macros, or adds a row of them. What they point to must outlive the list. */
+#define m4_define(arena, macros, ...)                                                              \
+    m4_extend(arena, macros, (Macros){(Macro[]){__VA_ARGS__}, COUNT_OF(((Macro[]){__VA_ARGS__}))})
+#define m4_add_row(arena, rows, ...) m4_define(arena, LIST_ADD(arena, rows), __VA_ARGS__)
+void m4_extend(Arena *arena, Macros *macros, Macros more);
+
+/* It can only be written. */
+extern const Schema as_rows;
 
 typedef struct {
     const char *text;
-    const char *prefix; /* of the macro made for each member of `data` */
-    /* A string or an integer expands to itself. A boolean picks between two arguments. An array
-     * of objects repeats its argument for each, with that object's members as macros. */
-    const json_t *data;
+    const char *prefix; /* of each macro's name */
+    Macros macros;
     const char *include; /* where m4_include looks; may be NULL */
 } Template;
 

@@ -1,6 +1,5 @@
 #include "base/memory.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,15 +49,19 @@ char *arena_text(Arena *arena, const char *text) {
     return arena_copy(arena, text, strlen(text));
 }
 
-char *arena_format(Arena *arena, const char *pattern, ...) {
+char *arena_vformat(Arena *arena, const char *pattern, va_list values) {
     char *text;
-    va_list values;
-    va_start(values, pattern);
-    int length = vasprintf(&text, pattern, values);
-    va_end(values);
-    char *copy = arena_text(arena, required(length < 0 ? NULL : text));
+    char *copy = arena_text(arena, required(vasprintf(&text, pattern, values) < 0 ? NULL : text));
     free(text);
     return copy;
+}
+
+char *arena_format(Arena *arena, const char *pattern, ...) {
+    va_list values;
+    va_start(values, pattern);
+    char *text = arena_vformat(arena, pattern, values);
+    va_end(values);
+    return text;
 }
 
 void arena_free(Arena *arena) {
@@ -69,19 +72,34 @@ void arena_free(Arena *arena) {
     }
 }
 
-void strings_add(Strings *list, Arena *arena, const char *item) {
-    if (is_full(list->count)) {
-        const char **items = arena_new(arena, 2 * list->count + 2, sizeof *items);
-        for (size_t i = 0; i < list->count; i++)
-            items[i] = list->items[i];
-        list->items = items;
+void *list_add(Arena *arena, void *list, size_t size) {
+    LIST(char) any;
+    memcpy(&any, list, sizeof any);
+    if (is_full(any.count)) {
+        char *items = arena_new(arena, 2 * any.count + 2, size);
+        any.items = any.count ? memcpy(items, any.items, any.count * size) : items;
     }
-    list->items[list->count++] = item;
+    any.count++;
+    memcpy(list, &any, sizeof any);
+    return memset(any.items + (any.count - 1) * size, 0, size);
+}
+
+void strings_add(Strings *list, Arena *arena, const char *item) {
+    *LIST_ADD(arena, list) = item;
 }
 
 void strings_extend(Strings *list, Arena *arena, Strings more) {
     for (size_t i = 0; i < more.count; i++)
         strings_add(list, arena, more.items[i]);
+}
+
+static int by_text(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+void strings_sort(Strings list) {
+    if (list.count)
+        qsort(list.items, list.count, sizeof *list.items, by_text);
 }
 
 int strings_find(Strings list, const char *item) {

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
@@ -31,16 +32,34 @@ __attribute__((returns_nonnull)) void *arena_copy(Arena *arena, const void *data
 __attribute__((returns_nonnull)) char *arena_text(Arena *arena, const char *text);
 PRINTF_LIKE(2, 3)
 __attribute__((returns_nonnull)) char *arena_format(Arena *arena, const char *pattern, ...);
+__attribute__((returns_nonnull)) char *arena_vformat(Arena *arena, const char *pattern,
+                                                     va_list values);
 void arena_free(Arena *arena);
 
-/* A list of borrowed strings. Once it has an item it ends with NULL, as an argv does. */
-typedef struct {
-    const char **items;
-    size_t count;
-} Strings;
+/* A list in an arena. Zeroes follow its last item, so a list of strings can serve as an argv. */
+#define LIST(Item)                                                                                 \
+    struct {                                                                                       \
+        Item *items;                                                                               \
+        size_t count;                                                                              \
+    }
+
+/* Gives the address of a new, zeroed item. Those of earlier items may change. */
+#define LIST_ADD(arena, list)                                                                      \
+    ((__typeof__((list)->items))list_add(arena, list, sizeof(__typeof__(*(list)->items))))
+__attribute__((returns_nonnull)) void *list_add(Arena *arena, void *list, size_t size);
+
+/* Declares `item` as a pointer to each item in turn. */
+#define EACH(item, list)                                                                           \
+    for (__typeof__(&*(list).items) item = (list).items;                                           \
+         item && item < (list).items + (list).count; item++)
+#define POSITION(item, list) ((size_t)((item) - (list).items))
+
+/* It borrows them. */
+typedef LIST(const char *) Strings;
 
 void strings_add(Strings *list, Arena *arena, const char *item);
 void strings_extend(Strings *list, Arena *arena, Strings more);
+void strings_sort(Strings list);
 /* The item's position, or -1. */
 int strings_find(Strings list, const char *item);
 

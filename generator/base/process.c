@@ -12,7 +12,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -71,12 +70,6 @@ int process_wait(pid_t child) {
     return WIFSIGNALED(status) ? ERROR_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-void process_deadline(double seconds) {
-    long microseconds = (long)ceil(fmin(seconds, 1e9) * 1e6);
-    struct itimerval timer = {.it_value = {microseconds / 1000000, microseconds % 1000000}};
-    setitimer(ITIMER_REAL, &timer, NULL);
-}
-
 int process_memory_file(void) {
     return memfd_create("gridsmith", MFD_CLOEXEC);
 }
@@ -124,8 +117,9 @@ static bool start(const Command *command, Arena *arena, Child *child, Error *err
                     command->package ? command->package : "it");
     *child = (Child){-1, {process_memory_file(), process_memory_file(), process_memory_file()}};
     const char *input = command->input ? command->input : "";
-    errno = ENOSPC; /* which a short write does not set */
-    if (pwrite(child->files[0], input, strlen(input), 0) == (ssize_t)strlen(input) &&
+    bool opened = child->files[0] >= 0 && child->files[1] >= 0 && child->files[2] >= 0;
+    errno = opened ? ENOSPC : errno; /* which a short write does not set */
+    if (opened && pwrite(child->files[0], input, strlen(input), 0) == (ssize_t)strlen(input) &&
         (child->pid = fork_tied(SIGUSR1)) == 0)
         supervise(command, path_absolute(arena, program), child->files);
     if (child->pid > 0)

@@ -32,8 +32,6 @@ Strings process_program(Arena *arena, const char *variable, const char *otherwis
 pid_t process_fork(void);
 /* Waits for a child; gives its exit status, or 128 plus the signal that ended it. */
 int process_wait(pid_t child);
-/* Kills this process with SIGALRM after so long, whatever it is stuck in. 0 disarms. */
-void process_deadline(double seconds);
 
 /* A file in memory, and everything that has been written to one. */
 int process_memory_file(void);

@@ -117,18 +117,20 @@ char *text_c_literal(Arena *arena, const char *text) {
     return buffer_finish(&literal, arena);
 }
 
-void text_make_valid(char *text) {
+char *text_made_valid(Arena *arena, const char *original) {
+    char *copy = arena_text(arena, original);
     static locale_t utf8;
     if (!utf8)
         utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     locale_t previous = uselocale(utf8);
-    while (*text) {
+    for (char *text = copy; *text;) {
         int length = mblen(text, MB_CUR_MAX);
         if (length < 0)
             *text = '?';
         text += GREATER(length, 1);
     }
     uselocale(previous);
+    return copy;
 }
 
 /* Insertions, deletions, replacements and swaps of neighbours, ignoring case. */

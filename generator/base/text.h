@@ -37,7 +37,7 @@ bool text_to_integer(const char *text, int64_t *value);
 bool text_to_real(const char *text, double *value);
 /* A C string literal in plain ASCII. It is also safe inside a comment. */
 char *text_c_literal(Arena *arena, const char *text);
-/* Replaces each byte that is not part of valid UTF-8 with '?'. */
-void text_make_valid(char *text);
+/* A copy, with '?' for each byte that is not part of valid UTF-8. */
+char *text_made_valid(Arena *arena, const char *original);
 /* "; did you mean 'x'?" if a candidate is close to `word`, else "; choose from ...". */
 const char *text_suggest(Arena *arena, const char *word, Strings candidates);

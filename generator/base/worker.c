@@ -71,20 +71,25 @@ static bool transfer(int channel, char *data, size_t size, bool sending) {
     return true;
 }
 
-bool channel_send(int channel, const json_t *message) {
-    char *text = json_dumps(message, JSON_COMPACT);
-    size_t size = text ? strlen(text) : 0;
+bool channel_send(int channel, Typed message) {
+    char *text = encode_quickly(message);
+    size_t size = strlen(text);
     bool sent =
         transfer(channel, (char *)&size, sizeof size, true) && transfer(channel, text, size, true);
     free(text);
     return sent;
 }
 
-json_t *channel_receive(int channel) {
+bool channel_receive(int channel, const Schema *schema, void *message, Arena *arena) {
     SCOPED_BUFFER(text);
+    Error garbled;
     size_t size = 0;
-    if (!transfer(channel, (char *)&size, sizeof size, false) ||
-        !transfer(channel, buffer_extend(&text, size), size, false))
-        return NULL;
-    return json_loadb(text.data, size, 0, NULL);
+    return transfer(channel, (char *)&size, sizeof size, false) &&
+           transfer(channel, buffer_extend(&text, size), size, false) &&
+           decode_text(text.data, schema, message, arena, &garbled);
 }
+
+const Schema as_complaint =
+    RECORD(Complaint,
+           FIELD(Complaint, kind, &as_integer),
+           FIELD(Complaint, message, &as_text));

@@ -1,7 +1,7 @@
-/* A forked child that answers messages, one at a time. */
+/* A forked child that answers messages in order. */
 #pragma once
 
-#include "base/json.h"
+#include "base/codec.h"
 #include "base/process.h"
 
 typedef struct {
@@ -19,7 +19,14 @@ int worker_stop(Worker *worker);
 /* Waits at most `seconds` for one of the workers to be ready. */
 void worker_poll(Worker *const *workers, size_t count, double seconds);
 
-/* False once the other side has gone. */
-bool channel_send(int channel, const json_t *message);
-/* A new reference, or NULL once the other side has gone. */
-json_t *channel_receive(int channel);
+/* Both are false once the other side has gone. A message is read into zeroed data. */
+bool channel_send(int channel, Typed message);
+bool channel_receive(int channel, const Schema *schema, void *message, Arena *arena);
+
+/* An Error, as a worker sends one. */
+typedef struct {
+    int64_t kind;
+    const char *message;
+} Complaint;
+
+extern const Schema as_complaint;

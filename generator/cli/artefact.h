@@ -1,12 +1,14 @@
-/* From a project's lock entries to its artefact, for `emit` and `build`. */
+/* From lock entries to the artefact, for `emit` and `build`. */
 #pragma once
 
-#include "cli/project.h"
+#include "cli/invocation.h"
+#include "emit/shipment.h"
 
-/* The entries must be fresh. `files`, if not NULL, receives {path: digest} of the sources used. */
-bool artefact_make(Project *project, const json_t *entries, json_t *files, Error *error);
+ShipmentOptions artefact_options(const Options *options);
+/* The entries must be fresh. `files` receives the digests of the sources used. */
+bool artefact_make(Invocation *invocation, LockEntries entries, Pairs *files, Error *error);
 
 /* A stamp lets an unchanged `build` finish without starting CUDA or a compiler. */
-bool stamp_write(Project *project, const char *gpu, const json_t *files, Error *error);
+bool stamp_write(Invocation *invocation, const char *gpu, Pairs files, Error *error);
 /* The name of this machine's GPU if nothing has changed since the stamp was written; else NULL. */
-const char *stamp_check(Project *project);
+const char *stamp_check(Invocation *invocation);

@@ -1,68 +1,69 @@
+#include "cli/agenda.h"
 #include "cli/artefact.h"
-#include "cli/campaign.h"
-#include "store/lock.h"
 
 #include <stdio.h>
 
-/* The entries to report if the artefact is up to date; else NULL. */
-static json_t *unchanged_entries(Campaign *campaign) {
-    Project *project = campaign->project;
-    const Options *options = project->options;
-    SCOPED_JSON *entries = json_array();
+/* The entries to report if the artefact is up to date; else none. */
+static LockEntries unchanged_entries(Agenda *agenda) {
+    Invocation *invocation = agenda->invocation;
+    const Options *options = invocation->options;
+    LockEntries entries = {0};
     Error stale;
-    if (options->depfile || options->sanitize || !(campaign->gpu = stamp_check(project)))
-        return NULL;
-    JSON_EACH(size, project->job->sizes) {
-        json_t *entry = lock_find(project->lock, project->job->name, campaign->gpu, size);
-        if (!entry || !project_require_fresh(project, entry, &stale))
-            return NULL;
-        json_array_append(entries, entry);
+    if (options->depfile || options->sanitize ||
+        !(agenda->summary.device = stamp_check(invocation)))
+        return entries;
+    EACH(size, invocation->job->sizes) {
+        const LockEntry *entry =
+            entries_find(invocation->lock, invocation->job->name, agenda->summary.device, *size);
+        if (!entry || !invocation_require_fresh(invocation, entry, &stale))
+            return (LockEntries){0};
+        *LIST_ADD(&invocation->arena, &entries) = *entry;
     }
-    return json_incref(entries);
+    return entries;
 }
 
 /* Another GPU's entry cannot be renewed from here, and must not stop this one's build. */
-static json_t *usable_entries(Campaign *campaign, Error *error) {
-    Project *project = campaign->project;
-    SCOPED_JSON *entries = project_entries(project);
-    SCOPED_JSON *usable = json_array();
-    JSON_EACH(entry, entries) {
-        if (project_require_fresh(project, entry, error))
-            json_array_append(usable, entry);
-        else if (error->kind == ERROR_CHECK && !text_equal(entry_gpu_name(entry), campaign->gpu))
+static bool find_usable(Agenda *agenda, LockEntries *usable, Error *error) {
+    Invocation *invocation = agenda->invocation;
+    LockEntries entries = invocation_entries(invocation);
+    EACH(entry, entries) {
+        if (invocation_require_fresh(invocation, entry, error))
+            *LIST_ADD(&invocation->arena, usable) = *entry;
+        else if (error->kind == ERROR_CHECK && !text_equal(entry->gpu.name, agenda->summary.device))
             error_warn("an entry is left out of the artefact: %s", error->message);
         else
-            return NULL;
+            return false;
     }
-    return json_incref(usable);
+    return true;
 }
 
-static bool emit(Campaign *campaign, Error *error) {
+static bool emit(Agenda *agenda, Error *error) {
     double start = process_clock();
-    SCOPED_JSON *files = json_object();
-    SCOPED_JSON *entries = usable_entries(campaign, error);
-    bool emitted = entries && artefact_make(campaign->project, entries, files, error) &&
-                   stamp_write(campaign->project, campaign->gpu, files, error);
-    campaign->emitting_s = process_clock() - start;
+    LockEntries entries = {0};
+    Pairs files = {0};
+    bool emitted = find_usable(agenda, &entries, error) &&
+                   artefact_make(agenda->invocation, entries, &files, error) &&
+                   stamp_write(agenda->invocation, agenda->summary.device, files, error);
+    agenda->emitting_s = process_clock() - start;
     return emitted;
 }
 
 static bool run_build(const Options *options, Error *error) {
-    SCOPED(project_close) Project project = {0};
-    SCOPED(campaign_close) Campaign campaign = {0};
-    if (!project_open(&project, options, error) || !campaign_open(&campaign, &project, error))
+    SCOPED(invocation_close) Invocation invocation = {0};
+    SCOPED(agenda_close) Agenda agenda = {0};
+    if (!invocation_open(&invocation, options, error) || !agenda_open(&agenda, &invocation, error))
         return false;
-    SCOPED_JSON *unchanged = unchanged_entries(&campaign);
-    JSON_EACH(entry, unchanged)
-        if (!campaign_recall(&campaign, entry, error))
+    LockEntries unchanged = unchanged_entries(&agenda);
+    EACH(entry, unchanged)
+        if (!agenda_recall(&agenda, entry, error))
             return false;
-    if (!unchanged && !(campaign_start(&campaign, error) && campaign_tune(&campaign, true, error) &&
-                        (campaign.no_winner.kind || emit(&campaign, error))))
+    if (!unchanged.count && !(agenda_start(&agenda, error) && agenda_tune(&agenda, true, error) &&
+                              (agenda.no_winner.kind || emit(&agenda, error))))
         return false;
-    if (!options->json && !campaign.no_winner.kind)
-        printf("%s %s/%s, with its library and header\n", unchanged ? "up to date:" : "built",
-               project.folder, project.job->name);
-    return campaign_finish(&campaign, error);
+    if (!options->json && !agenda.no_winner.kind)
+        printf("%s %s/%s, with its library and header\n", unchanged.count ? "up to date:" : "built",
+               invocation.folder, invocation.job->name);
+    return agenda_finish(&agenda, error);
 }
 
 const Subcommand command_build = {

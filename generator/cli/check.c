@@ -1,6 +1,5 @@
-#include "cli/campaign.h"
-#include "store/lock.h"
-#include "tune/fingerprint.h"
+#include "cli/agenda.h"
+#include "compile/fingerprint.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -8,88 +7,86 @@
 
 enum { ATTEMPTS = 3, SAMPLES = 9 };
 
-static bool require_gpu(Project *project, const json_t *entries, const char *name, Error *error) {
-    SCOPED_JSON *matching = json_array();
-    JSON_EACH(entry, entries)
-        if (strcasestr(entry_gpu_name(entry), name))
-            json_array_append(matching, entry);
-    return project_require_sizes(project, matching, error) ||
+typedef struct {
+    const char *job;
+    bool passed;
+    const char *reason;
+} Check;
+
+static const Schema as_check =
+    RECORD(Check,
+           FIELD(Check, job, &as_text),
+           FIELD(Check, passed, &as_flag),
+           FIELD(Check, reason, &as_text, OPTIONAL));
+
+static bool require_gpu(Invocation *invocation, LockEntries entries, const char *name,
+                        Error *error) {
+    LockEntries matching = {0};
+    EACH(entry, entries)
+        if (strcasestr(entry->gpu.name, name))
+            *LIST_ADD(&invocation->arena, &matching) = *entry;
+    return invocation_require_sizes(invocation, matching, error) ||
            fail_within(error, "the GPU '%s' is required, but ", name);
 }
 
-/* The best of a few attempts, because only a lasting slowdown counts. */
-static bool time_winner(Setup *setup, Variant *variant, double limit_ms, Result *result,
-                        Arena *arena, Error *error) {
-    *result = (Result){.time_ms = INFINITY};
-    for (int attempt = 0;
-         attempt < ATTEMPTS && result->status == STATUS_OK && result->time_ms > limit_ms; attempt++)
-        if (!setup_measure(setup, variant, SAMPLES, result, arena, error))
-            return false;
-    return true;
-}
-
-static bool measure_entry(Project *project, Tuner *tuner, const json_t *entry, Error *error) {
-    SCOPED(setup_close) Setup setup = {0};
+static bool measure_entry(Invocation *invocation, Rig *rig, const LockEntry *entry, Error *error) {
+    SCOPED(exam_close) Exam exam = {0};
     SCOPED(variant_free) Variant variant = {0};
-    const Job *job = project->job;
-    const json_t *winner = json_object_get(entry, "winner");
-    const char *size = job_size_text(job, &project->arena, json_object_get(entry, "size"));
-    double locked_ms = json_number_at(winner, "time_ms");
-    double limit_ms = locked_ms * (1 + project->options->slack / 100);
+    const Job *job = invocation->job;
+    const char *size = job_size_text(job, &invocation->arena, entry->size);
+    double locked_ms = entry->winner.time_ms;
+    double limit_ms = locked_ms * (1 + invocation->options->slack / 100);
+    Task task = {&variant, {.exactly = SAMPLES}, {.time_ms = INFINITY}};
+    const Result *result = &task.result;
     Config config;
-    Result result;
-    Digest key;
-    config_from_json(&job->parameters, json_object_get(winner, "config"), &config);
-    tuner->target.nvcc = entry_target(entry).nvcc;
-    if (!setup_open(&setup, tuner, text_equal(job->reference, "baseline") ? job->baseline : &config,
-                    json_object_get(entry, "size"), error) ||
-        !setup_plan(&setup, &config, &variant, &key, error) ||
-        !time_winner(&setup, &variant, limit_ms, &result, &project->arena, error))
+    config_from_settings(&job->parameters, entry->winner.config, &config);
+    rig->target.nvcc = entry_target(entry).nvcc;
+    if (!exam_open(&exam, rig, job_anchor(job, &config), entry->size, error) ||
+        !exam_plan(&exam, &config, &variant, NULL, error))
         return false;
-    if (result.status != STATUS_OK)
+    for (int attempt = 0; attempt < ATTEMPTS && result->time_ms > limit_ms; attempt++)
+        if (!exam_run(&exam, &exam.problem, &task, 1, error)) /* only a lasting slowdown counts */
+            return false;
+    if (result->status != STATUS_OK)
         return fail(error, ERROR_CHECK, "at %s the locked variant fails (%s): %s", size,
-                    status_name(result.status), result.message);
-    fprintf(stderr, "%s: %.4g ms%s, against %.4g ms when tuned\n", size, result.time_ms,
-            project->is_host ? " of CPU time" : "", locked_ms);
-    return result.time_ms <= limit_ms ||
+                    status_name(result->status), result->message);
+    fprintf(stderr, "%s: %.4g ms%s, against %.4g ms when tuned\n", size, result->time_ms,
+            invocation->is_host ? " of CPU time" : "", locked_ms);
+    return result->time_ms <= limit_ms ||
            fail(error, ERROR_CHECK,
                 "at %s the locked variant has slowed by %.0f%%; tune again, or raise --slack", size,
-                100 * (result.time_ms / locked_ms - 1));
+                100 * (result->time_ms / locked_ms - 1));
 }
 
-static bool run_on_device(Project *project, const json_t *entries, Error *error) {
-    SCOPED(tuner_close) Tuner tuner = {0};
-    if (!project_open_tuner(project, &tuner, STORE_FILE, error) ||
-        !require_gpu(project, entries, json_text_at(tuner.gpu, "name"), error))
+static bool run_on_device(Invocation *invocation, LockEntries entries, Error *error) {
+    SCOPED(rig_close) Rig rig = {0};
+    if (!invocation_open_rig(invocation, &rig, STORE_FILE, error) ||
+        !require_gpu(invocation, entries, rig.hardware->facts.name, error))
         return false;
-    JSON_EACH(entry, entries)
-        if (text_equal(entry_gpu_name(entry), json_text_at(tuner.gpu, "name")) &&
-            !((!project->options->measure || measure_entry(project, &tuner, entry, error)) &&
-              (!project->options->sanitize || sanitize_entry(project, entry, error))))
+    EACH(entry, entries)
+        if (text_equal(entry->gpu.name, rig.hardware->facts.name) &&
+            !((!invocation->options->measure || measure_entry(invocation, &rig, entry, error)) &&
+              (!invocation->options->sanitize || sanitize_entry(invocation, entry, error))))
             return false;
     return true;
 }
 
 static bool run_check(const Options *options, Error *error) {
-    SCOPED(project_close) Project project = {0};
-    if (!project_open(&project, options, error) || !project_read_lock(&project, error))
+    SCOPED(invocation_close) Invocation invocation = {0};
+    LockEntries entries;
+    if (!invocation_open(&invocation, options, error) || !invocation_read_lock(&invocation, error))
         return false;
-    SCOPED_JSON *entries = project_entries(&project);
-    bool passed = true;
-    JSON_EACH(entry, entries)
-        passed = passed && project_require_fresh(&project, entry, error);
-    passed = passed && project_require_sizes(&project, entries, error);
-    for (size_t i = 0; passed && i < options->required_gpus.count; i++)
-        passed = require_gpu(&project, entries, options->required_gpus.items[i], error);
-    passed = passed &&
-             (!(options->measure || options->sanitize) || run_on_device(&project, entries, error));
-    SCOPED_JSON *verdict = json_pack("{ss sb so*}", "job", project.job->name, "passed", passed,
-                                     "reason", passed ? NULL : json_from_text(error->message));
+    bool passed = invocation_fresh_entries(&invocation, &entries, error);
+    EACH(name, options->required_gpus)
+        passed = passed && require_gpu(&invocation, entries, *name, error);
+    passed = passed && (!(options->measure || options->sanitize) ||
+                        run_on_device(&invocation, entries, error));
+    Check check = {invocation.job->name, passed, passed ? NULL : error->message};
     if (options->json)
-        print_json(verdict);
+        print_json(TYPED(as_check, &check));
     else if (passed)
-        printf("%s is fresh, with %zu entr%s\n", project.lock_path, json_array_size(entries),
-               json_array_size(entries) == 1 ? "y" : "ies");
+        printf("%s is fresh, with %zu entr%s\n", invocation.lock_path, entries.count,
+               entries.count == 1 ? "y" : "ies");
     return passed;
 }
 

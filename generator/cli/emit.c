@@ -3,22 +3,19 @@
 #include <stdio.h>
 
 static bool run_emit(const Options *options, Error *error) {
-    SCOPED(project_close) Project project = {0};
-    if (!project_open(&project, options, error) || !project_read_lock(&project, error))
+    SCOPED(invocation_close) Invocation invocation = {0};
+    LockEntries entries;
+    if (!invocation_open(&invocation, options, error) ||
+        !invocation_read_lock(&invocation, error) ||
+        !invocation_fresh_entries(&invocation, &entries, error) ||
+        !artefact_make(&invocation, entries, &(Pairs){0}, error))
         return false;
-    SCOPED_JSON *entries = project_entries(&project);
-    JSON_EACH(entry, entries)
-        if (!project_require_fresh(&project, entry, error))
-            return false;
-    if (!project_require_sizes(&project, entries, error) ||
-        !artefact_make(&project, entries, NULL, error))
-        return false;
-    SCOPED_JSON *made =
-        json_pack("{ss so}", "job", project.job->name, "folder", json_from_text(project.folder));
+    Pairs made = {(Pair[]){{"job", invocation.job->name}, {"folder", invocation.folder}}, 2};
     if (options->json)
-        print_json(made);
+        print_json(TYPED(as_pairs, &made));
     else
-        printf("built %s/%s, with its library and header\n", project.folder, project.job->name);
+        printf("built %s/%s, with its library and header\n", invocation.folder,
+               invocation.job->name);
     return true;
 }
 

@@ -1,6 +1,6 @@
 #include "base/embedded.h"
 #include "base/file.h"
-#include "cli/project.h"
+#include "cli/invocation.h"
 #include "compile/scan.h"
 
 #include <stdio.h>
@@ -21,27 +21,26 @@ static const char *relative_path(Arena *arena, const char *folder, const char *f
     return way.count ? text_join(arena, way, "/") : ".";
 }
 
-static json_t *translate(const Options *options, const char *input, const char *output,
-                         Arena *arena, Error *error) {
+static bool translate(const Options *options, const char *input, const char *output,
+                      const char **script_text, Arena *arena, Error *error) {
     SCOPED_BUFFER(text);
-    bool is_t1 = text_ends_with(input, ".json");
     if (!file_read_text(input, &text, error))
-        return NULL;
-    json_t *contents = is_t1 ? json_parse_text(text.data, input, error) : json_from_text(text.data);
-    if (!contents)
-        return NULL;
-    json_t *arguments = json_pack(
-        "[o{so so so ss*}]", contents, "path", json_from_text(input), "script",
-        json_from_text(output), "folder",
-        json_from_text(relative_path(arena, path_folder(arena, output), path_folder(arena, input))),
-        "kernel", options->kernel);
+        return false;
+    const char *contents = text_made_valid(arena, text.data);
+    Pairs request = {(Pair[]){{"path", input},
+                              {"script", output},
+                              {"kernel", options->kernel},
+                              {"folder", relative_path(arena, path_folder(arena, output),
+                                                       path_folder(arena, input))}},
+                     4};
     Script *script = script_open(&(ScriptOptions){.device = "none"}, error);
-    json_t *result = script ? script_call(script, is_t1 ? "t1" : "starter", "write",
-                                          json_incref(arguments), error)
-                            : NULL;
-    json_decref(arguments);
+    bool translated =
+        script &&
+        script_call(script, text_ends_with(input, ".json") ? "t1" : "starter", "write",
+                    (const Typed[]){TYPED(as_text, &contents), TYPED(as_pairs, &request), {0}},
+                    TYPED(as_text, script_text), arena, error);
     script_close(script);
-    return result;
+    return translated;
 }
 
 static bool write_definitions(Arena *arena, const char *folder, Error *error) {
@@ -65,8 +64,9 @@ static bool run_init(const Options *options, Error *error) {
     if (file_exists(output) && !options->force)
         return fail(error, ERROR_INPUT, "%s exists; choose another with --output, or pass --force",
                     output);
-    SCOPED_JSON *text = translate(options, input, output, &arena, error);
-    if (!text || !file_write_text(output, json_string_value(text), error) ||
+    const char *text = NULL;
+    if (!translate(options, input, output, &text, &arena, error) ||
+        !file_write_text(output, text, error) ||
         (options->editor && !write_definitions(&arena, path_folder(&arena, output), error)))
         return false;
     printf("wrote %s; read its lines marked CONFIRM, then run `gridsmith build` on it\n", output);

@@ -4,13 +4,19 @@
 
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+    const char *path;
+    LockEntries entries;
+} Destination;
 
 typedef struct {
     const Options *options;
     const char *store_path;
     Store *store;
     size_t results;
-    json_t *locks; /* {path: entries} */
+    LIST(Destination) locks;
     Arena arena;
 } Merge;
 
@@ -28,24 +34,35 @@ static bool merge_store(Merge *self, const char *path, Error *error) {
            store_merge(self->store, path, &self->results, error);
 }
 
+static LockEntries *entries_for(Merge *self, const char *path) {
+    EACH(lock, self->locks)
+        if (text_equal(lock->path, path))
+            return &lock->entries;
+    Destination *lock = LIST_ADD(&self->arena, &self->locks);
+    lock->path = path;
+    return &lock->entries;
+}
+
 static bool gather_lock(Merge *self, const char *path, Error *error) {
-    SCOPED_JSON *entries = lock_read(path, error);
-    JSON_EACH(entry, entries) {
-        const char *usual = arena_format(&self->arena, "%s/%s%s.lock", self->options->out,
-                                         path_name(json_text_at(entry, "job")),
-                                         entry_is_host(entry) ? ".host" : "");
-        const char *target = self->options->lock ? self->options->lock : usual;
-        if (!json_object_get(self->locks, target))
-            json_object_set_new_nocheck(self->locks, target, json_array());
-        json_array_append(json_object_get(self->locks, target), entry);
+    LockEntries entries;
+    if (!lock_read(path, &entries, &self->arena, error))
+        return false;
+    EACH(entry, entries) {
+        const char *usual =
+            arena_format(&self->arena, "%s/%s%s.lock", self->options->out, path_name(entry->job),
+                         gpu_is_host(&entry->gpu) ? ".host" : "");
+        *LIST_ADD(&self->arena,
+                  entries_for(self, self->options->lock ? self->options->lock : usual)) = *entry;
     }
-    return entries != NULL;
+    return true;
 }
 
 static bool take(Merge *self, const char *path, Error *error) {
     if (file_exists(path))
         return text_ends_with(path, ".db") ? merge_store(self, path, error)
                                            : gather_lock(self, path, error);
+    if (!file_is_absent(path) && access(path, R_OK | X_OK) != 0)
+        return file_cannot("read", path, error);
     Strings files = folder_list(&self->arena, path, ".db");
     strings_extend(&files, &self->arena, folder_list(&self->arena, path, ".lock"));
     for (size_t i = 0; i < files.count; i++)
@@ -58,19 +75,17 @@ static bool take(Merge *self, const char *path, Error *error) {
 }
 
 static bool run_merge(const Options *options, Error *error) {
-    Merge self = {options, .locks = json_object()};
+    Merge self = {options};
     self.store_path = path_join(&self.arena, options->out, STORE_FILE);
     bool merged = true;
     for (size_t i = 0; merged && i < options->operands.count; i++)
         merged = take(&self, options->operands.items[i], error);
     if (merged && self.store)
         printf("%s: %zu new results\n", self.store_path, self.results);
-    JSON_EACH_KEY(path, self.locks)
-        if ((merged = merged && lock_update(path, json_object_get(self.locks, path), error)))
-            printf("%s: %zu entries merged\n", path,
-                   json_array_size(json_object_get(self.locks, path)));
+    EACH(lock, self.locks)
+        if ((merged = merged && lock_update(lock->path, lock->entries, error)))
+            printf("%s: %zu entries merged\n", lock->path, lock->entries.count);
     store_close(self.store);
-    json_decref(self.locks);
     arena_free(&self.arena);
     return merged;
 }

@@ -30,6 +30,7 @@ static const Flag flags[] = {
     {"jobs", "J", INTEGER, AT(jobs), TAKES_WORKERS | FOR_REPLAY, "compile workers (default: the usable cores; 1 under replay)", 1, 512},
     {"timeout", "S", REAL, AT(timeout), TAKES_WORKERS, "limit on one launch of a variant (default 10)", 1e-3, 1e6},
     {"compile-timeout", "S", REAL, AT(compile_timeout), TAKES_WORKERS, "limit on one compilation (default 300)", 1e-3, 1e6},
+    {"reference-timeout", "S", REAL, AT(reference_timeout), TAKES_WORKERS, "limit on a C reference (default: 30 times --timeout, and at least 10)", 1e-3, 1e6},
     {"compiler", "nvrtc | nvcc", TEXT, AT(compiler), TAKES_TUNING, "nvcc takes sources that NVRTC cannot"},
     {"sanitize", NULL, SWITCH, AT(sanitize), TAKES_TUNING | FOR_CHECK, "run each winner under compute-sanitizer"},
     {"profile", NULL, SWITCH, AT(profile), TAKES_TUNING, "show where the wall time went"},

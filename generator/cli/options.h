@@ -1,7 +1,7 @@
 /* The command line. */
 #pragma once
 
-#include "tune/tuner.h"
+#include "tune/rig.h"
 
 /* Each option belongs to one or more of these, and each command takes some of them. */
 typedef enum {
@@ -34,6 +34,7 @@ typedef struct {
     int64_t jobs;
     double timeout;
     double compile_timeout;
+    double reference_timeout;
     const char *compiler;
     Strings strategies;
     int64_t max_evals;

@@ -7,16 +7,16 @@
 
 static double next_due;
 
-static void put_search(Buffer *line, const Tuning *tuning) {
-    const Search *search = &tuning->search;
+static void put_search(Buffer *line, const Study *study) {
+    const Search *search = &study->search;
     double total = fmin(space_count(search->space),
                         search->budget.evals ? (double)search->budget.evals : INFINITY);
-    double left = tuning->measured ? search->elapsed / (double)tuning->measured *
-                                         (total - (double)(tuning->measured + tuning->reused))
-                                   : INFINITY;
+    double left = study->measured ? search->elapsed / (double)study->measured *
+                                        (total - (double)(study->measured + study->reused))
+                                  : INFINITY;
     if (search->budget.seconds > 0)
         left = fmin(left, search->budget.seconds - search->elapsed);
-    buffer_format(line, "%zu/%.0f done", tuning->saved, total);
+    buffer_format(line, "%zu/%.0f done", study->saved, total);
     if (search->best)
         buffer_format(line, ", best %.4g ms", search->best->result.time_ms);
     if (left > 0 && left < 1e6)
@@ -24,23 +24,22 @@ static void put_search(Buffer *line, const Tuning *tuning) {
                       search->blind || search->budget.evals ? "" : "at most ", ceil(left));
 }
 
-void progress_show(const Tuning *tuning) {
+void progress_show(const Study *study) {
     SCOPED_ARENA(arena);
     SCOPED_BUFFER(line);
     struct winsize terminal;
     if (process_clock() < next_due)
         return;
     bool is_terminal = ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal) == 0;
-    next_due = process_clock() + (is_terminal ? 0.1 : fmax(0.25, tuning->search.elapsed / 8));
-    buffer_format(&line, "%s %s: ", tuning->tuner->job->name,
-                  job_size_text(tuning->tuner->job, &arena, tuning->size));
-    put_search(&line, tuning);
-    buffer_format(&line, "%s%s",
-                  text_equal(tuning->tuner->target.arch, "host") ? " (CPU times)" : "",
-                  tuning->in_finals ? ", in the finals" : "");
+    next_due = process_clock() + (is_terminal ? 0.1 : fmax(0.25, study->search.elapsed / 8));
+    buffer_format(&line, "%s %s: ", study->rig->job->name,
+                  job_size_text(study->rig->job, &arena, study->place.size));
+    put_search(&line, study);
+    buffer_format(&line, "%s%s", text_equal(study->rig->target.arch, "host") ? " (CPU times)" : "",
+                  study->in_finals ? ", in the finals" : "");
     if (is_terminal)
         fprintf(stderr, "\r\033[K%.*s", terminal.ws_col ? terminal.ws_col - 1 : 79, line.data);
-    else if (tuning->saved)
+    else if (study->saved)
         fprintf(stderr, "%s\n", line.data);
 }
 

@@ -1,7 +1,7 @@
 /* Progress on standard error: one line on a terminal, and plain lines in a pipe. */
 #pragma once
 
-#include "tune/tuning.h"
+#include "tune/study.h"
 
-void progress_show(const Tuning *tuning);
+void progress_show(const Study *study);
 void progress_end(void);

@@ -1,13 +1,14 @@
 #include "tune/replay.h"
 
 #include "base/file.h"
-#include "cli/project.h"
+#include "cli/invocation.h"
 #include "cli/summary.h"
+#include "formats/formats.h"
 
 #include <math.h>
 #include <stdio.h>
 
-enum { MAX_CHECKPOINTS = 32, FIRST_CHECKPOINT = 25, USUAL_BUDGET = 200 };
+enum { FIRST_CHECKPOINT = 25, USUAL_BUDGET = 200 };
 
 typedef struct {
     const Options *options;
@@ -46,15 +47,12 @@ static bool play_once(const Replay *self, const char *name, Error *error) {
     if (!strategy ||
         !play(self, strategy, (size_t)options->max_evals, (uint64_t)options->seed, &search, error))
         return false;
-    SCOPED_JSON *size = json_object();
-    json_t *result = summary_of_search(&search, size);
-    json_object_set_new(result, "trials", trials_to_json(&search));
-    SCOPED_JSON *whole = json_pack(
-        "{so ss s[o]}", "job",
-        json_from_text(path_with_extension(&arena, path_name(options->operands.items[0]), "")),
-        "device", "replay", "results", result);
+    Summary summary = {path_with_extension(&arena, path_name(options->operands.items[0]), ""),
+                       "replay"};
+    *LIST_ADD(&arena, &summary.results) =
+        summary_of_search(&search, (Size){0}, options->json, &arena);
     if (options->json)
-        print_json(whole);
+        print_json(TYPED(as_summary, &summary));
     else if (search.best)
         printf("%s: %g ms, which is %.3f of the optimum\n%zu of %zu evaluated, in %.1f recorded "
                "seconds; %s\n",
@@ -66,53 +64,73 @@ static bool play_once(const Replay *self, const char *name, Error *error) {
                 "none of the %zu configurations tried had passed; raise the budget", search.count);
 }
 
-/* {evaluations: mean fraction of the optimum} */
-static json_t *score_strategy(const Replay *self, const char *name, Error *error) {
+/* The mean fraction of the optimum after so many evaluations. */
+typedef struct {
+    const char *name;
+    double fraction;
+} Score;
+
+typedef struct {
+    const char *name;
+    LIST(Score) scores;
+} Standing;
+
+typedef struct {
+    LIST(Standing) comparison;
+    double optimum_ms;
+} Comparison;
+
+static const Schema as_scores = MAP(Score, fraction, &as_real);
+static const Schema as_standings = MAP(Standing, scores, &as_scores);
+static const Schema as_comparison =
+    RECORD(Comparison,
+           FIELD(Comparison, comparison, &as_standings),
+           FIELD(Comparison, optimum_ms, &as_real));
+
+static bool score_strategy(const Replay *self, Standing *standing, Arena *arena, Error *error) {
     const Options *options = self->options;
     size_t evals =
         options->max_evals || options->seconds > 0 ? (size_t)options->max_evals : USUAL_BUDGET;
     int64_t repeats = GREATER(options->repeat, 1);
-    const Strategy *strategy = script_strategy(self->script, name, error);
-    SCOPED_JSON *scores = json_object();
+    const Strategy *strategy = script_strategy(self->script, standing->name, error);
     for (int64_t i = 0; i < repeats; i++) {
-        SCOPED_ARENA(arena);
         SCOPED(search_close) Search search = {0};
         if (!strategy ||
             !play(self, strategy, evals, (uint64_t)(options->seed + i), &search, error))
-            return NULL;
-        for (size_t at = FIRST_CHECKPOINT, last = 0; !last; at *= 2) {
+            return false;
+        for (size_t at = FIRST_CHECKPOINT, column = 0, last = 0; !last; at *= 2, column++) {
             last = at >= evals;
-            const char *key = evals ? arena_format(&arena, "%zu", LESSER(at, evals)) : "end";
-            json_object_set_new(
-                scores, key,
-                json_real(json_number_at(scores, key) +
-                          fraction_after(self, &search, last ? SIZE_MAX : at) / (double)repeats));
+            if (column == standing->scores.count)
+                LIST_ADD(arena, &standing->scores)->name =
+                    evals ? arena_format(arena, "%zu", LESSER(at, evals)) : "end";
+            standing->scores.items[column].fraction +=
+                fraction_after(self, &search, last ? SIZE_MAX : at) / (double)repeats;
         }
     }
-    return json_incref(scores);
+    return true;
 }
 
 static bool compare(const Replay *self, Strings names, Error *error) {
-    SCOPED_JSON *all = json_object();
+    SCOPED_ARENA(arena);
+    Comparison all = {{arena_new(&arena, names.count, sizeof(Standing)), names.count},
+                      self->optimum_ms};
     for (size_t i = 0; i < names.count; i++) {
-        json_t *scores = score_strategy(self, names.items[i], error);
-        if (!scores)
+        all.comparison.items[i].name = names.items[i];
+        if (!score_strategy(self, &all.comparison.items[i], &arena, error))
             return false;
-        json_object_set_new_nocheck(all, names.items[i], scores);
     }
-    SCOPED_JSON *whole = json_pack("{sO sf}", "comparison", all, "optimum_ms", self->optimum_ms);
     if (self->options->json) {
-        print_json(whole);
+        print_json(TYPED(as_comparison, &all));
         return true;
     }
     printf("Mean fraction of the optimum over %ld seeds\n%-14s", GREATER(self->options->repeat, 1),
            "evaluations");
-    JSON_EACH_KEY(evals, json_object_get(all, names.items[0]))
-        printf(" %7s", evals);
-    JSON_EACH_KEY(name, all) {
-        printf("\n%-14s", name);
-        JSON_EACH_KEY(evals, json_object_get(all, name))
-            printf(" %7.3f", json_number_at(json_object_get(all, name), evals));
+    EACH(score, all.comparison.items[0].scores)
+        printf(" %7s", score->name);
+    EACH(standing, all.comparison) {
+        printf("\n%-14s", standing->name);
+        EACH(score, standing->scores)
+            printf(" %7.3f", score->fraction);
     }
     putchar('\n');
     return true;
@@ -120,7 +138,7 @@ static bool compare(const Replay *self, Strings names, Error *error) {
 
 static bool run_replay(const Options *options, Error *error) {
     SCOPED(close_replay) Replay self = {options};
-    if (!recording_read(&self.recording, options->operands.items[0], error) ||
+    if (!formats_read(&self.recording, options->operands.items[0], error) ||
         !(self.script = script_open(&(ScriptOptions){.device = "replay"}, error)))
         return false;
     self.space =

@@ -1,28 +1,25 @@
 /* --sanitize: emits a winner by itself, and runs it under compute-sanitizer. */
 #include "base/file.h"
-#include "cli/campaign.h"
+#include "cli/agenda.h"
 #include "emit/emit.h"
-#include "tune/fingerprint.h"
-#include "tune/shipment.h"
 
 #include <stdio.h>
 
-static bool run_tool(Project *project, const char *tool, const char *program, const json_t *size,
+static bool run_tool(Invocation *invocation, const char *tool, const char *program, Size size,
                      Error *error) {
-    Arena *arena = &project->arena;
-    const char *beside = path_join(arena, project->toolchain.toolkit, "bin/compute-sanitizer");
+    Arena *arena = &invocation->arena;
+    const char *beside = path_join(arena, invocation->toolchain.toolkit, "bin/compute-sanitizer");
     Strings argv = {0};
     strings_extend(&argv, arena,
                    STRINGS(file_exists(beside) ? beside : "compute-sanitizer", "--tool", tool,
                            "--error-exitcode", "1", "--print-limit", "4", "--show-backtrace", "no",
                            "--report-api-errors", "no", program));
-    JSON_EACH_KEY(name, size)
-        strings_add(&argv, arena,
-                    arena_format(arena, "--%s=%ld", name, json_integer_at(size, name)));
+    EACH(extent, size)
+        strings_add(&argv, arena, arena_format(arena, "--%s=%ld", extent->name, extent->value));
     CommandOutput output;
     if (!process_run(&(Command){argv, .package = "the whole CUDA toolkit"}, arena, &output, error))
         return false;
-    const char *where = job_size_text(project->job, arena, size);
+    const char *where = job_size_text(invocation->job, arena, size);
     if (output.status == 0)
         fprintf(stderr, "compute-sanitizer's %s finds nothing at %s\n", tool, where);
     return output.status == 0 ||
@@ -31,31 +28,32 @@ static bool run_tool(Project *project, const char *tool, const char *program, co
 }
 
 /* Looking for races is very slow, so it takes the largest check size where there is one. */
-static bool run_tools(Project *project, const json_t *entry, const char *program, Error *error) {
-    Config winner;
-    config_from_json(&project->job->parameters,
-                     json_object_get(json_object_get(entry, "winner"), "config"), &winner);
-    SCOPED_JSON *sizes = job_check_sizes(project->job, &winner, entry_place(entry), error);
-    if (!sizes || !run_tool(project, "memcheck", program, json_object_get(entry, "size"), error))
+static bool run_tools(Invocation *invocation, const Parcel *winner, const char *program,
+                      Error *error) {
+    const Job *job = invocation->job;
+    Sizes sizes = {0};
+    if (!job->ask->check_sizes(job, &winner->variant.config, entry_place(winner->entry), &sizes,
+                               &invocation->arena, error) ||
+        !run_tool(invocation, "memcheck", program, winner->entry->size, error))
         return false;
-    const json_t *small = json_array_get(sizes, json_array_size(sizes) - 1);
-    return (!small || run_tool(project, "memcheck", program, small, error)) &&
-           run_tool(project, "racecheck", program, small ? small : json_object_get(entry, "size"),
-                    error);
+    Size small = sizes.count ? sizes.items[sizes.count - 1] : winner->entry->size;
+    return (!sizes.count || run_tool(invocation, "memcheck", program, small, error)) &&
+           run_tool(invocation, "racecheck", program, small, error);
 }
 
-bool sanitize_entry(Project *project, json_t *entry, Error *error) {
-    if (project->is_host)
+bool sanitize_entry(Invocation *invocation, const LockEntry *entry, Error *error) {
+    if (invocation->is_host)
         return fail(error, ERROR_INPUT, "--sanitize needs a GPU, not the host device");
-    Job job = *project->job;
-    job.main = "";
-    SCOPED_JSON *entries = json_pack("[O]", entry);
-    SCOPED_JSON *shipment =
-        shipment_assemble(&job, &project->pool, entries,
-                          (ShipmentOptions){1, project->options->allow_rebuild}, error);
-    const char *folder = shipment ? folder_temporary(&project->arena, job.cache, error) : NULL;
-    bool clean = folder && emit_artefact(&job, shipment, folder, error) &&
-                 run_tools(project, entry, path_join(&project->arena, folder, job.name), error);
+    Job job = *invocation->job;
+    job.main = NULL;
+    SCOPED(shipment_free) Shipment shipment = {0};
+    bool assembled =
+        shipment_assemble(&shipment, &job, &invocation->pool, (LockEntries){(LockEntry *)entry, 1},
+                          (ShipmentOptions){1, invocation->options->allow_rebuild}, error);
+    const char *folder = assembled ? folder_temporary(&invocation->arena, job.cache, error) : NULL;
+    bool clean = folder && emit_artefact(&shipment, folder, error) &&
+                 run_tools(invocation, shipment.parcels.items,
+                           path_join(&invocation->arena, folder, job.name), error);
     if (folder)
         folder_remove(folder);
     return clean;

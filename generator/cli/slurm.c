@@ -1,6 +1,6 @@
 /* `tune --slurm`: an array of shards, and a dependent job that merges them and runs the finals. */
 #include "base/file.h"
-#include "cli/campaign.h"
+#include "cli/agenda.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -17,9 +17,9 @@ static const char finals_script[] =
     "\"$1\" merge \"$out\" --out \"$out\" && exec \"$@\" --strategy stored\n";
 
 /* The user's command, less these options and their values. */
-static Strings command_without(Project *project, const char *program, Strings dropped) {
-    Arena *arena = &project->arena;
-    Strings words = project->options->words;
+static Strings command_without(Invocation *invocation, const char *program, Strings dropped) {
+    Arena *arena = &invocation->arena;
+    Strings words = invocation->options->words;
     Strings kept = {0};
     strings_extend(&kept, arena, STRINGS(program, "tune"));
     for (size_t i = 0; i < words.count; i++) {
@@ -33,18 +33,18 @@ static Strings command_without(Project *project, const char *program, Strings dr
 }
 
 /* Gives the job's number, or NULL. */
-static const char *submit(Project *project, const char *name, const char *script, Strings options,
-                          const char *first, Strings command, Error *error) {
-    Arena *arena = &project->arena;
-    const char *folder = path_absolute(arena, path_join(arena, project->options->out, "slurm"));
+static const char *submit(Invocation *invocation, const char *name, const char *script,
+                          Strings options, const char *first, Strings command, Error *error) {
+    Arena *arena = &invocation->arena;
+    const char *folder = path_absolute(arena, path_join(arena, invocation->options->out, "slurm"));
     const char *path = arena_format(arena, "%s/%s.sh", folder, name);
     Strings argv = {0};
     strings_extend(&argv, arena,
                    STRINGS("sbatch", "--parsable", "--requeue", "--open-mode=append",
-                           arena_format(arena, "--job-name=%s-%s", project->job->name, name),
+                           arena_format(arena, "--job-name=%s-%s", invocation->job->name, name),
                            arena_format(arena, "--output=%s/%s-%%j.log", folder, name)));
     strings_extend(&argv, arena, options);
-    strings_extend(&argv, arena, project->options->sbatch_arguments);
+    strings_extend(&argv, arena, invocation->options->sbatch_arguments);
     strings_extend(&argv, arena, STRINGS(path, first));
     strings_extend(&argv, arena, command);
     CommandOutput output;
@@ -54,9 +54,9 @@ static const char *submit(Project *project, const char *name, const char *script
     return arena_copy(arena, output.out, strcspn(output.out, ";\n"));
 }
 
-bool slurm_submit(Project *project, Error *error) {
-    Arena *arena = &project->arena;
-    const Options *options = project->options;
+bool slurm_submit(Invocation *invocation, Error *error) {
+    Arena *arena = &invocation->arena;
+    const Options *options = invocation->options;
     char program[PATH_MAX];
     if (options->shard || options->config)
         return fail(error, ERROR_INPUT,
@@ -64,23 +64,23 @@ bool slurm_submit(Project *project, Error *error) {
     if (!realpath("/proc/self/exe", program))
         return fail(error, ERROR_MISSING, "cannot find this program's own path; is /proc mounted?");
     const char *count = arena_format(arena, "%ld", options->slurm);
-    const char *shards =
-        submit(project, "shard", shard_script, STRINGS(arena_format(arena, "--array=1-%s", count)),
-               count, command_without(project, program, STRINGS("--slurm", "--sbatch-arg")), error);
+    const char *shards = submit(
+        invocation, "shard", shard_script, STRINGS(arena_format(arena, "--array=1-%s", count)),
+        count, command_without(invocation, program, STRINGS("--slurm", "--sbatch-arg")), error);
     const char *finals =
-        shards ? submit(project, "finals", finals_script,
+        shards ? submit(invocation, "finals", finals_script,
                         STRINGS(arena_format(arena, "--dependency=afterok:%s", shards),
                                 "--kill-on-invalid-dep=yes"),
                         options->out,
-                        command_without(project, program,
+                        command_without(invocation, program,
                                         STRINGS("--slurm", "--sbatch-arg", "--strategy")),
                         error)
                : NULL;
-    SCOPED_JSON *jobs = finals ? json_pack("{ss ss}", "shards", shards, "finals", finals) : NULL;
-    if (jobs && options->json)
-        print_json(jobs);
-    else if (jobs)
+    Pairs jobs = {(Pair[]){{"shards", shards}, {"finals", finals}}, 2};
+    if (finals && options->json)
+        print_json(TYPED(as_pairs, &jobs));
+    else if (finals)
         printf("submitted %s shards as job %s, and the finals as job %s; the logs go to %s/slurm\n",
                count, shards, finals, options->out);
-    return jobs != NULL;
+    return finals != NULL;
 }

@@ -1,90 +1,106 @@
-#include "cli/project.h"
-#include "store/lock.h"
-#include "tune/tuning.h"
+#include "cli/invocation.h"
+#include "space/job_space.h"
 
 #include <stdio.h>
 
 enum { MAX_LISTED_AS_JSON = 1000000 };
 
+typedef struct Census {
+    Size size;
+    Value count;
+    bool exact;
+    LIST(Settings) configs;
+    LIST(struct Census) sizes; /* where there are several; the rest is then the first one's */
+} Census;
+
+static const Schema as_census =
+    RECORD(Census,
+           FIELD(Census, size, &as_size, OPTIONAL),
+           FIELD(Census, count, &as_value),
+           FIELD(Census, exact, &as_flag),
+           FIELD(Census, configs, LIST_OF(&as_settings), OPTIONAL),
+           FIELD(Census, sizes, LIST_OF(&as_census), OPTIONAL));
+
 /* Constraints may read `gpu`. With none here, the lock file's stands in, or else the host. */
-static json_t *find_gpu(Project *project, Error *error) {
-    const DeviceChoice *choice = &project->options->devices;
-    SCOPED_JSON *present = device_probe(choice->kind, choice->ordinals[0], error);
-    if (present)
-        return json_incref(json_object_get(present, "facts"));
-    if (!project_read_lock(project, error))
-        return NULL;
-    SCOPED_JSON *entries = project_entries(project);
-    SCOPED_JSON *host = json_array_size(entries) ? NULL : device_probe("host", 0, error);
-    json_t *gpu =
-        host ? json_object_get(host, "facts") : json_object_get(json_array_get(entries, 0), "gpu");
-    if (gpu && json_array_size(project->job->constraints))
+static bool find_gpu(Invocation *invocation, Hardware *hardware, Error *error) {
+    const DeviceChoice *choice = &invocation->options->devices;
+    if (device_probe(choice->kind, choice->ordinals[0], hardware, &invocation->arena, error))
+        return true;
+    if (!invocation_read_lock(invocation, error))
+        return false;
+    LockEntries entries = invocation_entries(invocation);
+    if (entries.count)
+        hardware->facts = entries.items[0].gpu;
+    else if (!device_probe("host", 0, hardware, &invocation->arena, error))
+        return false;
+    if (invocation->job->constraints.count)
         fprintf(stderr, "there is no GPU here, so constraints see the limits of the %s\n",
-                json_text_at(gpu, "name"));
-    return json_incref(gpu);
+                hardware->facts.name);
+    return true;
 }
 
-static bool list(const Project *project, const Space *space, json_t *summary, Error *error) {
-    const Parameters *parameters = &project->job->parameters;
-    if (!space_is_listed(space) ||
-        (project->options->json && space_count(space) > MAX_LISTED_AS_JSON))
+static bool list(Invocation *invocation, const Space *space, Census *census, Error *error) {
+    const Parameters *parameters = &invocation->job->parameters;
+    bool as_json = invocation->options->json;
+    if (!space_is_listed(space) || (as_json && space_count(space) > MAX_LISTED_AS_JSON))
         return fail(error, ERROR_INPUT,
                     "%.3g configurations are too many to list; leave out --list to count them",
                     space_count(space));
-    json_t *configs = json_array();
-    json_object_set_new(summary, "configs", configs);
+    schema_reserve(LIST_OF(&as_settings), &census->configs, 0, &invocation->arena);
     for (uint64_t rank = 0; (double)rank < space_count(space) && process_check(error); rank++) {
         SCOPED_ARENA(arena);
         Config config = space_at(space, rank);
-        if (project->options->json)
-            json_array_append_new(configs, config_to_json(parameters, &config));
+        if (as_json)
+            *LIST_ADD(&invocation->arena, &census->configs) =
+                config_settings(&invocation->arena, parameters, &config);
         else
             puts(config_text(&arena, parameters, &config));
     }
     return process_check(error);
 }
 
-static bool count_at(Project *project, Place place, json_t *summaries, Error *error) {
+static bool count_at(Invocation *invocation, Place place, Census *whole, Error *error) {
+    const Options *options = invocation->options;
     size_t shard = 0;
     size_t shards = 0;
-    Space *space = project_shard(project, &shard, &shards, error)
-                       ? tuning_space(project->job, place, EFFORT_COUNTING, error)
-                       : NULL;
+    Space *space =
+        invocation_shard(invocation, &shard, &shards, error)
+            ? job_space(invocation->job, place, EFFORT_COUNTING, &invocation->arena, error)
+            : NULL;
     if (space && shards)
         space_shard(space, shard, shards);
     if (!space && error->kind != ERROR_CHECK)
         return false;
     double count = space ? space_count(space) : 0;
-    bool exact = !space || space_is_exact(space);
-    json_t *summary = json_pack("{sO so sb}", "size", place.size, "count",
-                                count < 0x1p63 ? json_integer((json_int_t)count) : json_real(count),
-                                "exact", exact);
-    json_array_append_new(summaries, summary);
-    bool counted = space && (!project->options->list || list(project, space, summary, error));
-    if (!project->options->json)
-        fprintf(project->options->list ? stderr : stdout,
-                exact ? "%s: %.0f valid configurations\n"
-                      : "%s: about %.3g valid configurations (an estimate)\n",
-                job_size_text(project->job, &project->arena, place.size), count);
+    Census *census = LIST_ADD(&invocation->arena, &whole->sizes);
+    *census = (Census){place.size, count < 0x1p63 ? INTEGER_VALUE(count) : REAL_VALUE(count),
+                       !space || space_is_exact(space)};
+    bool counted = space && (!options->list || list(invocation, space, census, error));
+    if (!options->json)
+        fprintf(options->list ? stderr : stdout,
+                census->exact ? "%s: %.0f valid configurations\n"
+                              : "%s: about %.3g valid configurations (an estimate)\n",
+                job_size_text(invocation->job, &invocation->arena, place.size), count);
     space_free(space);
     return counted;
 }
 
 static bool run_space(const Options *options, Error *error) {
-    SCOPED(project_close) Project project = {0};
-    SCOPED_JSON *gpu = project_open(&project, options, error) ? find_gpu(&project, error) : NULL;
-    SCOPED_JSON *summaries = json_array();
-    if (!gpu)
-        return false;
+    SCOPED(invocation_close) Invocation invocation = {0};
+    Hardware hardware;
+    Census whole = {0};
     bool counted = true;
-    JSON_EACH(size, project.job->sizes)
-        counted = counted && count_at(&project, (Place){size, gpu}, summaries, error);
-    SCOPED_JSON *whole = json_copy(json_array_get(summaries, 0));
-    json_object_del(whole, "size");
-    if (json_array_size(summaries) > 1)
-        json_object_set(whole, "sizes", summaries);
-    if (options->json && whole)
-        print_json(whole);
+    if (!invocation_open(&invocation, options, error) || !find_gpu(&invocation, &hardware, error))
+        return false;
+    EACH(size, invocation.job->sizes)
+        counted = counted && count_at(&invocation, (Place){*size, &hardware.facts}, &whole, error);
+    if (options->json && whole.sizes.count) {
+        Census first = whole.sizes.items[0];
+        first.size = (Size){0};
+        if (whole.sizes.count > 1)
+            first.sizes = whole.sizes;
+        print_json(TYPED(as_census, &first));
+    }
     return counted;
 }
 

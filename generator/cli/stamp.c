@@ -5,16 +5,42 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-static const char *stamp_path(Project *project) {
-    return arena_format(&project->arena, "%s/%s.stamp", project->toolchain.cache,
-                        project->job->name);
+typedef struct {
+    Digest circumstances;
+    const char *gpu;
+    Pairs files;
+} Stamp;
+
+static const Schema as_stamp =
+    RECORD(Stamp,
+           FIELD(Stamp, circumstances, &as_digest),
+           FIELD(Stamp, gpu, &as_text),
+           FIELD(Stamp, files, &as_pairs));
+
+typedef struct {
+    Job job;
+    ShipmentOptions shipment;
+    LockEntries lock;
+    Strings machine; /* the command, the environment, and the state of files */
+} Circumstances;
+
+static const Schema as_circumstances =
+    RECORD(Circumstances,
+           FIELD(Circumstances, job, &as_job),
+           FIELD(Circumstances, shipment, &as_shipment_options),
+           FIELD(Circumstances, lock, LIST_OF(&as_lock_entry)),
+           FIELD(Circumstances, machine, &as_strings));
+
+static const char *stamp_path(Invocation *invocation) {
+    return arena_format(&invocation->arena, "%s/%s.stamp", invocation->toolchain.cache,
+                        invocation->job->name);
 }
 
 static void add_file(Strings *parts, Arena *arena, const char *path) {
     struct stat status = {0};
     if (path && stat(path, &status) == 0)
         strings_add(parts, arena,
-                    arena_format(arena, "%s %ld %ld.%ld", path, status.st_size,
+                    arena_format(arena, "%s %o %ld %ld.%ld", path, status.st_mode, status.st_size,
                                  status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
 }
 
@@ -27,50 +53,46 @@ static void add_machine(Strings *parts, Arena *arena) {
     const char *toolkit = toolkit_find(arena, &absent);
     strings_add(parts, arena,
                 arena_text(arena, file_text_digest("/proc/sys/kernel/random/boot_id").hex));
-    for (size_t i = 0; i < variables.count; i++)
-        strings_add(parts, arena,
-                    getenv(variables.items[i]) ? getenv(variables.items[i]) : "unset");
-    for (size_t i = 0; i < devices.count; i++)
-        if (text_starts_with(devices.items[i], "/dev/nvidia"))
-            strings_add(parts, arena, devices.items[i]);
+    EACH(variable, variables)
+        strings_add(parts, arena, getenv(*variable));
+    EACH(device, devices)
+        if (text_starts_with(*device, "/dev/nvidia"))
+            strings_add(parts, arena, *device);
     add_file(parts, arena, toolkit ? toolkit_nvrtc(arena, toolkit) : NULL);
     add_file(parts, arena, path_of_program(arena, "cc"));
     add_file(parts, arena, path_of_program(arena, "c++"));
 }
 
-static Digest circumstances(Project *project) {
-    Arena *arena = &project->arena;
-    const Options *options = project->options;
-    Strings parts = {0};
-    Strings outputs = folder_list(arena, project->folder, "");
-    strings_extend(&parts, arena,
-                   STRINGS(embedded_build, options->device,
-                           options->compiler ? options->compiler : "",
-                           json_line(arena, project->job->options),
-                           json_line(arena, project->job->sizes), json_line(arena, project->lock),
-                           arena_text(arena, file_text_digest(project->job->path).hex),
-                           arena_format(arena, "%ld %d %d", options->adaptive, options->cuda_source,
-                                        options->allow_rebuild)));
-    JSON_EACH(module, script_modules(project->script))
-        add_file(&parts, arena, path_join(arena, project->job->folder, json_string_value(module)));
-    for (size_t i = 0; i < outputs.count; i++)
-        if (!text_ends_with(outputs.items[i], ".html"))
-            add_file(&parts, arena, outputs.items[i]);
-    add_machine(&parts, arena);
-    return digest_of_strings(parts);
+static Digest circumstances(Invocation *invocation) {
+    Arena *arena = &invocation->arena;
+    const Options *options = invocation->options;
+    const Job *job = invocation->job;
+    Circumstances now = {*job, artefact_options(options), invocation->lock};
+    Strings outputs = folder_list(arena, invocation->folder, "");
+    strings_extend(&now.machine, arena,
+                   STRINGS(embedded_build, options->device, options->compiler,
+                           arena_text(arena, file_text_digest(job->path).hex)));
+    EACH(module, job->modules)
+        add_file(&now.machine, arena, path_join(arena, job->folder, *module));
+    EACH(output, outputs)
+        if (!text_ends_with(*output, ".html"))
+            add_file(&now.machine, arena, *output);
+    add_machine(&now.machine, arena);
+    return typed_digest(TYPED(as_circumstances, &now));
 }
 
-bool stamp_write(Project *project, const char *gpu, const json_t *files, Error *error) {
-    SCOPED_JSON *stamp = json_pack("{ss ss sO}", "circumstances", circumstances(project).hex, "gpu",
-                                   gpu, "files", files);
-    return file_write_text(stamp_path(project), json_line(&project->arena, stamp), error);
+bool stamp_write(Invocation *invocation, const char *gpu, Pairs files, Error *error) {
+    Stamp stamp = {circumstances(invocation), gpu, files};
+    return file_write_text(stamp_path(invocation),
+                           encode_line(&invocation->arena, TYPED(as_stamp, &stamp)), error);
 }
 
-const char *stamp_check(Project *project) {
+const char *stamp_check(Invocation *invocation) {
     Error absent;
-    SCOPED_JSON *stamp = json_read_file(stamp_path(project), &absent);
-    bool holds = stamp &&
-                 text_equal(json_text_at(stamp, "circumstances"), circumstances(project).hex) &&
-                 !toolchain_changed_file(&project->toolchain, json_object_get(stamp, "files"));
-    return holds ? arena_text(&project->arena, json_text_at(stamp, "gpu")) : NULL;
+    Stamp stamp = {0};
+    bool holds =
+        decode_file(stamp_path(invocation), &as_stamp, &stamp, &invocation->arena, &absent) &&
+        digest_equal(stamp.circumstances, circumstances(invocation)) &&
+        !toolchain_changed_file(&invocation->toolchain, stamp.files);
+    return holds ? stamp.gpu : NULL;
 }

@@ -6,57 +6,106 @@
 
 enum { SHOWN_RUNNERS_UP = 3 };
 
-static json_t *best_of(const Search *search) {
-    if (!search->best)
-        return json_null();
-    json_t *best = result_to_json(&search->best->result);
-    json_object_set_new(best, "config",
-                        config_to_json(space_parameters(search->space), &search->best->config));
-    return best;
+/* A size's summary as it is written, with its entry's parts drawn out. */
+typedef struct {
+    SizeSummary own;
+    Typed best;
+    const Ranking *runners_up;
+    const Ranked *baseline;
+} Written;
+
+static bool was_searched(const void *written) {
+    return ((const Written *)written)->own.stopped != NULL;
 }
 
-static json_t *count_failures(const Search *search) {
-    json_t *failures = json_object();
+#define OWN(member, ...) NAMED_FIELD(#member, Written, own.member, __VA_ARGS__)
+
+static const Schema as_tallies = MAP(Tally, count, &as_integer);
+
+static const Schema as_written = RECORD(Written,
+    OWN(size, &as_size),
+    OWN(measured, &as_integer),
+    OWN(reused, &as_integer),
+    OWN(trials, LIST_OF(&as_finding)),
+    OWN(stopped, &as_text, OPTIONAL),
+    OWN(search_s, &as_measure, .applies = was_searched),
+    OWN(failures, &as_tallies, .applies = was_searched),
+    FIELD(Written, best, &as_typed),
+    FIELD(Written, runners_up, POINTER_TO(LIST_OF(&as_ranked)), OPTIONAL),
+    FIELD(Written, baseline, POINTER_TO(&as_ranked), OPTIONAL));
+
+static Typed write_size(const void *data, Arena *arena) {
+    const SizeSummary *summary = data;
+    const LockEntry *entry = summary->entry;
+    Written written = entry ? (Written){*summary, TYPED(as_ranked, &entry->winner),
+                                        &entry->runners_up, entry->baseline}
+                            : (Written){*summary, TYPED(as_finding, summary->leader)};
+    return TYPED(as_written, arena_copy(arena, &written, sizeof written));
+}
+
+static const Schema as_size_summary = {FORM_RECORD, sizeof(SizeSummary), .stand_in = write_size};
+
+static const Schema as_timing = RECORD(Timing,
+    NAMED_FIELD("starting_s", Timing, rig.starting, &as_real),
+    NAMED_FIELD("searching_s", Timing, rig.searching, &as_real),
+    NAMED_FIELD("proposing_s", Timing, rig.proposing, &as_real),
+    NAMED_FIELD("storing_s", Timing, rig.storing, &as_real),
+    NAMED_FIELD("finals_s", Timing, rig.finals, &as_real),
+    FIELD(Timing, emitting_s, &as_real),
+    FIELD(Timing, total_s, &as_real),
+    FIELD(Timing, compiling_s, &as_real),
+    FIELD(Timing, loading_s, &as_real),
+    FIELD(Timing, measuring_s, &as_real),
+    FIELD(Timing, compiled, &as_integer),
+    FIELD(Timing, workers, &as_integer));
+
+const Schema as_summary = RECORD(Summary,
+    FIELD(Summary, job, &as_text),
+    FIELD(Summary, device, &as_text),
+    FIELD(Summary, cpu_times, &as_flag),
+    FIELD(Summary, objective, &as_objective),
+    FIELD(Summary, reference, &as_reference_kind),
+    FIELD(Summary, results, LIST_OF(&as_size_summary)),
+    FIELD(Summary, profile, POINTER_TO(&as_timing), OPTIONAL));
+
+static Finding finding_of(const Search *search, const Trial *trial, Arena *arena) {
+    Finding finding = {config_settings(arena, space_parameters(search->space), &trial->config),
+                       trial->result};
+    schema_own(&as_result, &finding.result, arena);
+    return finding;
+}
+
+SizeSummary summary_of_search(const Search *search, Size size, bool with_trials, Arena *arena) {
+    SizeSummary summary = {size, .measured = search->count,
+                           .stopped = arena_text(arena, search->reason ? search->reason : ""),
+                           .search_s = search->elapsed};
+    int64_t counts[STATUS_COUNT] = {0};
     for (size_t i = 0; i < search->count; i++) {
-        const char *status = status_name(search->trials[i]->result.status);
-        if (search->trials[i]->result.status != STATUS_OK)
-            json_object_set_new(failures, status,
-                                json_integer(json_integer_at(failures, status) + 1));
+        counts[search->trials[i]->result.status]++;
+        if (with_trials && search->trials[i]->finished)
+            *LIST_ADD(arena, &summary.trials) = finding_of(search, search->trials[i], arena);
     }
-    return failures;
+    for (Status status = STATUS_OK + 1; status < STATUS_COUNT; status++)
+        if (counts[status])
+            *LIST_ADD(arena, &summary.failures) = (Tally){status_name(status), counts[status]};
+    Finding leader = search->best ? finding_of(search, search->best, arena) : (Finding){0};
+    summary.leader = search->best ? arena_copy(arena, &leader, sizeof leader) : NULL;
+    return summary;
 }
 
-json_t *summary_of_search(const Search *search, const json_t *size) {
-    return json_pack("{sO so sI si so ss so}", "size", size, "best", best_of(search), "measured",
-                     (json_int_t)search->count, "reused", 0, "failures", count_failures(search),
-                     "stopped", search->reason ? search->reason : "", "search_s",
-                     json_measured(search->elapsed));
-}
-
-json_t *summary_of_entry(const json_t *entry) {
-    return json_pack("{sO sO sO sO* si si s[]}", "size", json_object_get(entry, "size"), "best",
-                     json_object_get(entry, "winner"), "runners_up",
-                     json_object_get(entry, "runners_up"), "baseline",
-                     json_object_get(entry, "baseline"), "measured", 0, "reused", 0, "trials");
-}
-
-json_t *summary_of_tuning(const Tuning *tuning, bool with_trials) {
-    json_t *summary = summary_of_search(&tuning->search, tuning->size);
-    if (tuning->entry)
-        json_object_update_new(summary, summary_of_entry(tuning->entry));
-    else if (!tuning->options.shards)
-        json_object_set(summary, "best", json_null());
-    json_object_update_new(summary,
-                           json_pack("{sI sI so}", "measured", (json_int_t)tuning->measured,
-                                     "reused", (json_int_t)tuning->reused, "trials",
-                                     with_trials ? trials_to_json(&tuning->search) : json_array()));
+SizeSummary summary_of_study(const Study *study, bool with_trials, Arena *arena) {
+    SizeSummary summary = summary_of_search(&study->search, study->place.size, with_trials, arena);
+    summary.leader = study->options.shards ? summary.leader : NULL;
+    summary.entry = study->entry;
+    schema_own(POINTER_TO(&as_lock_entry), &summary.entry, arena);
+    summary.measured = study->measured;
+    summary.reused = study->reused;
     return summary;
 }
 
 typedef struct {
     const Job *job;
-    double bytes;
-    double flops;
+    Work work;
     double peak_share; /* of the limiting peak, for a launch that takes 1 ms */
     double baseline_ms;
 } Columns;
@@ -69,69 +118,69 @@ static void print_cell(bool wanted, bool heading, const char *title, int digits,
         printf(" %*.*f%s", 9 - (int)strlen(unit), digits, value, unit);
 }
 
-/* With no `ranked`, the headings. */
-static void print_row(const Columns *columns, const char *label, const json_t *ranked) {
+/* With no label, the headings. */
+static void print_row(const Columns *columns, const char *label, const Ranked *ranked) {
     SCOPED_ARENA(arena);
-    SCOPED_JSON *ordered = json_object();
-    double ms = ranked ? json_number_at(ranked, "time_ms") : 1;
-    bool heading = !ranked;
+    Settings ordered = {0};
+    double ms = ranked->time_ms;
+    bool heading = !label[0];
     printf("  %-9s", label);
     print_cell(true, heading, "time ms", ms < 0.1 ? 5 : ms < 10 ? 4 : 2, ms, "");
-    print_cell(true, heading, "spread", 1, 100 * json_number_at(ranked, "spread_ms") / ms, "%");
-    print_cell(columns->job->energy, heading, "mJ", 2, json_number_at(ranked, "energy_mj"), "");
-    print_cell(text_equal(columns->job->objective, "function"), heading, "score", 3,
-               json_number_at(ranked, "score"), "");
-    print_cell(columns->bytes > 0, heading, "GB/s", 1, columns->bytes / ms / 1e6, "");
-    print_cell(columns->flops > 0, heading, "GFLOP/s", 1, columns->flops / ms / 1e6, "");
+    print_cell(true, heading, "spread", 1, 100 * ranked->spread_ms / ms, "%");
+    print_cell(columns->job->energy, heading, "mJ", 2, ranked->energy_mj, "");
+    print_cell(columns->job->objective == OBJECTIVE_FUNCTION, heading, "score", 3, ranked->score,
+               "");
+    print_cell(columns->work.bytes > 0, heading, "GB/s", 1, columns->work.bytes / ms / 1e6, "");
+    print_cell(columns->work.flops > 0, heading, "GFLOP/s", 1, columns->work.flops / ms / 1e6, "");
     print_cell(columns->peak_share > 0, heading, "of peak", 0, 100 * columns->peak_share / ms, "%");
     print_cell(columns->baseline_ms > 0, heading, "speed-up", 2, columns->baseline_ms / ms, "x");
-    for (size_t i = 0; i < columns->job->parameters.count; i++)
-        json_object_set(ordered, columns->job->parameters.items[i].name,
-                        json_object_get(json_object_get(ranked, "config"),
-                                        columns->job->parameters.items[i].name));
-    printf("  %s\n", heading ? "configuration" : json_pairs(&arena, ordered));
+    EACH(parameter, columns->job->parameters)
+        *LIST_ADD(&arena, &ordered) =
+            (Setting){parameter->name, settings_get(ranked->config, parameter->name)};
+    printf("  %s\n", heading ? "configuration" : map_text(&arena, TYPED(as_settings, &ordered)));
 }
 
 static double share_of(double amount, double peak_per_s) {
     return peak_per_s > 0 ? 1e3 * amount / peak_per_s : 0;
 }
 
-static bool print_table(const Job *job, const json_t *result, const json_t *device, Error *error) {
-    SCOPED_JSON *work = job_work(job, json_object_get(result, "size"), error);
-    const json_t *baseline = json_object_get(result, "baseline");
-    Columns columns = {job, json_number_at(work, "bytes"), json_number_at(work, "flops"),
-                       .baseline_ms = json_number_at(baseline, "time_ms")};
-    columns.peak_share =
-        GREATER(share_of(columns.bytes, json_number_at(device, "peak_bytes_per_s")),
-                share_of(columns.flops, json_number_at(device, "peak_flops")));
-    print_row(&columns, "", NULL);
-    print_row(&columns, json_object_get(result, "runners_up") ? "winner" : "best",
-              json_object_get(result, "best"));
-    JSON_EACH(ranked, json_object_get(result, "runners_up"))
-        if (ranked_index < SHOWN_RUNNERS_UP)
-            print_row(&columns, "runner-up", ranked);
-    if (baseline)
-        print_row(&columns, "baseline", baseline);
-    return work != NULL;
+static bool print_table(const Job *job, const SizeSummary *summary, const Hardware *hardware,
+                        Error *error) {
+    const LockEntry *entry = summary->entry;
+    const Result *result = entry ? NULL : &summary->leader->result;
+    Ranked best = entry ? entry->winner
+                        : (Ranked){summary->leader->config, result->time_ms, result->spread_ms, 0,
+                                   result->energy_mj,       result->score};
+    Columns columns = {job, .baseline_ms = entry && entry->baseline ? entry->baseline->time_ms : 0};
+    if (!job->ask->work(job, summary->size, &columns.work, error))
+        return false;
+    if (hardware)
+        columns.peak_share = GREATER(share_of(columns.work.bytes, hardware->peak_bytes_per_s),
+                                     share_of(columns.work.flops, hardware->peak_flops));
+    print_row(&columns, "", &best);
+    print_row(&columns, entry ? "winner" : "best", &best);
+    for (size_t i = 0; entry && i < LESSER(entry->runners_up.count, SHOWN_RUNNERS_UP); i++)
+        print_row(&columns, "runner-up", &entry->runners_up.items[i]);
+    if (entry && entry->baseline)
+        print_row(&columns, "baseline", entry->baseline);
+    return true;
 }
 
-bool summary_print(const Job *job, const json_t *result, const char *gpu, const json_t *device,
-                   Error *error) {
+bool summary_print(const Job *job, const SizeSummary *summary, const char *gpu,
+                   const Hardware *hardware, Error *error) {
     SCOPED_ARENA(arena);
-    printf("%s, %s, on %s%s\n", job->name,
-           job_size_text(job, &arena, json_object_get(result, "size")), gpu,
+    printf("%s, %s, on %s%s\n", job->name, job_size_text(job, &arena, summary->size), gpu,
            text_starts_with(gpu, "host") ? " (these are CPU times)" : "");
-    if (json_is_object(json_object_get(result, "best")) && !print_table(job, result, device, error))
+    if ((summary->entry || summary->leader) && !print_table(job, summary, hardware, error))
         return false;
-    if (json_object_get(result, "stopped"))
-        printf("  %ld measured and %ld reused in %.1f s; %s\n", json_integer_at(result, "measured"),
-               json_integer_at(result, "reused"), json_number_at(result, "search_s"),
-               json_text_at(result, "stopped"));
+    if (summary->stopped)
+        printf("  %zu measured and %zu reused in %.1f s; %s\n", summary->measured, summary->reused,
+               summary->search_s, summary->stopped);
     else
         puts("  from the lock file");
-    if (json_object_size(json_object_get(result, "failures")))
-        printf("  failures: %s\n", json_pairs(&arena, json_object_get(result, "failures")));
-    if (text_equal(job->reference, "baseline"))
+    if (summary->failures.count)
+        printf("  failures: %s\n", map_text(&arena, TYPED(as_tallies, &summary->failures)));
+    if (job->reference == REFERENCE_BASELINE)
         puts("  there is no reference: variants were compared with the baseline's output");
     return true;
 }
@@ -145,67 +194,63 @@ static Digest cause_of(const Result *result) {
     return DIGEST(status_name(result->status), buffer_text(&letters));
 }
 
-bool summary_fail(const Tuning *tuning, Error *error) {
+bool summary_fail(const Study *study, Error *error) {
     SCOPED_ARENA(arena);
-    SCOPED_JSON *counts = json_object();
-    const Search *search = &tuning->search;
-    const Job *job = tuning->tuner->job;
+    SCOPED(digest_map_free) DigestMap counts = {0};
+    const Search *search = &study->search;
+    const Job *job = study->rig->job;
+    const char *size = job_size_text(job, &arena, study->place.size);
     const Trial *example = NULL;
-    int64_t most = 0;
+    size_t most = 0;
     for (size_t i = 0; i < search->count; i++) {
         Digest cause = cause_of(&search->trials[i]->result);
-        int64_t count = json_integer_at(counts, cause.hex) + 1;
-        json_object_set_new(counts, cause.hex, json_integer(count));
+        size_t count = (size_t)digest_map_get(&counts, cause) + 1;
+        digest_map_set(&counts, cause, (void *)count);
         if (count > most && search->trials[i]->result.status != STATUS_OK) {
             most = count;
             example = search->trials[i];
         }
     }
     if (!example)
-        return fail(error, ERROR_CHECK, "the search measured nothing at %s: %s",
-                    job_size_text(job, &arena, tuning->size), search->reason);
+        return fail(error, ERROR_CHECK, "the search measured nothing at %s: %s", size,
+                    search->reason);
     return fail(
         error, ERROR_CHECK,
-        "no variant passed at %s. The commonest cause, in %ld of %zu, is %s, as with %s:\n%s",
-        job_size_text(job, &arena, tuning->size), most, search->count,
-        status_name(example->result.status),
+        "no variant passed at %s. The commonest cause, in %zu of %zu, is %s, as with %s:\n%s", size,
+        most, search->count, status_name(example->result.status),
         config_text(&arena, &job->parameters, &example->config), example->result.message);
 }
 
-json_t *summary_profile(const Tuner *tuner, double total, double emitting) {
-    const Profile *profile = &tuner->profile;
-    double measuring = 0;
-    double loading = 0;
-    for (size_t i = 0; i < tuner->device_count; i++) {
-        measuring += tuner->devices[i].busy_seconds / (double)tuner->device_count;
-        loading = GREATER(loading, tuner->devices[i].load_seconds);
+Timing summary_timing(const Rig *rig, double total, double emitting) {
+    const Pool *pool = rig->pool;
+    Timing timing = {rig->profile,   total,
+                     emitting,       .compiling_s = pool->busy_seconds / (double)pool->seat_count,
+                     pool->compiled, pool->seat_count};
+    for (size_t i = 0; i < rig->device_count; i++) {
+        timing.measuring_s += rig->devices[i].busy_seconds / (double)rig->device_count;
+        timing.loading_s = GREATER(timing.loading_s, rig->devices[i].load_seconds);
     }
-    return json_pack("{sf sf sf sf sf sf sf sf sf sf sI sI}", "total_s", total, "starting_s",
-                     profile->starting, "searching_s", profile->searching, "proposing_s",
-                     profile->proposing, "storing_s", profile->storing, "finals_s", profile->finals,
-                     "emitting_s", emitting, "loading_s", loading, "measuring_s", measuring,
-                     "compiling_s", tuner->pool->busy_seconds / (double)tuner->pool->seat_count,
-                     "compiled", (json_int_t)tuner->pool->compiled, "workers",
-                     (json_int_t)tuner->pool->seat_count);
+    return timing;
 }
 
-void summary_print_profile(const json_t *profile) {
-    static const char *const rows[][2] = {
-        {"starting_s", "starting the device and the compiler"},
-        {"searching_s", "searching"},
-        {"proposing_s", "  proposing and planning"},
-        {"storing_s", "  storing"},
-        {"finals_s", "finals"},
-        {"emitting_s", "emitting"},
-        {"total_s", "total"},
-        {"compiling_s", "meanwhile, a compile worker was busy"},
-        {"loading_s", "a device was preparing data"},
-        {"measuring_s", "a device was checking and timing"},
+void summary_print_timing(const Timing *timing) {
+    static const char *const labels[] = {
+        /* in the order of the fields */
+        "starting the device and the compiler",
+        "searching",
+        "  proposing and planning",
+        "  storing",
+        "finals",
+        "emitting",
+        "total",
+        "meanwhile, a compile worker was busy",
+        "a device was preparing data",
+        "a device was checking and timing",
     };
-    fprintf(stderr, "profile (%ld compilations, %ld workers)\n",
-            json_integer_at(profile, "compiled"), json_integer_at(profile, "workers"));
-    for (size_t i = 0; i < COUNT_OF(rows); i++)
-        fprintf(stderr, "  %-38s %8.3f s %4.0f%%\n", rows[i][1],
-                json_number_at(profile, rows[i][0]),
-                100 * json_number_at(profile, rows[i][0]) / json_number_at(profile, "total_s"));
+    fprintf(stderr, "profile (%zu compilations, %zu workers)\n", timing->compiled, timing->workers);
+    for (size_t i = 0; i < COUNT_OF(labels); i++) {
+        double seconds = schema_get(field_of(&as_timing.fields[i], timing)).real;
+        fprintf(stderr, "  %-38s %8.3f s %4.0f%%\n", labels[i], seconds,
+                100 * seconds / timing->total_s);
+    }
 }

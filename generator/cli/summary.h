@@ -1,17 +1,57 @@
-/* What a run found: as the object that --json prints, and from that as a table. */
+/* What a command found, as --json prints it, and from that as a table. */
 #pragma once
 
-#include "tune/tuning.h"
+#include "tune/study.h"
 
-/* One item of `results`. */
-json_t *summary_of_search(const Search *search, const json_t *size);
-json_t *summary_of_tuning(const Tuning *tuning, bool with_trials);
-json_t *summary_of_entry(const json_t *entry);
+typedef struct {
+    const char *name;
+    int64_t count;
+} Tally;
 
-/* `device` is a device's description; it may be NULL. */
-bool summary_print(const Job *job, const json_t *result, const char *gpu, const json_t *device,
-                   Error *error);
+typedef struct {
+    Size size;
+    const LockEntry *entry;
+    const Finding *leader; /* the best so far, where there were no finals */
+    size_t measured;
+    size_t reused;
+    Findings trials;
+    const char *stopped; /* why the search ended; NULL if there was none */
+    double search_s;
+    LIST(Tally) failures;
+} SizeSummary;
+
+/* For --profile. */
+typedef struct {
+    Profile rig;
+    double total_s;
+    double emitting_s;
+    double loading_s;
+    double measuring_s;
+    double compiling_s;
+    size_t compiled;
+    size_t workers;
+} Timing;
+
+typedef struct {
+    const char *job;
+    const char *device;
+    bool cpu_times;
+    Objective objective;
+    ReferenceKind reference;
+    LIST(SizeSummary) results;
+    const Timing *profile;
+} Summary;
+
+extern const Schema as_summary;
+
+/* Each copies what it needs into the arena. */
+SizeSummary summary_of_search(const Search *search, Size size, bool with_trials, Arena *arena);
+SizeSummary summary_of_study(const Study *study, bool with_trials, Arena *arena);
+
+/* `hardware` may be NULL. */
+bool summary_print(const Job *job, const SizeSummary *summary, const char *gpu,
+                   const Hardware *hardware, Error *error);
 /* Says that nothing passed, and gives the commonest cause. Always false. */
-bool summary_fail(const Tuning *tuning, Error *error);
-json_t *summary_profile(const Tuner *tuner, double total, double emitting);
-void summary_print_profile(const json_t *profile);
+bool summary_fail(const Study *study, Error *error);
+Timing summary_timing(const Rig *rig, double total, double emitting);
+void summary_print_timing(const Timing *timing);

@@ -1,16 +1,16 @@
-#include "cli/campaign.h"
+#include "cli/agenda.h"
 
 static bool run_tune(const Options *options, Error *error) {
-    SCOPED(project_close) Project project = {0};
-    SCOPED(campaign_close) Campaign campaign = {0};
-    if (!project_open(&project, options, error) || !campaign_open(&campaign, &project, error))
+    SCOPED(invocation_close) Invocation invocation = {0};
+    SCOPED(agenda_close) Agenda agenda = {0};
+    if (!invocation_open(&invocation, options, error) || !agenda_open(&agenda, &invocation, error))
         return false;
     if (options->slurm)
-        return slurm_submit(&project, error);
+        return slurm_submit(&invocation, error);
     bool tuned = options->config
-                     ? probe_configuration(&campaign, error)
-                     : campaign_start(&campaign, error) && campaign_tune(&campaign, false, error);
-    return tuned && campaign_finish(&campaign, error);
+                     ? probe_configuration(&agenda, error)
+                     : agenda_start(&agenda, error) && agenda_tune(&agenda, false, error);
+    return tuned && agenda_finish(&agenda, error);
 }
 
 const Subcommand command_tune = {

@@ -7,9 +7,9 @@
 
 void compilation_add_options(const Compilation *compilation, Strings *options) {
     Arena *arena = compilation->arena;
-    JSON_EACH(folder, json_object_get(compilation->unit, "include"))
-        strings_add(options, arena, arena_format(arena, "-I%s", json_string_value(folder)));
-    strings_extend(options, arena, json_strings_at(arena, compilation->unit, "flags"));
+    EACH(folder, compilation->unit->include)
+        strings_add(options, arena, arena_format(arena, "-I%s", *folder));
+    strings_extend(options, arena, compilation->unit->flags);
 }
 
 bool compilation_run(Compilation *compilation, Strings argv, const char *input, bool *succeeded,
@@ -31,6 +31,7 @@ bool compilation_run(Compilation *compilation, Strings argv, const char *input, 
             strings_add(&log, arena, line);
     }
     compilation->log = text_join(arena, log, "\n");
+    compilation->interrupted = output.status > ERROR_SIGNAL;
     *succeeded = output.status == 0;
     return true;
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     const Toolchain *toolchain;
-    const json_t *unit;
+    const Unit *unit;
     const Scan *scan;
     const char *text; /* the whole input, macros included */
     Arena *arena;
@@ -15,12 +15,13 @@ typedef struct {
     Strings names;    /* by which the binary knows the kernels, then the variables */
     Strings included; /* every file that was read */
     const char *log;
+    bool interrupted; /* the compiler was killed, or ran out of something */
 } Compilation;
 
 typedef struct {
     /* Gives the compiler's name and version, in the toolchain's arena, or NULL. */
     const char *(*open)(Toolchain *toolchain, Error *error);
-    /* A source that does not compile leaves `binary` empty. An error is a fault of the machine. */
+    /* A source that does not compile leaves `binary` empty. An error ends the whole run. */
     bool (*compile)(Compilation *compilation, Error *error);
 } Compiler;
 

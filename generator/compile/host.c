@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+/* Part of the compiler's name in stores and lock files. Change it when an edit to the headers
+ * changes what an existing kernel compiles to. */
+#define HEADERS_REVISION "cfc97973"
+
 static const char *open_program(Toolchain *toolchain, const char *variable, const char *name,
                                 Error *error) {
     Arena *arena = &toolchain->arena;
@@ -25,16 +29,8 @@ static const char *header_name(const char *path) {
                                                   : compilation_header_name(path);
 }
 
-static Digest headers_digest(void) {
-    Digest digest = {""};
-    for (const Embedded *file = embedded_files; file->path; file++)
-        if (header_name(file->path))
-            digest = DIGEST(digest.hex, file->text);
-    return digest;
-}
-
 static const char *headers_folder(const Toolchain *toolchain, Arena *arena) {
-    return arena_format(arena, "%s/headers-%.8s", toolchain->cache, headers_digest().hex);
+    return arena_format(arena, "%s/headers-%s", toolchain->cache, embedded_build);
 }
 
 static bool write_header(const char *folder, const char *name, const char *text, Error *error) {
@@ -61,8 +57,7 @@ static bool write_headers(const char *folder, Error *error) {
 static const char *open_host(Toolchain *toolchain, Error *error) {
     const char *version = open_program(toolchain, "CXX", "c++", error);
     bool ready = version && write_headers(headers_folder(toolchain, &toolchain->arena), error);
-    return ready ? arena_format(&toolchain->arena, "%s, with headers %.8s", version,
-                                headers_digest().hex)
+    return ready ? arena_format(&toolchain->arena, "%s, with headers " HEADERS_REVISION, version)
                  : NULL;
 }
 
@@ -84,12 +79,11 @@ static const char *with_exports(Compilation *compilation) {
     Arena *arena = compilation->arena;
     SCOPED_BUFFER(text);
     buffer_put(&text, compilation->text);
-    Strings lists = STRINGS("kernels", "variables");
-    for (size_t i = 0; i < lists.count; i++)
-        JSON_EACH(item, json_object_get(compilation->unit, lists.items[i])) {
+    Strings lists[] = {compilation->unit->kernels, compilation->unit->variables};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        EACH(item, lists[i]) {
             const char *name = arena_format(arena, "gs_export_%zu", compilation->names.count);
-            buffer_format(&text, "GS_EXPORT_%s(%s, %s)\n", i ? "VARIABLE" : "KERNEL", name,
-                          json_string_value(item));
+            buffer_format(&text, "GS_EXPORT_%s(%s, %s)\n", i ? "VARIABLE" : "KERNEL", name, *item);
             strings_add(&compilation->names, arena, name);
         }
     return buffer_finish(&text, arena);
@@ -128,15 +122,14 @@ static bool build_kernel(Compilation *compilation, const char *folder, const cha
     const char *object = path_join(arena, folder, "kernel.o");
     Strings compile = process_program(arena, "CXX", "c++");
     Strings link = process_program(arena, "CC", "cc");
-    strings_extend(&compile, arena,
-                   STRINGS("-std=c++20", "-O2", "-w", "-H", "-pipe", "-fPIC", "-fvisibility=hidden",
-                           "-fno-gnu-unique", "-fno-exceptions", "-fno-rtti",
-                           "-fno-threadsafe-statics", "-fno-extern-tls-init",
-                           "-fno-strict-aliasing", "-U_FORTIFY_SOURCE", "-fsanitize=alignment",
-                           "-fsanitize-undefined-trap-on-error", "-include",
-                           path_join(arena, headers, "host/cuda.h"), "-iquote",
-                           path_folder(arena, json_text_at(compilation->unit, "source")), "-c",
-                           source, "-o", object));
+    strings_extend(
+        &compile, arena,
+        STRINGS("-std=c++20", "-O2", "-w", "-H", "-pipe", "-fPIC", "-fvisibility=hidden",
+                "-fno-gnu-unique", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics",
+                "-fno-extern-tls-init", "-fno-strict-aliasing", "-U_FORTIFY_SOURCE",
+                "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error", "-include",
+                path_join(arena, headers, "host/cuda.h"), "-iquote",
+                path_folder(arena, compilation->unit->source), "-c", source, "-o", object));
     add_portable_options(compilation, &compile);
     strings_extend(&compile, arena, STRINGS("-I", headers));
     strings_extend(&link, arena,
@@ -161,8 +154,7 @@ static bool build_c(Compilation *compilation, const char *folder, const char *li
                    STRINGS("-O3", "-H", "-fPIC", "-shared", "-Werror=implicit-function-declaration",
                            "-Werror=int-conversion", "-Wl,-z,defs,-Bsymbolic", "-x", "c", "-", "-o",
                            library, "-lm"));
-    return compilation_run(compilation, argv, json_text_at(compilation->unit, "text"), built,
-                           error);
+    return compilation_run(compilation, argv, compilation->unit->text, built, error);
 }
 
 static bool compile_library(Compilation *compilation, Error *error) {
@@ -170,13 +162,10 @@ static bool compile_library(Compilation *compilation, Error *error) {
     if (!folder)
         return false;
     const char *library = path_join(compilation->arena, folder, "module.so");
-    bool is_c = unit_compiler(compilation->unit) == COMPILER_C;
+    bool is_c = compilation->unit->compiler == COMPILER_C;
     bool built = false;
     bool worked = (is_c ? build_c : build_kernel)(compilation, folder, library, &built, error) &&
                   (!built || file_read(library, &compilation->binary, error));
-    /* A compiler that ran out of disk says nothing about the source, and must not be remembered. */
-    if (worked && !built)
-        worked = file_write(library, arena_new(compilation->arena, 1 << 18, 1), 1 << 18, error);
     folder_remove(folder);
     return worked;
 }

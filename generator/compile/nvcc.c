@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "compile/compiler.h"
-#include "model/plan.h"
+#include "compile/source.h"
 
 #include <string.h>
 
@@ -26,14 +26,13 @@ static const char *open_nvcc(Toolchain *toolchain, Error *error) {
 static const char *with_pointers(const Compilation *compilation, size_t *count) {
     SCOPED_BUFFER(text);
     buffer_put(&text,
-               unit_pragma_constants(compilation->arena, compilation->unit, compilation->text));
+               source_pragma_constants(compilation->unit, compilation->text, compilation->arena));
     buffer_put(&text, compilation->text);
-    JSON_EACH(kernel, json_object_get(compilation->unit, "kernels"))
-        buffer_format(&text, "__device__ void *gs_name_%zu = (void *)%s;\n", (*count)++,
-                      json_string_value(kernel));
-    JSON_EACH(variable, json_object_get(compilation->unit, "variables"))
+    EACH(kernel, compilation->unit->kernels)
+        buffer_format(&text, "__device__ void *gs_name_%zu = (void *)%s;\n", (*count)++, *kernel);
+    EACH(variable, compilation->unit->variables)
         buffer_format(&text, "__device__ void *gs_name_%zu = (void *)&%s;\n", (*count)++,
-                      json_string_value(variable));
+                      *variable);
     return buffer_finish(&text, compilation->arena);
 }
 
@@ -54,10 +53,9 @@ static bool run_nvcc(Compilation *compilation, const char *mode, const char *inp
     Strings argv = {0};
     strings_extend(&argv, arena,
                    STRINGS(program_of(compilation->toolchain, arena), mode, "-arch",
-                           json_text_at(compilation->unit, "arch"), "-frandom-seed=gridsmith",
-                           "-Xcompiler=-H", "-I",
-                           path_folder(arena, json_text_at(compilation->unit, "source")), "-o",
-                           output, input));
+                           compilation->unit->arch, "-frandom-seed=gridsmith", "-Xcompiler=-H",
+                           "-I", path_folder(arena, compilation->unit->source), "-o", output,
+                           input));
     compilation_add_options(compilation, &argv);
     return compilation_run(compilation, argv, NULL, succeeded, error);
 }
@@ -79,8 +77,7 @@ static bool compile_in(Compilation *compilation, const char *folder, Error *erro
     if (!file_read(ptx, &text, error))
         return false;
     read_names(compilation, text.data, names);
-    return file_read(json_flag_at(compilation->unit, "ptx") ? ptx : cubin, &compilation->binary,
-                     error);
+    return file_read(compilation->unit->ptx ? ptx : cubin, &compilation->binary, error);
 }
 
 static bool compile_nvcc(Compilation *compilation, Error *error) {

@@ -30,6 +30,8 @@ static struct {
 } nvrtc;
 /* clang-format on */
 
+enum { NVRTC_OUT_OF_MEMORY = 1 };
+
 static const char prologue[] = "#define INFINITY __builtin_bit_cast(float, 0x7F800000)\n"
                                "#define NAN __builtin_bit_cast(float, 0x7FC00000)\n";
 
@@ -116,14 +118,16 @@ static bool compile_traced(Compilation *compilation, void *program, Strings opti
     for (size_t i = 0; i < lines.count; i++)
         strings_add(&compilation->included, compilation->arena,
                     lines.items[i] + strspn(lines.items[i], " "));
+    compilation->interrupted = status == NVRTC_OUT_OF_MEMORY;
     return status == 0;
 }
 
 static Strings name_expressions(const Compilation *compilation) {
     Arena *arena = compilation->arena;
-    Strings names = json_strings_at(arena, compilation->unit, "kernels");
-    JSON_EACH(variable, json_object_get(compilation->unit, "variables"))
-        strings_add(&names, arena, arena_format(arena, "&%s", json_string_value(variable)));
+    Strings names = {0};
+    strings_extend(&names, arena, compilation->unit->kernels);
+    EACH(variable, compilation->unit->variables)
+        strings_add(&names, arena, arena_format(arena, "&%s", *variable));
     return names;
 }
 
@@ -134,7 +138,7 @@ static void collect(Compilation *compilation, void *program, Strings expressions
         strings_add(&compilation->names, compilation->arena,
                     arena_text(compilation->arena, lowered));
     }
-    if (json_flag_at(compilation->unit, "ptx"))
+    if (compilation->unit->ptx)
         fetch(program, nvrtc.GetPTXSize, nvrtc.GetPTX, &compilation->binary);
     else
         fetch(program, nvrtc.GetCUBINSize, nvrtc.GetCUBIN, &compilation->binary);
@@ -147,8 +151,8 @@ static bool attempt(Compilation *compilation, const Headers *headers, const char
     SCOPED_BUFFER(log);
     void *program = NULL;
     nvrtc.CreateProgram(&program, arena_format(arena, "%s%s", prologue, compilation->text),
-                        json_text_at(compilation->unit, "source"), (int)headers->names.count,
-                        headers->texts.items, headers->names.items);
+                        compilation->unit->source, (int)headers->names.count, headers->texts.items,
+                        headers->names.items);
     for (size_t i = 0; i < expressions.count; i++)
         nvrtc.AddNameExpression(program, expressions.items[i]);
     bool compiled =
@@ -170,7 +174,7 @@ static bool compile_for(Compilation *compilation, const Headers *headers, const 
 /* PTX comes from the oldest architecture for which it also assembles. A source that asks which
  * architecture it is on could take an unchecked path there, so it keeps the tuned one. */
 static bool compile_nvrtc(Compilation *compilation, Error *error) {
-    const char *arch = json_text_at(compilation->unit, "arch");
+    const char *arch = compilation->unit->arch;
     Headers headers = nvrtc_headers(compilation);
     Strings archs = supported_archs(compilation->arena);
     int position = strings_find(
@@ -179,7 +183,7 @@ static bool compile_nvrtc(Compilation *compilation, Error *error) {
         return fail(error, ERROR_MISSING,
                     "this CUDA toolkit cannot compile for %s, only for %s; install one that can",
                     arch, text_join(compilation->arena, archs, " "));
-    bool portable = json_flag_at(compilation->unit, "ptx") && !compilation->scan->reads_arch;
+    bool portable = compilation->unit->ptx && !compilation->scan->reads_arch;
     for (size_t i = 0; portable && i < archs.count && i < (size_t)position; i++)
         if ((i == 0 || text_ends_with(archs.items[i], "0")) &&
             compile_for(compilation, &headers, archs.items[i]))

@@ -75,8 +75,8 @@ Headers nvrtc_headers(const Compilation *compilation) {
     for (const Embedded *file = embedded_files; file->path; file++)
         if (compilation_header_name(file->path))
             add(&headers, arena, compilation_header_name(file->path), file->text);
-    JSON_EACH_KEY(name, scan->marked)
-        add_without_mark(&headers, arena, name, json_text_at(scan->marked, name));
+    EACH(header, scan->marked)
+        add_without_mark(&headers, arena, header->name, header->text);
     for (size_t i = 0; i < scan->foreign.count; i++)
         if (!add_standard(&headers, arena, scan->foreign.items[i]))
             add_from_toolkit(&headers, compilation, toolkit, scan->foreign.items[i]);

@@ -1,19 +1,16 @@
 #include "compile/pool.h"
 
-#include "base/embedded.h"
 #include "compile/cache.h"
-#include "compile/service.h"
+#include "model/identity.h"
 
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Raise this when a change here makes the same unit compile to something else. */
-#define RECIPE "1"
+enum { MAX_ATTEMPTS = 3 };
 
 void pool_open(Pool *pool, Toolchain *toolchain, size_t workers, double timeout) {
-    *pool = (Pool){toolchain, timeout, memory_new(workers, sizeof(Seat)), workers,
-                   .entries = json_array()};
+    *pool = (Pool){toolchain, timeout, memory_new(workers, sizeof(Seat)), workers};
 }
 
 void pool_close(Pool *pool) {
@@ -25,54 +22,58 @@ void pool_close(Pool *pool) {
         worker_stop(&pool->seats[i].worker);
     free(pool->seats);
     free(pool->waiting);
-    json_decref(pool->entries);
     digest_map_free(&pool->builds);
     arena_free(&pool->arena);
 }
 
-static void settle(Pool *pool, Build *build, json_t *entry) {
-    json_decref(build->request);
-    build->request = NULL;
-    build->entry = entry;
-    json_array_append_new(pool->entries, entry);
+static void settle(Build *build, BuildState state) {
+    arena_free(&build->commissioned);
+    build->state = state;
 }
 
-Build *pool_request(Pool *pool, const json_t *unit, Error *error) {
-    const char *version = toolchain_version(pool->toolchain, unit_compiler(unit), error);
-    const json_t *files = version ? toolchain_sources(pool->toolchain, unit, error) : NULL;
-    if (!files)
+static void enqueue(Pool *pool, Build *build) {
+    build->state = BUILD_WANTED;
+    pool->waiting = memory_grow(pool->waiting, pool->waiting_count, sizeof(Build *));
+    pool->waiting[pool->waiting_count++] = build;
+}
+
+Build *pool_request(Pool *pool, const Unit *unit, Error *error) {
+    SCOPED_ARENA(arena);
+    Pairs files = {0};
+    const char *version = toolchain_version(pool->toolchain, unit->compiler, error);
+    if (!version ||
+        !toolchain_add_sources(pool->toolchain, unit, SOURCES_NAMED, &files, &arena, error))
         return NULL;
-    Digest sources = json_digest(files);
-    Digest key = DIGEST(RECIPE, version, sources.hex, json_digest(unit).hex);
+    Digest key = identity_of_binary(unit, files, version);
     Build *build = digest_map_get(&pool->builds, key);
     if (!build) {
         build = arena_new(&pool->arena, 1, sizeof *build);
-        build->key = key;
+        build->state = cache_find(pool->toolchain, key, &build->binary, &pool->arena) ? BUILD_DONE
+                                                                                      : BUILD_IDLE;
         digest_map_set(&pool->builds, key, build);
-        settle(pool, build, cache_find(pool->toolchain, key));
     }
-    if (!build->entry && !build->request) {
-        build->request = json_pack("{ss sO ss sf}", "key", key.hex, "unit", unit, "sources",
-                                   sources.hex, "timeout", pool->timeout);
-        pool->waiting = memory_grow(pool->waiting, pool->waiting_count, sizeof(Build *));
-        pool->waiting[pool->waiting_count++] = build;
+    if (build->state == BUILD_IDLE) {
+        build->commission =
+            (Commission){key, *unit, typed_digest(TYPED(as_pairs, &files)), pool->timeout};
+        schema_own(&as_commission, &build->commission, &build->commissioned);
+        enqueue(pool, build);
     }
     return build;
 }
 
-static json_t *obituary(const Pool *pool, Seat *seat) {
+static Binary obituary(Pool *pool, Seat *seat) {
     int signal = worker_stop(&seat->worker) - ERROR_SIGNAL;
-    seat->build->timed_out = signal == SIGALRM;
-    seat->build->transient = signal != SIGALRM;
     if (signal == SIGALRM)
-        return json_pack("{so}", "log",
-                         json_sprintf("error: the compiler had not finished after %g s; simplify "
-                                      "the kernel, or raise --compile-timeout",
-                                      pool->timeout));
-    return json_pack(
-        "{so}", "log",
-        json_sprintf("error: the compile worker died (%s); if memory ran out, try fewer --jobs",
-                     signal > 0 ? strsignal(signal) : "it exited"));
+        return (Binary){.blame = BLAME_TIME_LIMIT,
+                        .log = arena_format(&pool->arena,
+                                            "error: the compiler had not finished after %g s; "
+                                            "simplify the kernel, or raise --compile-timeout",
+                                            pool->timeout)};
+    return (Binary){.blame = BLAME_MACHINE,
+                    .log = arena_format(
+                        &pool->arena,
+                        "error: the compile worker died (%s); if memory ran out, try fewer --jobs",
+                        signal > 0 ? strsignal(signal) : "it exited")};
 }
 
 static Build *vacate(Pool *pool, Seat *seat) {
@@ -88,12 +89,18 @@ static bool collect(Pool *pool, Seat *seat, Error *error) {
         worker_stop(&seat->worker);
         return true;
     }
-    json_t *reply = channel_receive(seat->worker.channel);
-    json_t *entry = reply ? reply : obituary(pool, seat);
-    settle(pool, vacate(pool, seat), entry);
+    Delivery delivery = {0};
+    bool answered = channel_receive(seat->worker.channel, &as_delivery, &delivery, &pool->arena);
+    Build *build = vacate(pool, seat);
+    build->binary = answered ? delivery.binary : obituary(pool, seat);
+    if (build->binary.blame == BLAME_MACHINE && ++build->attempts < MAX_ATTEMPTS) {
+        enqueue(pool, build);
+        return true;
+    }
+    settle(build, delivery.complaint ? BUILD_IDLE : BUILD_DONE);
     pool->compiled++;
-    return !json_object_get(entry, "error") ||
-           fail(error, (int)json_integer_at(entry, "kind"), "%s", json_text_at(entry, "error"));
+    return !delivery.complaint ||
+           fail(error, (int)delivery.complaint->kind, "%s", delivery.complaint->message);
 }
 
 static bool assign(Pool *pool, Seat *seat, Error *error) {
@@ -108,7 +115,8 @@ static bool assign(Pool *pool, Seat *seat, Error *error) {
     memmove(&pool->waiting[first], &pool->waiting[first + 1],
             (--pool->waiting_count - first) * sizeof(Build *));
     channel_send(seat->worker.channel,
-                 seat->build->request); /* a dead worker shows up in the next poll */
+                 TYPED(as_commission,
+                       &seat->build->commission)); /* a dead worker shows up in the next poll */
     return true;
 }
 
@@ -124,11 +132,11 @@ bool pool_pump(Pool *pool, Error *error) {
 
 void pool_cancel(Pool *pool) {
     while (pool->waiting_count)
-        settle(pool, pool->waiting[--pool->waiting_count], NULL);
+        settle(pool->waiting[--pool->waiting_count], BUILD_IDLE);
     for (Seat *seat = pool->seats; seat < pool->seats + pool->seat_count; seat++)
         if (seat->build) {
             worker_stop(&seat->worker);
-            settle(pool, vacate(pool, seat), NULL);
+            settle(vacate(pool, seat), BUILD_IDLE);
         }
 }
 
@@ -143,7 +151,7 @@ bool pool_wait(Pool *pool, const Build *build, Error *error) {
     Worker **workers = arena_new(&arena, pool->seat_count, sizeof(Worker *));
     size_t count = pool_workers(pool, workers);
     while (process_check(error) && pool_pump(pool, error)) {
-        if (build->entry)
+        if (build->state == BUILD_DONE)
             return true;
         worker_poll(workers, count, 1);
     }

@@ -2,16 +2,18 @@
 #pragma once
 
 #include "base/worker.h"
-#include "compile/toolchain.h"
+#include "compile/service.h"
+
+typedef enum { BUILD_IDLE, BUILD_WANTED, BUILD_DONE } BuildState;
 
 typedef struct {
-    Digest key;
-    json_t *entry;  /* once it is done: see compile/cache.h */
-    bool transient; /* it failed because its worker died, which may not happen again */
-    bool timed_out;
+    BuildState state;
+    Binary binary;   /* once it is done */
     double priority; /* the highest goes first; its owner may change it while it waits */
 
-    json_t *request; /* while it waits or runs */
+    Commission commission; /* while it is wanted */
+    Arena commissioned;
+    int attempts;
 } Build;
 
 typedef struct {
@@ -31,7 +33,6 @@ typedef struct {
     Build **waiting;
     size_t waiting_count;
     DigestMap builds;
-    json_t *entries;
     Arena arena;
 } Pool;
 
@@ -39,7 +40,7 @@ void pool_open(Pool *pool, Toolchain *toolchain, size_t workers, double timeout)
 void pool_close(Pool *pool);
 
 /* The pool owns the build. NULL if a source or the compiler is missing. */
-Build *pool_request(Pool *pool, const json_t *unit, Error *error);
+Build *pool_request(Pool *pool, const Unit *unit, Error *error);
 /* Takes in the answers that worker_poll saw, and gives idle workers more to do. */
 bool pool_pump(Pool *pool, Error *error);
 /* Abandons every build that is not done. */
@@ -48,7 +49,3 @@ void pool_cancel(Pool *pool);
 bool pool_wait(Pool *pool, const Build *build, Error *error);
 /* Adds the pool's workers to a list with room for them, and gives their number. */
 size_t pool_workers(Pool *pool, Worker **workers);
-
-static inline bool build_succeeded(const Build *build) {
-    return json_object_get(build->entry, "hash") != NULL;
-}

@@ -61,9 +61,9 @@ static bool scan_file(const Scanner *scanner, const char *path, const char *name
 
 static bool scan_text(const Scanner *scanner, const char *path, const char *text, Error *error) {
     Scan *scan = scanner->scan;
-    json_object_set_new(scan->files, path, json_string(digest_of_text(text).hex));
+    pairs_set(&scan->files, &scan->arena, path, digest_of_text(text).hex);
     scan->reads_arch |= strstr(text, "__CUDA_ARCH") != NULL;
-    if (json_object_size(scan->files) > MAX_FILES)
+    if (scan->files.count > MAX_FILES)
         return fail(error, ERROR_INPUT, "%s: a source may include at most %d files", path,
                     MAX_FILES);
     for (const char *line = text; line; line = strchr(line, '\n'), line = line ? line + 1 : NULL) {
@@ -82,8 +82,8 @@ static bool scan_file(const Scanner *scanner, const char *path, const char *name
     const char *full = path_join(&scan->arena, scanner->folder, path);
     SCOPED_BUFFER(text);
     if (name && file_read(full, &text, error) && text_starts_with(text.data, "\xEF\xBB\xBF"))
-        json_object_set_new(scan->marked, name, json_string(path));
-    if (json_object_get(scan->files, path))
+        pairs_set(&scan->marked, &scan->arena, name, path);
+    if (pairs_get(scan->files, path))
         return true;
     if (!file_read_text(full, &text, error))
         return false;
@@ -92,19 +92,13 @@ static bool scan_file(const Scanner *scanner, const char *path, const char *name
     return scan_text(scanner, path, text.data, error);
 }
 
-bool scan_unit(Scan *scan, const char *folder, const json_t *unit, Error *error) {
-    *scan = (Scan){.files = json_object(), .marked = json_object()};
-    Scanner scanner = {scan, folder, json_strings_at(&scan->arena, unit, "include")};
-    const char *source = json_text_at(unit, "source");
-    if (!json_flag_at(unit, "builtin"))
-        return scan_file(&scanner, source, NULL, error);
-    scan->text = embedded_text(source);
-    json_object_set_new(scan->files, source, json_string(embedded_build));
-    return true;
+bool scan_unit(Scan *scan, const char *folder, const Unit *unit, Error *error) {
+    if (unit->builtin)
+        scan->text = embedded_text(unit->source);
+    return unit->builtin ||
+           scan_file(&(Scanner){scan, folder, unit->include}, unit->source, NULL, error);
 }
 
 void scan_free(Scan *scan) {
-    json_decref(scan->files);
-    json_decref(scan->marked);
     arena_free(&scan->arena);
 }

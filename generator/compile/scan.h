@@ -3,19 +3,20 @@
  * compiler reports those. */
 #pragma once
 
-#include "base/json.h"
+#include "model/unit.h"
 
 typedef struct {
     const char *text;  /* of the source, less any BOM and CRs */
-    json_t *files;     /* {path: digest}, the source first */
-    json_t *marked;    /* {name as included: path} of headers that start with a BOM */
+    Pairs files;       /* digests by path, the source first */
+    Pairs marked;      /* paths of headers that start with a BOM, by the name that includes them */
     Strings foreign;   /* names that are none of the user's files */
     bool has_computed; /* some #include names no file outright */
     bool reads_arch;   /* some file mentions __CUDA_ARCH__ */
     Arena arena;
 } Scan;
 
-bool scan_unit(Scan *scan, const char *folder, const json_t *unit, Error *error);
+/* Fills a zeroed scan. */
+bool scan_unit(Scan *scan, const char *folder, const Unit *unit, Error *error);
 void scan_free(Scan *scan);
 /* Drops "./" and "folder/../", so that one file has one name. */
 char *scan_tidy_path(Arena *arena, const char *path);

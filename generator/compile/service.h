@@ -1,8 +1,22 @@
-/* The inside of a compile worker. */
+/* The inside of a compile worker, and its messages. */
 #pragma once
 
+#include "base/worker.h"
 #include "compile/toolchain.h"
 
-/* A WorkerMain whose context is the Toolchain. It takes {key, unit, sources, timeout}, and answers
- * with a cache entry, or with {error, kind} for a fault that is not the unit's. */
+typedef struct {
+    Digest key; /* in the cache */
+    Unit unit;
+    Digest sources; /* as they were when the key was made */
+    double timeout;
+} Commission;
+
+typedef struct {
+    Binary binary;
+    const Complaint *complaint; /* about something other than the unit */
+} Delivery;
+
+extern const Schema as_commission, as_delivery;
+
+/* A WorkerMain whose context is the Toolchain. */
 void compile_service(int channel, const void *context);

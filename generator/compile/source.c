@@ -5,20 +5,16 @@
 
 #include <string.h>
 
-static json_t *macros_of(const json_t *unit) {
-    json_t *macros = json_object();
-    json_object_update(macros, json_object_get(unit, "parameters"));
-    json_object_update(macros, json_object_get(unit, "defines"));
-    return macros;
-}
-
-bool source_expand(const json_t *unit, const Scan *scan, const char *folder, Arena *arena,
+bool source_expand(const Unit *unit, const Scan *scan, const char *folder, Arena *arena,
                    const char **text, Strings *included, Error *error) {
-    const char *source = json_text_at(unit, "source");
-    *text = json_object_get(unit, "text") ? json_text_at(unit, "text") : scan->text;
+    const char *source = unit->source;
+    *text = unit->text ? unit->text : scan->text;
     if (!text_ends_with(source, ".m4"))
         return true;
-    SCOPED_JSON *macros = macros_of(unit);
+    Pairs values = unit_macros(unit, arena);
+    Macros macros = {0};
+    EACH(value, values)
+        m4_define(arena, &macros, M4_TEXT(value->name, value->text));
     const char *beside = path_folder(arena, source);
     Strings read = {0};
     bool expanded = m4_expand(&(Template){*text, "gs_", macros, path_join(arena, folder, beside)},
@@ -40,45 +36,57 @@ static void put_check(Buffer *out, const char *name, const char *value) {
         name, value);
 }
 
-static void put_macros(Buffer *out, const json_t *unit) {
-    const json_t *parameters = json_object_get(unit, "parameters");
-    const json_t *defines = json_object_get(unit, "defines");
-    JSON_EACH_KEY(name, parameters)
-        buffer_format(out, "#define GRIDSMITH_%1$s %2$s\n#define %1$s GRIDSMITH_%1$s\n", name,
-                      json_text_at(parameters, name));
-    JSON_EACH_KEY(name, defines)
-        buffer_format(out, "#define %s %s\n", name, json_text_at(defines, name));
+static void put_macros(Buffer *out, const Unit *unit) {
+    EACH(macro, unit->parameters)
+        buffer_format(out, "#define GRIDSMITH_%1$s %2$s\n#define %1$s GRIDSMITH_%1$s\n",
+                      macro->name, macro->text);
+    EACH(macro, unit->defines)
+        buffer_format(out, "#define %s %s\n", macro->name, macro->text);
 }
 
-const char *source_with_macros(const json_t *unit, const char *text, Arena *arena) {
-    const json_t *parameters = json_object_get(unit, "parameters");
+const char *source_with_macros(const Unit *unit, const char *text, Arena *arena) {
     SCOPED_BUFFER(out);
     put_macros(&out, unit);
     if (strstr(text, "kernel_tuner")) /* under which a kernel for that tuner hides its defaults */
         buffer_put(&out, "#ifndef kernel_tuner\n#define kernel_tuner 1\n#endif\n");
-    buffer_format(&out, "#line 1 %s\n%s\n\n", text_c_literal(arena, json_text_at(unit, "source")),
-                  text);
-    JSON_EACH_KEY(name, parameters) {
+    buffer_format(&out, "#line 1 %s\n%s\n\n", text_c_literal(arena, unit->source), text);
+    EACH(macro, unit->parameters) {
         buffer_put(&out, "#line 1 \"gridsmith\"\n");
-        put_check(&out, name, json_text_at(parameters, name));
+        put_check(&out, macro->name, macro->text);
     }
     return buffer_finish(&out, arena);
 }
 
 /* NVRTC has no push_macro. The flag is for one shielded header that includes another. */
-const char *source_shielded_include(const json_t *unit, const char *path, Arena *arena) {
+const char *source_shielded_include(const Unit *unit, const char *path, Arena *arena) {
     SCOPED_BUFFER(out);
     buffer_format(&out,
                   "#ifdef GRIDSMITH__SHIELD\n#include \"%s\"\n#else\n#define GRIDSMITH__SHIELD\n",
                   path);
-    JSON_EACH_KEY(name, json_object_get(unit, "parameters"))
-        buffer_format(&out, "#undef %s\n", name);
-    JSON_EACH_KEY(name, json_object_get(unit, "defines"))
-        if (!strchr(name, '_') &&
-            !text_equal(name, "NDEBUG")) /* others may be meant for the header */
-            buffer_format(&out, "#undef %s\n", name);
+    EACH(macro, unit->parameters)
+        buffer_format(&out, "#undef %s\n", macro->name);
+    EACH(macro, unit->defines)
+        if (!strchr(macro->name, '_') &&
+            !text_equal(macro->name, "NDEBUG")) /* others may be meant for the header */
+            buffer_format(&out, "#undef %s\n", macro->name);
     buffer_format(&out, "#include \"%s\"\n#undef GRIDSMITH__SHIELD\n", path);
     put_macros(&out, unit);
     buffer_put(&out, "#endif\n");
     return buffer_finish(&out, arena);
+}
+
+const char *source_pragma_constants(const Unit *unit, const char *text, Arena *arena) {
+    SCOPED_BUFFER(constants);
+    Pairs macros = unit_macros(unit, arena);
+    Strings named = {0};
+    for (const char *at = text; (at = strstr(at, "pragma unroll")); at++)
+        strings_extend(
+            &named, arena,
+            text_split(arena, arena_copy(arena, at, strcspn(at, "\n")), " \t()?:+-*/%<>=!&|,"));
+    EACH(macro, macros) {
+        int64_t value = 0;
+        if (strings_find(named, macro->name) >= 0 && text_to_integer(macro->text, &value))
+            buffer_format(&constants, "constexpr auto %s = %ld;\n", macro->name, value);
+    }
+    return buffer_finish(&constants, arena);
 }

@@ -1,6 +1,7 @@
 #include "compile/toolchain.h"
 
 #include "base/file.h"
+#include "compile/c_function.h"
 #include "compile/compiler.h"
 
 const Compiler *const compilers[COMPILER_COUNT] = {
@@ -11,7 +12,7 @@ const Compiler *const compilers[COMPILER_COUNT] = {
 };
 
 void toolchain_close(Toolchain *toolchain) {
-    json_decref(toolchain->scans);
+    digest_map_free(&toolchain->sources);
     arena_free(&toolchain->arena);
 }
 
@@ -24,47 +25,48 @@ const char *toolchain_version(Toolchain *toolchain, CompilerKind kind, Error *er
     return toolchain->versions[kind];
 }
 
-const json_t *toolchain_sources(Toolchain *toolchain, const json_t *unit, Error *error) {
-    SCOPED_ARENA(arena);
-    const char *key = arena_format(&arena, "%s %s", json_text_at(unit, "source"),
-                                   json_line(&arena, json_object_get(unit, "include")));
-    if (!toolchain->scans)
-        toolchain->scans = json_object();
-    if (!json_object_get(toolchain->scans, key)) {
-        SCOPED(scan_free) Scan scan = {0};
-        if (!scan_unit(&scan, toolchain->folder, unit, error))
-            return NULL;
-        json_object_set(toolchain->scans, key, scan.files);
+bool toolchain_add_sources(Toolchain *toolchain, const Unit *unit, Sources which, Pairs *files,
+                           Arena *arena, Error *error) {
+    SCOPED(scan_free) Scan scan = {0};
+    bool asks_compiler = which == SOURCES_ALL && unit->compiler == COMPILER_C;
+    Digest key = DIGEST(unit->source, text_join(&scan.arena, unit->include, "\n"),
+                        asks_compiler ? "all" : "");
+    Pairs *known = digest_map_get(&toolchain->sources, key);
+    if (!known) {
+        if (!scan_unit(&scan, toolchain->folder, unit, error) ||
+            (asks_compiler &&
+             !c_add_dependencies(toolchain->folder, unit, &scan.files, &scan.arena, error)))
+            return false;
+        known = arena_copy(&toolchain->arena, &scan.files, sizeof scan.files);
+        schema_own(&as_pairs, known, &toolchain->arena);
+        digest_map_set(&toolchain->sources, key, known);
     }
-    return json_object_get(toolchain->scans, key);
+    if (files->count)
+        pairs_merge(files, arena, *known);
+    else
+        EACH(file, *known)
+            *LIST_ADD(arena, files) = *file;
+    return true;
 }
 
-const char *toolchain_changed_file(const Toolchain *toolchain, const json_t *files) {
+const char *toolchain_changed_file(const Toolchain *toolchain, Pairs files) {
     SCOPED_ARENA(arena);
-    JSON_EACH_KEY(path, files)
-        if (!text_equal(file_text_digest(path_join(&arena, toolchain->folder, path)).hex,
-                        json_text_at(files, path)))
-            return path;
+    EACH(file, files)
+        if (!text_equal(file_text_digest(path_join(&arena, toolchain->folder, file->name)).hex,
+                        file->text))
+            return file->name;
     return NULL;
 }
 
-json_t *unit_for_target(const json_t *unit, Target target) {
-    json_t *copy = json_copy((json_t *)unit);
-    if (!json_object_get(copy, "arch") || text_equal(target.arch, "host"))
-        json_object_set_new(copy, "arch", json_string(target.arch));
-    if (target.nvcc)
-        json_object_set_new(copy, "nvcc", json_true());
-    return copy;
+Unit unit_for_target(Unit unit, Target target) {
+    unit.compiler = target_compiler(target);
+    if (!unit.arch || unit.compiler == COMPILER_HOST)
+        unit.arch = target.arch;
+    return unit;
 }
 
 CompilerKind target_compiler(Target target) {
     return text_equal(target.arch, "host") ? COMPILER_HOST
            : target.nvcc                   ? COMPILER_NVCC
                                            : COMPILER_NVRTC;
-}
-
-CompilerKind unit_compiler(const json_t *unit) {
-    if (text_equal(json_text_at(unit, "language"), "c"))
-        return COMPILER_C;
-    return target_compiler((Target){json_text_at(unit, "arch"), json_flag_at(unit, "nvcc")});
 }

@@ -1,26 +1,7 @@
-/* The compilers on this machine, opened when first needed.
- *
- * A unit, the thing compiled, is a JSON object:
- *
- *   source      a path from the script's folder; with `builtin`, the path of an embedded file
- *   text        stands in for the source's own text; with `language` "c" it is C for the CPU
- *   parameters, defines   macros, each an object of strings
- *   flags, include        lists of strings
- *   kernels, variables    the names to look up afterwards
- *   arch        the target: "sm_90", or "host"
- *   nvcc        true for nvcc in place of NVRTC
- *   ptx         true for PTX that later architectures can also run, in place of a cubin */
+/* The compilers on this machine, opened when first needed, and the files that they read. */
 #pragma once
 
-#include "base/json.h"
-
-typedef enum {
-    COMPILER_NVRTC,
-    COMPILER_NVCC,
-    COMPILER_HOST,
-    COMPILER_C,
-    COMPILER_COUNT
-} CompilerKind;
+#include "model/unit.h"
 
 typedef struct {
     const char *folder; /* the script's */
@@ -28,7 +9,7 @@ typedef struct {
 
     const char *toolkit;
     const char *versions[COMPILER_COUNT];
-    json_t *scans;
+    DigestMap sources;
     Arena arena;
 } Toolchain;
 
@@ -37,17 +18,23 @@ typedef struct {
     bool nvcc;
 } Target;
 
+typedef enum {
+    SOURCES_NAMED, /* what #include lines name outright, which takes no compiler to find */
+    SOURCES_ALL,   /* for C, also all that the compiler lists; CUDA's are in a binary's `extras` */
+} Sources;
+
 void toolchain_close(Toolchain *toolchain);
 
 /* Such as "nvrtc 13.0.88". NULL if the compiler is missing. */
 const char *toolchain_version(Toolchain *toolchain, CompilerKind kind, Error *error);
-/* The unit's source and what it includes by name, as {path: digest}. The toolchain owns it. */
-const json_t *toolchain_sources(Toolchain *toolchain, const json_t *unit, Error *error);
-/* The first file of {path: digest} that has changed, or NULL. */
-const char *toolchain_changed_file(const Toolchain *toolchain, const json_t *files);
-/* A copy of the unit for this target. An architecture that the unit names itself stays. */
-json_t *unit_for_target(const json_t *unit, Target target);
-CompilerKind unit_compiler(const json_t *unit);
+/* Adds the digests of the unit's source and what it includes, by path. */
+bool toolchain_add_sources(Toolchain *toolchain, const Unit *unit, Sources which, Pairs *files,
+                           Arena *arena, Error *error);
+/* The first of these files that no longer has its digest, or NULL. */
+const char *toolchain_changed_file(const Toolchain *toolchain, Pairs files);
+
+/* An architecture that the unit names itself stays. */
+Unit unit_for_target(Unit unit, Target target);
 CompilerKind target_compiler(Target target);
 
 /* The folder of the CUDA toolkit, or NULL. */

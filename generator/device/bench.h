@@ -1,10 +1,10 @@
 /* The state of a device worker: the device, its helper kernels, and one problem's data. */
 #pragma once
 
+#include "device/device.h"
 #include "device/kernels/findings.h"
 #include "device/nvml.h"
-#include "model/job.h"
-#include "model/plan.h"
+#include "runtime/call.h"
 #include "runtime/timer.h"
 
 enum { GUARD_BYTES = 256 << 10, MAX_REGIONS = 5 * GS_MAX_ARGUMENTS };
@@ -26,9 +26,10 @@ typedef struct {
 typedef struct {
     gs_mismatches mismatches[GS_MAX_ARGUMENTS];
     gs_bits sums[MAX_REGIONS];
-} Findings;
+} Evidence;
 
 typedef struct {
+    const Device *owner;
     const Job *job;
     gs_driver driver;
     int device;
@@ -41,8 +42,8 @@ typedef struct {
     gs_address findings;
     gs_address regions;
 
-    json_t *problem;
-    Plan plan; /* of the problem: only its data arguments count */
+    Problem problem;
+    Arena problem_arena;
     Slot slots[GS_MAX_ARGUMENTS];
     struct {
         gs_region extent[MAX_REGIONS];
@@ -53,9 +54,9 @@ typedef struct {
     } watched;
 } Bench;
 
-/* Retains the device's context, and loads the helper kernels. */
-bool bench_open(Bench *bench, const json_t *helpers, Error *error);
-bool bench_load_module(const Bench *bench, const json_t *binary, void **module, Error *error);
+/* Loads the helper kernels. */
+bool bench_open(Bench *bench, const Problem *problem, Error *error);
+bool bench_load_module(const Bench *bench, const Image *image, void **module, Error *error);
 /* True if `status` is 0; else an error about the device. */
 bool bench_succeeded(const Bench *bench, int status, Error *error);
 

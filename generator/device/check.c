@@ -25,20 +25,20 @@ static int run_helper(const Bench *bench, void *kernel, int64_t rows, void **par
     return gs_enqueue(&bench->driver, NULL, kernel, &shape, parameters);
 }
 
-static int gather(const Bench *bench, size_t first_region, bool compare, Findings *findings) {
+static int gather(const Bench *bench, size_t first_region, bool compare, Evidence *findings) {
     const gs_driver *driver = &bench->driver;
     gs_address regions = bench->regions + first_region * sizeof(gs_region);
-    gs_address sums = bench->findings + offsetof(Findings, sums) + first_region * sizeof(gs_bits);
+    gs_address sums = bench->findings + offsetof(Evidence, sums) + first_region * sizeof(gs_bits);
     GS_TRY(driver->set8(bench->findings, 0, sizeof *findings, NULL));
     GS_TRY(run_helper(bench, bench->checksum, (int64_t)(bench->watched.count - first_region),
                       (void *[]){&regions, &sums}));
-    for (size_t i = 0; compare && i < bench->plan.argument_count; i++) {
-        Argument argument = bench->plan.arguments[i];
+    for (size_t i = 0; compare && i < bench->problem.arguments.count; i++) {
+        Argument argument = bench->problem.arguments.items[i];
         Slot slot = bench->slots[i];
         gs_address found = bench->findings + i * sizeof(gs_mismatches);
-        if (role_is_checked(argument.role))
+        if (gs_kind_is(argument.kind, GS_CHECKED))
             GS_TRY(run_helper(bench, bench->compare, 1,
-                              (void *[]){&slot.live.data, &slot.want, &argument.count,
+                              (void *[]){&slot.live.data, &slot.want, &argument.count.number,
                                          &argument.type, &argument.tolerance, &found}));
     }
     GS_TRY(driver->download(findings, bench->findings, sizeof *findings, NULL));
@@ -46,7 +46,7 @@ static int gather(const Bench *bench, size_t first_region, bool compare, Finding
 }
 
 int check_remember(Bench *bench, size_t first) {
-    Findings findings;
+    Evidence findings;
     if (first == bench->watched.count)
         return 0;
     GS_TRY(bench->driver.upload(bench->regions, bench->watched.extent,
@@ -58,13 +58,13 @@ int check_remember(Bench *bench, size_t first) {
 }
 
 int check_poison(const Bench *bench) {
-    for (size_t i = 0; i < bench->plan.argument_count; i++) {
-        Argument argument = bench->plan.arguments[i];
+    for (size_t i = 0; i < bench->problem.arguments.count; i++) {
+        Argument argument = bench->problem.arguments.items[i];
         Slot slot = bench->slots[i];
-        if (argument.role == ROLE_OUTPUT)
+        if (argument.kind == GS_OUTPUT)
             GS_TRY(run_helper(
                 bench, bench->spoil, 1,
-                (void *[]){&slot.live.data, &slot.want, &argument.count, &argument.type}));
+                (void *[]){&slot.live.data, &slot.want, &argument.count.number, &argument.type}));
     }
     return 0;
 }
@@ -78,16 +78,16 @@ static void describe_mismatch(Buffer *text, const Argument *argument, size_t ind
     gs_bits poison =
         gs_poison(argument->type, want) & ~0ULL >> (64 - 8 * gs_size_of(argument->type));
     buffer_format(text, "\n%s[%zu] is %s%s, expected %s", argument->name, index, got_text,
-                  argument->role == ROLE_OUTPUT && got == poison ? " (never written)" : "",
+                  argument->kind == GS_OUTPUT && got == poison ? " (never written)" : "",
                   want_text);
 }
 
 /* Only a small window round the first mismatch crosses the bus. */
 static int describe_mismatches(const Bench *bench, size_t position, gs_mismatches found,
                                Buffer *text) {
-    const Argument *argument = &bench->plan.arguments[position];
+    const Argument *argument = &bench->problem.arguments.items[position];
     size_t first = ~found.first_inverted;
-    size_t count = LESSER(argument->count - first, SHOWN_WINDOW);
+    size_t count = LESSER((size_t)argument->count.number - first, SHOWN_WINDOW);
     size_t size = gs_size_of(argument->type);
     gs_bits got[SHOWN_WINDOW];
     gs_bits want[SHOWN_WINDOW];
@@ -96,8 +96,8 @@ static int describe_mismatches(const Bench *bench, size_t position, gs_mismatche
     GS_TRY(bench->driver.download(want, bench->slots[position].want + first * size, count * size,
                                   NULL));
     GS_TRY(bench->driver.stream_wait(NULL));
-    buffer_format(text, "%llu of the %zu values of '%s' are wrong:", found.count, argument->count,
-                  argument->name);
+    buffer_format(text, "%llu of the %zu values of '%s' are wrong:", found.count,
+                  (size_t)argument->count.number, argument->name);
     for (size_t i = 0, shown = 0; i < count && shown < SHOWN_MISMATCHES; i++) {
         gs_bits got_bits = gs_load(argument->type, got, i);
         gs_bits want_bits = gs_load(argument->type, want, i);
@@ -108,14 +108,14 @@ static int describe_mismatches(const Bench *bench, size_t position, gs_mismatche
 }
 
 int check_launch(const Bench *bench, const Plan *plan, bool compare, Result *result, Arena *arena) {
-    Findings findings;
+    Evidence findings;
     GS_TRY(gather(bench, 0, compare, &findings));
     for (size_t i = 0; i < bench->watched.count && result->status == STATUS_OK; i++)
         if (findings.sums[i] != bench->watched.sums[i])
             result_set_failure(result, arena, STATUS_OVERRUN, "it wrote %s '%s'",
                                bench->watched.offence[i],
-                               plan->arguments[bench->watched.argument[i]].name);
-    for (size_t i = 0; i < bench->plan.argument_count && result->status == STATUS_OK; i++)
+                               plan->arguments.items[bench->watched.argument[i]].name);
+    for (size_t i = 0; i < bench->problem.arguments.count && result->status == STATUS_OK; i++)
         if (findings.mismatches[i].count) {
             SCOPED_BUFFER(text);
             GS_TRY(describe_mismatches(bench, i, findings.mismatches[i], &text));

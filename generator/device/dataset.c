@@ -13,24 +13,24 @@
 
 enum { PAGE = 4096, CHUNK = 1 << 22, MAX_THREADS = 8 };
 
-static size_t lay_out(Dataset *dataset, const Plan *plan) {
+static size_t lay_out(Dataset *dataset, Arguments arguments) {
     size_t size = PAGE;
-    for (size_t i = 0; i < plan->argument_count; i++) {
-        Role role = plan->arguments[i].role;
-        void **places[] = {role_is_data(role) && role != ROLE_OUTPUT ? &dataset->given[i] : NULL,
-                           role_is_checked(role) ? &dataset->want[i] : NULL};
+    for (size_t i = 0; i < arguments.count; i++) {
+        const Argument *argument = &arguments.items[i];
+        void **places[] = {argument_is(argument, GS_DATA) ? &dataset->given[i] : NULL,
+                           argument_is(argument, GS_CHECKED) ? &dataset->want[i] : NULL};
         for (size_t k = 0; k < COUNT_OF(places); k++) {
             if (places[k] && dataset->header)
                 *places[k] = (char *)dataset->header + size;
-            size += places[k] ? (plan->arguments[i].bytes / PAGE + 1) * PAGE : 0;
+            size += places[k] ? (argument_bytes(argument) / PAGE + 1) * PAGE : 0;
         }
     }
     return size;
 }
 
-bool dataset_map(Dataset *dataset, int file, const Plan *plan, Error *error) {
+bool dataset_map(Dataset *dataset, int file, Arguments arguments, Error *error) {
     *dataset = (Dataset){0};
-    size_t size = lay_out(dataset, plan);
+    size_t size = lay_out(dataset, arguments);
     if (size / PAGE > (size_t)sysconf(_SC_PHYS_PAGES))
         return fail(
             error, ERROR_INPUT,
@@ -45,7 +45,7 @@ bool dataset_map(Dataset *dataset, int file, const Plan *plan, Error *error) {
                     "smaller size",
                     size, strerror(errno));
     dataset->header = start;
-    dataset->size = lay_out(dataset, plan);
+    dataset->size = lay_out(dataset, arguments);
     return true;
 }
 
@@ -71,17 +71,16 @@ static void *fill_share(void *context) {
 /* The generator is addressed by position, so each thread can start in the middle of a buffer. */
 static void fill_in_parallel(const gs_fill *fill, const Argument *argument, void *data) {
     Share shares[MAX_THREADS];
-    size_t count =
-        fill->kind == GS_FILL_IOTA ? 1 : LESSER(argument->count / CHUNK + 1, MAX_THREADS);
+    size_t total = (size_t)argument->count.number;
+    size_t count = fill->kind == GS_FILL_IOTA ? 1 : LESSER(total / CHUNK + 1, MAX_THREADS);
     size_t started = 0;
     for (size_t i = 0; i < count; i++) {
-        size_t first = argument->count / count * i;
+        size_t first = total / count * i;
         Share *share = &shares[started];
-        *share =
-            (Share){.fill = *fill,
-                    .type = argument->type,
-                    .data = (char *)data + first * gs_size_of(argument->type),
-                    .count = i + 1 < count ? argument->count / count : argument->count - first};
+        *share = (Share){.fill = *fill,
+                         .type = argument->type,
+                         .data = (char *)data + first * gs_size_of(argument->type),
+                         .count = i + 1 < count ? total / count : total - first};
         share->fill.seed += first * GS_RANDOM_STRIDE;
         if (i + 1 < count && pthread_create(&share->thread, NULL, fill_share, share) == 0)
             started++;
@@ -92,38 +91,36 @@ static void fill_in_parallel(const gs_fill *fill, const Argument *argument, void
         pthread_join(shares[--started].thread, NULL);
 }
 
-static bool apply_fill(const Job *job, const json_t *description, const Argument *argument,
+static bool apply_fill(const Job *job, const Fill *description, const Argument *argument,
                        void *data, Error *error) {
     SCOPED_ARENA(arena);
-    gs_fill fill = fill_from_json(description);
+    gs_fill fill = fill_rule(description);
     if (fill.kind != GS_FILL_DATA) {
         fill_in_parallel(&fill, argument, data);
         return true;
     }
-    gs_array_file array = {job_data_path(job, &arena, description), argument->type, argument->count,
-                           ""};
+    gs_array_file array = {job_data_path(job, &arena, description), argument->type,
+                           (size_t)argument->count.number, ""};
     return gs_array_read(&array, data) ||
            fail(error, ERROR_INPUT, "the data of '%s': %s", argument->name, array.problem);
 }
 
-static bool call_c(const Dataset *dataset, const Job *job, const json_t *binary, const char *entry,
-                   const Plan *plan, bool is_reference, Error *error) {
+static bool call_c(const Dataset *dataset, const Job *job, const Image *image, const char *entry,
+                   Arguments arguments, bool is_reference, Error *error) {
     SCOPED_ARENA(arena);
     void *values[GS_MAX_ARGUMENTS];
-    for (size_t i = 0; i < plan->argument_count; i++) {
-        const Argument *argument = &plan->arguments[i];
-        bool wanted =
-            argument->role == ROLE_OUTPUT || (argument->role == ROLE_INOUT && is_reference);
+    for (size_t i = 0; i < arguments.count; i++) {
+        const Argument *argument = &arguments.items[i];
+        bool wanted = argument->kind == GS_OUTPUT || (argument->kind == GS_INOUT && is_reference);
         values[i] = wanted ? dataset->want[i] : dataset->given[i];
-        if (role_is_value(argument->role))
-            values[i] = arena_copy(&arena, argument->value, argument->bytes);
-        if (role_is_value(argument->role) &&
-            (argument->type == GS_F16 || argument->type == GS_BF16))
-            values[i] =
-                arena_copy(&arena, &(float){(float)gs_value(argument->type, argument->fill.low)},
-                           sizeof(float));
+        if (argument_is(argument, GS_BY_VALUE))
+            values[i] = argument_value(argument, &arena);
+        if (argument_is(argument, GS_BY_VALUE) && !element_types[argument->type].c_type)
+            values[i] = arena_copy(
+                &arena, &(float){(float)gs_value(argument->type, fill_rule(&argument->fill).low)},
+                sizeof(float));
     }
-    void *library = dlopen(job_cache_path(job, &arena, json_text_at(binary, "hash")), RTLD_NOW);
+    void *library = dlopen(job_cache_path(job, &arena, image->hash), RTLD_NOW);
     void (*function)(void **values) = NULL;
     if (!library || !(*(void **)&function = dlsym(library, entry)))
         return fail(error, ERROR_INPUT, "cannot load the compiled C function: %s", dlerror());
@@ -132,42 +129,41 @@ static bool call_c(const Dataset *dataset, const Job *job, const json_t *binary,
     return true;
 }
 
-bool dataset_compute(Dataset *dataset, const Job *job, const json_t *problem, const Plan *plan,
-                     Error *error) {
-    const json_t *init = json_object_get(problem, "init");
-    const json_t *call = json_object_get(problem, "call");
-    const json_t *files = json_object_get(problem, "files");
+bool dataset_compute(Dataset *dataset, const Job *job, const Problem *problem, Error *error) {
+    Arguments arguments = problem->arguments;
     const gs_fill poison = {GS_FILL_NUMBER, .low = GS_REFERENCE_POISON * 0x0101010101010101ULL};
     *dataset->header = (DatasetHeader){0};
-    for (size_t i = 0; i < plan->argument_count; i++)
-        if (dataset->given[i] && !apply_fill(job, plan->arguments[i].source, &plan->arguments[i],
+    for (size_t i = 0; i < arguments.count; i++)
+        if (dataset->given[i] && !apply_fill(job, &arguments.items[i].fill, &arguments.items[i],
                                              dataset->given[i], error))
             return false;
-    if (init && !call_c(dataset, job, init, "gs_init", plan, false, error))
+    if (problem->init && !call_c(dataset, job, problem->init, "gs_init", arguments, false, error))
         return false;
-    for (size_t i = 0; i < plan->argument_count; i++) {
-        const Argument *argument = &plan->arguments[i];
-        if (argument->role == ROLE_OUTPUT)
+    for (size_t i = 0; i < arguments.count; i++) {
+        const Argument *argument = &arguments.items[i];
+        if (argument->kind == GS_OUTPUT)
             fill_in_parallel(&poison, argument, dataset->want[i]);
         if (dataset->want[i] && dataset->given[i])
-            memcpy(dataset->want[i], dataset->given[i], argument->bytes);
-        if (files && dataset->want[i] &&
-            !apply_fill(job, json_array_get(files, i), argument, dataset->want[i], error))
+            memcpy(dataset->want[i], dataset->given[i], argument_bytes(argument));
+        if (problem->expected.count && dataset->want[i] &&
+            !apply_fill(job, &problem->expected.items[i], argument, dataset->want[i], error))
             return false;
     }
     double start = process_clock();
-    if (call && !call_c(dataset, job, call, "gs_reference", plan, true, error))
+    if (problem->call &&
+        !call_c(dataset, job, problem->call, "gs_reference", arguments, true, error))
         return false;
-    dataset->header->reference_ms = call ? 1e3 * (process_clock() - start) : 0;
+    dataset->header->reference_ms = problem->call ? 1e3 * (process_clock() - start) : 0;
     return true;
 }
 
-bool dataset_check_written(const Dataset *dataset, const Plan *plan, Error *error) {
-    for (size_t i = 0; i < plan->argument_count; i++) {
-        const Argument *argument = &plan->arguments[i];
+bool dataset_check_written(const Dataset *dataset, Arguments arguments, Error *error) {
+    for (size_t i = 0; i < arguments.count; i++) {
+        const Argument *argument = &arguments.items[i];
         const unsigned char *want = dataset->want[i];
-        if (argument->role == ROLE_OUTPUT && argument->bytes >= 4 &&
-            want[0] == GS_REFERENCE_POISON && memcmp(want, want + 1, argument->bytes - 1) == 0)
+        if (argument->kind == GS_OUTPUT && argument_bytes(argument) >= 4 &&
+            want[0] == GS_REFERENCE_POISON &&
+            memcmp(want, want + 1, argument_bytes(argument) - 1) == 0)
             return fail(
                 error, ERROR_CHECK,
                 "the reference never wrote the output '%s'; check its arguments and their order",

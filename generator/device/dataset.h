@@ -2,8 +2,7 @@
  * holds open, so that a worker which replaces a crashed one need not compute them again. */
 #pragma once
 
-#include "model/job.h"
-#include "model/plan.h"
+#include "device/protocol.h"
 
 typedef struct {
     Digest complete; /* the problem's key, once everything is in place */
@@ -17,10 +16,9 @@ typedef struct {
     void *want[GS_MAX_ARGUMENTS];  /* of outputs and inouts */
 } Dataset;
 
-bool dataset_map(Dataset *dataset, int file, const Plan *plan, Error *error);
+bool dataset_map(Dataset *dataset, int file, Arguments arguments, Error *error);
 void dataset_unmap(Dataset *dataset);
 /* Fills the inputs, and the outputs too unless the problem's reference is a kernel. */
-bool dataset_compute(Dataset *dataset, const Job *job, const json_t *problem, const Plan *plan,
-                     Error *error);
+bool dataset_compute(Dataset *dataset, const Job *job, const Problem *problem, Error *error);
 /* Fails if the reference has left an output as it found it. */
-bool dataset_check_written(const Dataset *dataset, const Plan *plan, Error *error);
+bool dataset_check_written(const Dataset *dataset, Arguments arguments, Error *error);

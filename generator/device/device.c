@@ -1,65 +1,75 @@
 #include "device/device.h"
 
+#include "base/file.h"
+
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static bool spawn(Device *device, Error *error) {
     device->loaded = (Digest){0};
+    device->pending = 0;
+    *device->running = RUNNING_UNKNOWN;
     device->state = worker_start(&device->worker, device_service, device, error) ? DEVICE_STARTING
                                                                                  : DEVICE_LOST;
     return device->state == DEVICE_STARTING;
 }
 
-bool device_start(Device *device, const Job *job, const char *kind, int ordinal, Error *error) {
-    *device =
-        (Device){job, kind, ordinal, .datasets = {process_memory_file(), process_memory_file()}};
-    return spawn(device, error);
+bool device_start(Device *device, Error *error) {
+    device->running =
+        mmap(NULL, sizeof(int64_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    bool made = device->running != MAP_FAILED;
+    for (size_t i = 0; i < DATASET_COUNT; i++)
+        made &= (device->datasets[i] = process_memory_file()) >= 0;
+    return (made || file_cannot("make", "a file in memory", error)) && spawn(device, error);
 }
 
 void device_stop(Device *device) {
     worker_stop(&device->worker);
-    close(device->datasets[0]);
-    close(device->datasets[1]);
-    json_decref(device->description);
-    json_decref(device->verdict);
+    for (size_t i = 0; i < DATASET_COUNT; i++)
+        close(device->datasets[i]);
+    munmap((void *)device->running, sizeof(int64_t));
+    arena_free(&device->arena);
 }
 
 bool device_greet(Device *device, Error *error) {
-    json_t *unused = NULL;
     while (device->state == DEVICE_STARTING && process_check(error)) {
         worker_poll((Worker *[]){&device->worker}, 1, 1);
         if (device->worker.ready)
-            device_collect(device, &unused, error);
+            device_collect(device, &(Reply){0}, &device->arena, error);
     }
-    return device->state == DEVICE_IDLE;
+    return device->state == DEVICE_READY;
 }
 
-json_t *device_probe(const char *kind, int ordinal, Error *error) {
-    SCOPED(device_stop) Device device = {0};
-    return device_start(&device, NULL, kind, ordinal, error) && device_greet(&device, error)
-               ? json_incref(device.description)
-               : NULL;
+bool device_probe(const char *kind, int ordinal, Hardware *hardware, Arena *arena, Error *error) {
+    SCOPED(device_stop) Device device = {NULL, kind, ordinal};
+    bool greeted = device_start(&device, error) && device_greet(&device, error);
+    *hardware = device.hardware;
+    schema_own(&as_hardware, hardware, arena);
+    return greeted;
 }
 
-static void send(Device *device, DeviceState state, const json_t *request) {
-    device->state = state;
-    device->since = process_clock();
-    device->timeout = json_number_at(request, "timeout");
-    channel_send(device->worker.channel, request); /* a dead worker shows up in the next poll */
+/* A dead worker shows up in the next poll. */
+static void send(Device *device, Request request) {
+    if (!device->pending)
+        device->since = process_clock();
+    channel_send(device->worker.channel, TYPED(as_request, &request));
 }
 
-bool device_ready(Device *device, json_t *problem) {
-    Digest key = digest_parse(json_text_at(problem, "key"));
-    if (device->state == DEVICE_IDLE && !digest_equal(key, device->loaded)) {
-        device->loaded = key;
-        send(device, DEVICE_LOADING, problem);
+bool device_ready(Device *device, const Problem *problem) {
+    if (device->state == DEVICE_READY && !device->pending &&
+        !digest_equal(problem->key, device->loaded)) {
+        device->loaded = problem->key;
+        device->state = DEVICE_LOADING;
+        send(device, (Request){.problem = problem});
     }
-    return device->state == DEVICE_IDLE;
+    return device->state == DEVICE_READY && digest_equal(problem->key, device->loaded);
 }
 
-void device_run(Device *device, const json_t *request) {
-    send(device, DEVICE_RUNNING, request);
+void device_order(Device *device, const Order *order) {
+    send(device, (Request){.order = order});
+    device->pending++;
 }
 
 static Outcome lose(Device *device) {
@@ -68,20 +78,43 @@ static Outcome lose(Device *device) {
     return OUTCOME_ERROR;
 }
 
-static json_t *verdict_on_death(const Device *device, int signal) {
-    SCOPED_ARENA(arena);
+/* A kernel on the host device can raise these. Any other end comes from outside. */
+static bool is_fault(int signal) {
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
+           signal == SIGTRAP || signal == SIGABRT;
+}
+
+static Result verdict_on_death(Device *device, int signal) {
     Result result = {.bench_ms = 1e3 * (process_clock() - device->since),
-                     .timeout_s = signal == SIGALRM ? device->timeout : 0};
+                     .timeout_s = signal == SIGALRM ? device->limits.launch : 0,
+                     .transient = signal != SIGALRM && !is_fault(signal)};
     if (signal == SIGALRM)
-        result_set_failure(&result, &arena, STATUS_TIMEOUT,
+        result_set_failure(&result, &device->arena, STATUS_TIMEOUT,
                            "still running after %g s; if that is expected, raise --timeout",
-                           device->timeout);
+                           result.timeout_s);
     else
-        result_set_failure(&result, &arena, STATUS_CRASH, "%s",
-                           signal == SIGILL ? "a trap or a misaligned address"
-                           : signal > 0     ? strsignal(signal)
-                                            : "it ended the process");
-    return result_to_json(&result);
+        result_set_failure(&result, &device->arena, STATUS_CRASH, "%s",
+                           signal == SIGILL   ? "a trap or a misaligned address"
+                           : is_fault(signal) ? strsignal(signal)
+                           : signal > 0
+                               ? "its worker was killed each time; did it use up the memory?"
+                               : "it ended the process");
+    return result;
+}
+
+static bool blame_reference(const Device *device, int signal, const char *cause, Error *error) {
+    if (signal != SIGALRM)
+        return fail(error, ERROR_CHECK,
+                    "the reference or `init` crashed (%s); check its parameters against `args`",
+                    cause);
+    if (*device->running == RUNNING_C)
+        return fail(error, ERROR_CHECK,
+                    "the C reference or `init` had not finished after %g s; if that is expected, "
+                    "raise --reference-timeout",
+                    device->limits.reference);
+    return fail(error, ERROR_CHECK,
+                "the reference kernel or baseline had not finished after %g s; raise --timeout",
+                device->limits.launch);
 }
 
 static Outcome on_death(Device *device, Error *error) {
@@ -95,58 +128,50 @@ static Outcome on_death(Device *device, Error *error) {
         return lose(device);
     }
     if (device->state == DEVICE_LOADING) {
-        error_set(error, ERROR_CHECK,
-                  signal == SIGALRM
-                      ? "the reference kernel or baseline did not finish (%s); raise --timeout"
-                      : "the reference or `init` crashed (%s); check its parameters against `args`",
-                  cause);
+        blame_reference(device, signal, cause, error);
         return OUTCOME_ERROR;
     }
-    if (device->state == DEVICE_RUNNING && signal != SIGKILL)
-        device->verdict = verdict_on_death(device, signal);
-    return !spawn(device, error) ? OUTCOME_ERROR : device->verdict ? OUTCOME_NONE : OUTCOME_RETRY;
-}
-
-static Outcome on_greeting(Device *device, json_t *description, json_t **result) {
-    if (!device->description)
-        device->description = json_incref(description);
-    *result = device->verdict;
-    device->verdict = NULL;
-    return *result ? OUTCOME_RESULT : OUTCOME_NONE;
-}
-
-/* A crash poisons the process. So may an overrun on the host device, which shares its heap. */
-static Outcome on_result(Device *device, json_t *reply, json_t **result, Error *error) {
-    Status status;
-    status_parse(json_text_at(reply, "status"), &status);
-    if (status == STATUS_OVERRUN)
-        device->loaded = (Digest){0};
-    if (status != STATUS_CRASH && (status != STATUS_OVERRUN || !text_equal(device->kind, "host"))) {
-        *result = json_incref(reply);
-        return OUTCOME_RESULT;
-    }
-    worker_stop(&device->worker);
-    device->verdict = json_incref(reply);
+    device->verdict = (Reply){
+        .ticket = *device->running, .result = verdict_on_death(device, signal), .fatal = true};
     return spawn(device, error) ? OUTCOME_NONE : OUTCOME_ERROR;
 }
 
-Outcome device_collect(Device *device, json_t **result, Error *error) {
-    SCOPED_JSON *reply = channel_receive(device->worker.channel);
+static Outcome on_greeting(Device *device, Reply *reply) {
+    if (!device->hardware.driver) {
+        device->hardware = *reply->hardware;
+        schema_own(&as_hardware, &device->hardware, &device->arena);
+    }
+    *reply = device->verdict;
+    device->verdict = (Reply){0};
+    return reply->fatal ? OUTCOME_REPLY : OUTCOME_NONE;
+}
+
+static Outcome on_result(Device *device, const Reply *reply, Error *error) {
+    device->pending--;
+    if (!reply->fatal)
+        return OUTCOME_REPLY;
+    worker_stop(&device->worker);
+    device->verdict = *reply;
+    schema_own(&as_reply, &device->verdict, &device->arena);
+    return spawn(device, error) ? OUTCOME_NONE : OUTCOME_ERROR;
+}
+
+Outcome device_collect(Device *device, Reply *reply, Arena *arena, Error *error) {
     DeviceState state = device->state;
     device->worker.ready = false;
-    device->busy_seconds += state == DEVICE_RUNNING ? process_clock() - device->since : 0;
-    if (!reply)
+    if (!channel_receive(device->worker.channel, &as_reply, reply, arena))
         return on_death(device, error);
-    if (json_object_get(reply, "error")) {
-        error_set(error, (int)json_integer_at(reply, "kind"), "%s", json_text_at(reply, "error"));
+    if (reply->complaint) {
+        error_set(error, (int)reply->complaint->kind, "%s", reply->complaint->message);
         return error->kind == ERROR_MISSING ? lose(device) : OUTCOME_ERROR;
     }
-    device->state = DEVICE_IDLE;
+    device->state = DEVICE_READY;
     if (state == DEVICE_STARTING)
-        return on_greeting(device, reply, result);
-    if (state == DEVICE_RUNNING)
-        return on_result(device, reply, result, error);
-    device->reference_ms = json_number_at(reply, "reference_ms");
-    device->load_seconds += process_clock() - device->since;
-    return OUTCOME_NONE;
+        return on_greeting(device, reply);
+    double now = process_clock();
+    *(state == DEVICE_LOADING ? &device->load_seconds : &device->busy_seconds) +=
+        now - device->since;
+    device->since = now;
+    device->reference_ms = reply->reference_ms > 0 ? reply->reference_ms : device->reference_ms;
+    return state == DEVICE_LOADING ? OUTCOME_NONE : on_result(device, reply, error);
 }

@@ -1,54 +1,57 @@
 /* A device as the coordinator sees it: a worker process that is replaced whenever it dies. */
 #pragma once
 
-#include "base/worker.h"
-#include "model/job.h"
+#include "device/protocol.h"
 
-typedef enum {
-    DEVICE_STARTING,
-    DEVICE_IDLE,
-    DEVICE_LOADING,
-    DEVICE_RUNNING,
-    DEVICE_LOST
-} DeviceState;
+typedef enum { DEVICE_STARTING, DEVICE_READY, DEVICE_LOADING, DEVICE_LOST } DeviceState;
+
+/* In seconds. */
+typedef struct {
+    double launch;
+    double reference; /* a C reference or `init` */
+} TimeLimits;
+
+/* In place of a ticket. */
+enum { RUNNING_UNKNOWN = 0, RUNNING_C = -1 };
 
 typedef struct {
     const Job *job;
     const char *kind; /* "cuda" or "host" */
     int ordinal;
-    json_t *description; /* once it has started: see device/gpu.h */
-    double reference_ms; /* that the loaded problem's C reference took */
+    TimeLimits limits;
+    Hardware hardware;   /* once it has started */
+    double reference_ms; /* that the tuned size's C reference took */
     double busy_seconds;
     double load_seconds;
 
     DeviceState state;
+    size_t pending; /* orders that have no reply yet */
     Worker worker;
-    int datasets[2]; /* memory files: one for the tuned size, and one for check sizes */
+    int datasets[DATASET_COUNT];
+    volatile int64_t *running; /* shared with the worker: the ticket to blame if it dies now */
     Digest loaded;
-    json_t *verdict; /* on a variant that ended the worker, until a new one proves the GPU sound */
-    double timeout;
+    Reply verdict; /* on a variant that ended the worker, until a new one proves the GPU sound */
     double since;
+    Arena arena;
 } Device;
 
 typedef enum {
     OUTCOME_NONE,
-    OUTCOME_RESULT,
-    OUTCOME_RETRY, /* the worker was killed from outside; the variant is not to blame */
+    OUTCOME_REPLY, /* if that is `fatal`, the other pending orders are void */
     OUTCOME_ERROR, /* the device is lost if its state says so; otherwise the job is at fault */
 } Outcome;
 
-bool device_start(Device *device, const Job *job, const char *kind, int ordinal, Error *error);
+/* The caller has set the first four fields, and zeroed the rest. Stop it even if this fails. */
+bool device_start(Device *device, Error *error);
 void device_stop(Device *device);
 /* Blocks until a started device has described itself. */
 bool device_greet(Device *device, Error *error);
-/* A device's description, as a new reference, or NULL. */
-json_t *device_probe(const char *kind, int ordinal, Error *error);
-/* Whether a variant can run now. If the device is idle but lacks the problem, it starts loading. */
-bool device_ready(Device *device, json_t *problem);
-/* See measure_variant for the request. */
-void device_run(Device *device, const json_t *request);
-/* Call when worker_poll finds the worker ready. OUTCOME_RESULT gives a new reference. */
-Outcome device_collect(Device *device, json_t **result, Error *error);
+bool device_probe(const char *kind, int ordinal, Hardware *hardware, Arena *arena, Error *error);
+/* Whether it can take an order. If it is idle but lacks the problem, it starts loading. */
+bool device_ready(Device *device, const Problem *problem);
+void device_order(Device *device, const Order *order);
+/* Call when worker_poll finds the worker ready. */
+Outcome device_collect(Device *device, Reply *reply, Arena *arena, Error *error);
 
 /* A WorkerMain whose context is the Device. */
 void device_service(int channel, const void *context);

@@ -2,8 +2,6 @@
 
 #include "device/check.h"
 
-#include <string.h>
-
 enum { SCRATCH_POISON = 0xCD };
 
 static int device_limit(const Launcher *launcher, int attribute) {
@@ -17,7 +15,7 @@ static int kernel_number(const Launcher *launcher, size_t step, int attribute) {
 }
 
 static bool within_limits(const Launcher *launcher, size_t step, Result *result, Arena *arena) {
-    const gs_shape *shape = &launcher->plan.steps[step].shape;
+    const gs_shape *shape = &launcher->numbers.shapes[step];
     for (int axis = 0; axis < 3; axis++) {
         int block_limit = device_limit(launcher, GS_DEVICE_MAX_BLOCK_X + axis);
         int grid_limit = device_limit(launcher, GS_DEVICE_MAX_GRID_X + axis);
@@ -50,9 +48,9 @@ static bool within_limits(const Launcher *launcher, size_t step, Result *result,
 
 static void note_resources(const Launcher *launcher, Result *result) {
     const gs_driver *driver = &launcher->bench->driver;
-    const gs_shape *shape = &launcher->plan.steps[0].shape;
+    const gs_shape *shape = &launcher->numbers.shapes[0];
     int blocks = 0;
-    plan_note_shape(&launcher->plan, result);
+    plan_note_shape(launcher->plan, result);
     result->registers = kernel_number(launcher, 0, GS_FUNCTION_REGISTERS);
     result->local_bytes = kernel_number(launcher, 0, GS_FUNCTION_LOCAL_BYTES);
     result->shared_bytes =
@@ -67,74 +65,67 @@ static void note_resources(const Launcher *launcher, Result *result) {
 }
 
 static bool match_parameters(const Launcher *launcher, size_t position, Error *error) {
-    const Step *step = &launcher->plan.steps[position];
+    const Step *step = &launcher->plan->steps.items[position];
     size_t count = 0;
     size_t offset = 0;
     for (size_t size = 0; launcher->bench->driver.function_parameter(launcher->kernels[position],
                                                                      count, &offset, &size) == 0;
          count++) {
         const Argument *argument =
-            count < step->argument_count ? &launcher->plan.arguments[step->arguments[count]] : NULL;
-        size_t given =
-            argument && role_is_value(argument->role) ? argument->bytes : sizeof(gs_address);
+            count < step->arguments.count
+                ? &launcher->plan->arguments.items[step->arguments.items[count]]
+                : NULL;
+        size_t given = argument && argument_is(argument, GS_BY_VALUE) ? argument_bytes(argument)
+                                                                      : sizeof(gs_address);
         if (argument && given != size)
             return fail(error, ERROR_INPUT,
                         "parameter %zu of %s takes %zu bytes, but the argument '%s' has %zu; make "
                         "`args` match the kernel",
-                        count + 1, step->name, size, argument->name, given);
+                        count + 1, step_kernel(launcher->plan, step), size, argument->name, given);
     }
-    return count == step->argument_count ||
+    return count == step->arguments.count ||
            fail(error, ERROR_INPUT,
                 "%s takes %zu parameters, but is given %zu arguments; make `args` match the kernel",
-                step->name, count, step->argument_count);
+                step_kernel(launcher->plan, step), count, step->arguments.count);
 }
 
-static const char *name_in(const json_t *binary, size_t position) {
-    return json_string_value(json_array_get(json_object_get(binary, "names"), position));
-}
-
-static bool set_constants(const Launcher *launcher, void *module, const json_t *binary,
+static bool set_constants(const Launcher *launcher, void *module, const Image *image,
                           size_t first_name, Error *error) {
     const Bench *bench = launcher->bench;
-    for (size_t i = 0, name = first_name; i < launcher->plan.argument_count; i++) {
-        const Argument *argument = &launcher->plan.arguments[i];
+    for (size_t i = 0, name = first_name; i < launcher->plan->arguments.count; i++) {
+        const Argument *argument = &launcher->plan->arguments.items[i];
         gs_address address = 0;
         size_t room = 0;
-        if (argument->role != ROLE_CONSTANT)
+        if (argument->kind != GS_CONSTANT)
             continue;
-        if (bench->driver.module_global(&address, &room, module, name_in(binary, name++)) != 0 ||
-            room < argument->bytes)
+        if (bench->driver.module_global(&address, &room, module, image->names.items[name++]) != 0 ||
+            room < argument_bytes(argument))
             return fail(error, ERROR_INPUT,
                         "the script gives '%s' %zu bytes, but the source's variable has %zu; make "
                         "them match",
-                        argument->name, argument->bytes, room);
+                        argument->name, argument_bytes(argument), room);
         if (!bench_succeeded(
-                bench, bench->driver.copy(address, bench->slots[i].fresh, argument->bytes, NULL),
+                bench,
+                bench->driver.copy(address, bench->slots[i].fresh, argument_bytes(argument), NULL),
                 error))
             return false;
     }
     return true;
 }
 
-static bool load_kernels(Launcher *launcher, const json_t *variant, Error *error) {
+static bool load_kernels(Launcher *launcher, Images images, Error *error) {
     const Bench *bench = launcher->bench;
-    const json_t *binaries = json_object_get(variant, "binaries");
-    JSON_EACH(unit, json_object_get(json_object_get(variant, "plan"), "units")) {
-        const json_t *binary = json_array_get(binaries, unit_index);
-        void **module = &launcher->modules[unit_index];
-        if (!bench_load_module(bench, binary, module, error) ||
-            !set_constants(launcher, *module, binary,
-                           json_array_size(json_object_get(unit, "kernels")), error))
+    for (size_t i = 0; i < images.count; i++)
+        if (!bench_load_module(bench, &images.items[i], &launcher->modules[i], error) ||
+            !set_constants(launcher, launcher->modules[i], &images.items[i],
+                           launcher->plan->units.items[i].kernels.count, error))
             return false;
-    }
-    for (size_t i = 0; i < launcher->plan.step_count; i++) {
-        const Step *step = &launcher->plan.steps[i];
-        const char *name = name_in(json_array_get(binaries, step->unit), step->kernel);
-        if (!bench_succeeded(bench,
-                             gs_find_kernel(&bench->driver, launcher->modules[step->unit], name,
-                                            &launcher->kernels[i]),
-                             error) ||
-            !match_parameters(launcher, i, error))
+    for (size_t i = 0; i < launcher->plan->steps.count; i++) {
+        const Step *step = &launcher->plan->steps.items[i];
+        int status = gs_find_kernel(&bench->driver, launcher->modules[step->unit],
+                                    images.items[step->unit].names.items[step->kernel],
+                                    &launcher->kernels[i]);
+        if (!bench_succeeded(bench, status, error) || !match_parameters(launcher, i, error))
             return false;
     }
     return true;
@@ -142,45 +133,61 @@ static bool load_kernels(Launcher *launcher, const json_t *variant, Error *error
 
 static int allocate_scratch(Launcher *launcher) {
     Bench *bench = launcher->bench;
-    for (size_t i = 0; i < launcher->plan.argument_count; i++) {
+    for (size_t i = 0; i < launcher->plan->arguments.count; i++) {
         Guarded *scratch = &launcher->scratch[i];
-        if (launcher->plan.arguments[i].role != ROLE_SCRATCH)
+        if (launcher->plan->arguments.items[i].kind != GS_SCRATCH)
             continue;
-        GS_TRY(guarded_allocate(bench, scratch, &launcher->plan.arguments[i], i));
+        GS_TRY(guarded_allocate(bench, scratch, &launcher->plan->arguments.items[i], i));
         check_watch_guards(bench, i, scratch);
     }
     return check_remember(bench, launcher->first_region);
 }
 
-static void point_at_arguments(Launcher *launcher) {
-    for (size_t i = 0; i < launcher->plan.step_count; i++)
-        for (size_t k = 0; k < launcher->plan.steps[i].argument_count; k++) {
-            size_t at = launcher->plan.steps[i].arguments[k];
-            Argument *argument = &launcher->plan.arguments[at];
-            Guarded *buffer = argument->role == ROLE_SCRATCH ? &launcher->scratch[at]
-                                                             : &launcher->bench->slots[at].live;
-            launcher->parameters[i][k] =
-                role_is_value(argument->role) ? (void *)argument->value : &buffer->data;
-        }
+/* The same description that an artefact has built in. */
+static void describe(Launcher *launcher, Arena *arena) {
+    const Plan *plan = launcher->plan;
+    gs_argument *arguments = arena_new(arena, plan->arguments.count, sizeof *arguments);
+    gs_step *steps = arena_new(arena, plan->steps.count, sizeof *steps);
+    EACH(argument, plan->arguments) {
+        size_t i = POSITION(argument, plan->arguments);
+        bool is_scratch = argument->kind == GS_SCRATCH;
+        arguments[i] = (gs_argument){argument->kind, argument->type, (unsigned)argument->align,
+                                     is_scratch && argument->fill.kind};
+        launcher->numbers.counts[i] = argument->count.number;
+        launcher->numbers.bits[i] = argument->fill.low.number;
+        launcher->given[i] = argument_is(argument, GS_BY_VALUE) ? argument_value(argument, arena)
+                             : is_scratch                       ? &launcher->scratch[i].data
+                                          : &launcher->bench->slots[i].live.data;
+    }
+    for (size_t i = 0; i < plan->steps.count; i++) {
+        launcher->numbers.shapes[i] = step_shape(&plan->steps.items[i]);
+        EACH(position, plan->steps.items[i].arguments)
+            steps[i].arguments[steps[i].argument_count++] = (unsigned char)*position;
+    }
+    launcher->recipe =
+        (gs_recipe){arguments, (int)plan->arguments.count, steps, (int)plan->steps.count};
+    launcher->call = (gs_call){&launcher->bench->driver, &launcher->recipe, &launcher->numbers,
+                               launcher->kernels, launcher->given};
 }
 
-bool launcher_open(Launcher *launcher, Bench *bench, const json_t *variant, Result *result,
+bool launcher_open(Launcher *launcher, Bench *bench, const Runnable *runnable, Result *result,
                    Arena *arena, Error *error) {
-    memset(launcher, 0, sizeof *launcher);
-    launcher->bench = bench;
-    launcher->first_region = bench->watched.count;
-    plan_from_json(&launcher->plan, json_object_get(variant, "plan"));
-    if (!load_kernels(launcher, variant, error))
+    *launcher = (Launcher){bench, &runnable->plan, .first_region = bench->watched.count};
+    describe(launcher, arena);
+    if (!load_kernels(launcher, runnable->images, error))
         return false;
-    for (size_t i = 0; i < launcher->plan.step_count && result->status == STATUS_OK; i++)
+    for (size_t i = 0; i < launcher->plan->steps.count && result->status == STATUS_OK; i++)
         within_limits(launcher, i, result, arena);
     note_resources(launcher, result);
-    point_at_arguments(launcher);
-    int status = result->status == STATUS_OK ? allocate_scratch(launcher) : 0;
-    if (status == GS_CU_OUT_OF_MEMORY)
+    if (result->status != STATUS_OK)
+        return true;
+    int status = allocate_scratch(launcher);
+    result->transient = status == GS_CU_OUT_OF_MEMORY; /* another process may hold the rest */
+    if (result->transient)
         result_set_failure(result, arena, STATUS_LAUNCH_ERROR,
                            "its scratch does not fit in the device's memory");
-    return status == GS_CU_OUT_OF_MEMORY || bench_succeeded(bench, status, error);
+    return result->transient ||
+           bench_succeeded(bench, status ? status : gs_bind(&launcher->call), error);
 }
 
 void launcher_close(Launcher *launcher) {
@@ -193,37 +200,20 @@ void launcher_close(Launcher *launcher) {
 }
 
 /* A caller's workspace may hold anything, so a variant never finds what its last launch left. */
-static int reset(void *context) {
-    const Launcher *launcher = context;
+int launcher_reset(const Launcher *launcher) {
     const Bench *bench = launcher->bench;
-    for (size_t i = 0; i < launcher->plan.argument_count; i++) {
-        const Argument *argument = &launcher->plan.arguments[i];
-        if (argument->role == ROLE_INOUT && argument->bytes)
+    for (size_t i = 0; i < launcher->plan->arguments.count; i++) {
+        const Argument *argument = &launcher->plan->arguments.items[i];
+        if (argument->kind == GS_INOUT && argument_bytes(argument))
             GS_TRY(bench->driver.copy(bench->slots[i].live.data, bench->slots[i].fresh,
-                                      argument->bytes, NULL));
-        if (argument->role == ROLE_SCRATCH && argument->bytes)
-            GS_TRY(bench->driver.set8(launcher->scratch[i].data, SCRATCH_POISON, argument->bytes,
-                                      NULL));
+                                      argument_bytes(argument), NULL));
+        if (argument->kind == GS_SCRATCH && argument_bytes(argument))
+            GS_TRY(bench->driver.set8(launcher->scratch[i].data, SCRATCH_POISON,
+                                      argument_bytes(argument), NULL));
     }
     return 0;
 }
 
-static int run(void *context) {
-    Launcher *launcher = context;
-    const gs_driver *driver = &launcher->bench->driver;
-    for (size_t i = 0; i < launcher->plan.argument_count; i++) {
-        const Argument *argument = &launcher->plan.arguments[i];
-        if (argument->role == ROLE_SCRATCH && argument->fill.kind)
-            GS_TRY(gs_enqueue_fill(driver, NULL, launcher->scratch[i].data,
-                                   gs_size_of(argument->type), argument->fill.low,
-                                   argument->count));
-    }
-    for (size_t i = 0; i < launcher->plan.step_count && !launcher->refusal; i++)
-        launcher->refusal = gs_enqueue(driver, NULL, launcher->kernels[i],
-                                       &launcher->plan.steps[i].shape, launcher->parameters[i]);
-    return launcher->refusal;
-}
-
-gs_work launcher_work(Launcher *launcher) {
-    return (gs_work){reset, run, launcher};
+int launcher_run(Launcher *launcher) {
+    return launcher->refusal = gs_enqueue_call(&launcher->call, NULL);
 }

@@ -1,6 +1,6 @@
 #include "device/measure.h"
 
-#include "base/process.h"
+#include "base/deadline.h"
 #include "device/check.h"
 #include "device/launcher.h"
 #include "device/sampling.h"
@@ -15,8 +15,7 @@
 typedef struct {
     Bench *bench;
     Launcher launcher;
-    gs_work work;
-    double timeout;
+    bool poisons; /* before each launch */
     double samples[GS_MAX_SAMPLES];
     size_t count;
     const char *warning;
@@ -24,12 +23,27 @@ typedef struct {
     Arena *arena;
 } Measurement;
 
+static int prepare(void *context) {
+    const Measurement *run = context;
+    GS_TRY(launcher_reset(&run->launcher));
+    return run->poisons ? check_poison(run->bench) : 0;
+}
+
+static int launch(void *context) {
+    return launcher_run(&((Measurement *)context)->launcher);
+}
+
+static void allow(const Measurement *run, size_t launches) {
+    deadline_set(run->bench->owner->limits.launch * (double)launches);
+}
+
 static int take_samples(Measurement *run, Sampling rule) {
     for (size_t more;
          (more = LESSER(sampling_more(rule, run->samples, run->count), GS_TIMER_BATCH));
          run->count += more) {
-        process_deadline(run->timeout * (double)more);
-        GS_TRY(gs_timer_sample(&run->bench->timer, &run->work, &run->samples[run->count], more));
+        allow(run, more);
+        GS_TRY(gs_timer_sample(&run->bench->timer, &(gs_work){prepare, launch, run},
+                               &run->samples[run->count], more));
     }
     return 0;
 }
@@ -48,9 +62,9 @@ static int time_variant(Measurement *run, Sampling rule) {
     GS_TRY(take_samples(run, rule));
     double median = gs_median(run->samples, run->count);
     if ((run->warning = disturbance(run->bench))) {
-        Measurement again = {run->bench, .work = run->work, .timeout = run->timeout};
-        GS_TRY(take_samples(&again, rule));
-        median = fmin(median, gs_median(again.samples, again.count));
+        run->count = 0;
+        GS_TRY(take_samples(run, rule));
+        median = fmin(median, gs_median(run->samples, run->count));
     }
     run->result.time_ms = median;
     run->result.spread_ms = gs_spread(run->samples, run->count);
@@ -67,11 +81,11 @@ static int measure_energy(Measurement *run) {
     double launches = 0;
     double start = 0;
     nvml_energy(&bench->nvml, &last);
-    process_deadline(run->timeout * 3 + 10 * ENERGY_WINDOW_S);
+    deadline_set(bench->owner->limits.launch * 3 + 10 * ENERGY_WINDOW_S);
     for (int steps = 0;; launches += (double)batch) {
         for (size_t i = 0; i < batch; i++) {
-            GS_TRY(run->work.reset(run->work.context));
-            GS_TRY(run->work.run(run->work.context));
+            GS_TRY(prepare(run));
+            GS_TRY(launch(run));
         }
         unsigned long long before = last;
         nvml_energy(&bench->nvml, &last); /* while the batch runs, so that the device never idles */
@@ -87,68 +101,66 @@ static int measure_energy(Measurement *run) {
     }
 }
 
-static int first_launch(Measurement *run, bool compare) {
+/* Outputs are poisoned first, so that no launch can pass on what an earlier one left. */
+static int checked_launch(Measurement *run, bool compare) {
+    double ms = 0;
     double doubt_ms = 0;
-    process_deadline(run->timeout);
-    GS_TRY(gs_timer_first(&run->bench->timer, &run->work, &run->samples[0], &doubt_ms));
-    process_deadline(0);
-    run->count = doubt_ms <= TRUSTED_DOUBT * run->samples[0];
-    return check_launch(run->bench, &run->launcher.plan, compare, &run->result, run->arena);
+    run->poisons = compare;
+    allow(run, 1);
+    GS_TRY(gs_timer_first(&run->bench->timer, &(gs_work){prepare, launch, run}, &ms, &doubt_ms));
+    deadline_set(0);
+    run->poisons = false;
+    if (!run->count && doubt_ms <= TRUSTED_DOUBT * ms)
+        run->samples[run->count++] = ms;
+    return check_launch(run->bench, run->launcher.plan, compare, &run->result, run->arena);
 }
 
-/* The second check catches a fault that shows only in some launches, before the next variant is
- * blamed for it. */
-static int check_and_time(Measurement *run, const json_t *request) {
-    GS_TRY(check_poison(run->bench));
-    GS_TRY(first_launch(run, true));
-    if (run->result.status != STATUS_OK || json_flag_at(request, "check_only"))
-        return 0;
-    size_t checked = run->count;
-    GS_TRY(time_variant(run, (Sampling){json_number_at(request, "rival_ms"),
-                                        (size_t)json_integer_at(request, "samples")}));
-    if (run->bench->job->energy)
-        GS_TRY(measure_energy(run));
-    process_deadline(0);
-    bool launched_again = run->count > checked || run->warning || run->bench->job->energy;
-    return launched_again
-               ? check_launch(run->bench, &run->launcher.plan, true, &run->result, run->arena)
-               : 0;
+/* The second check catches a fault that shows only in later launches. */
+static int check_and_time(Measurement *run, Sampling sampling) {
+    GS_TRY(checked_launch(run, true));
+    if (run->result.status == STATUS_OK && !sampling.check_only) {
+        GS_TRY(time_variant(run, sampling));
+        GS_TRY(run->bench->job->energy ? measure_energy(run) : 0);
+    }
+    return run->result.status == STATUS_OK ? checked_launch(run, true) : 0;
+}
+
+/* CUDA's errors from 700 to 720 are a kernel's doing. Others, such as a failure of ECC, are not. */
+static bool is_kernels_fault(int status) {
+    return status >= 700 && status <= 720;
 }
 
 /* A launch that the driver refuses leaves the context usable. A fault in a kernel does not. */
 static void conclude(Measurement *run, int status) {
     const gs_driver *driver = &run->bench->driver;
     bool refused = status && status == run->launcher.refusal && driver->stream_wait(NULL) == 0;
-    process_deadline(0);
-    if (status)
-        result_set_failure(&run->result, run->arena, refused ? STATUS_LAUNCH_ERROR : STATUS_CRASH,
-                           "%s", gs_driver_error(driver, status));
+    deadline_set(0);
+    if (!status)
+        return;
+    result_set_failure(&run->result, run->arena, refused ? STATUS_LAUNCH_ERROR : STATUS_CRASH, "%s",
+                       gs_driver_error(driver, status));
+    run->result.transient = refused ? status == GS_CU_OUT_OF_MEMORY : !is_kernels_fault(status);
 }
 
-json_t *measure_variant(Bench *bench, const json_t *request, Error *error) {
-    SCOPED_ARENA(arena);
+bool measure_variant(Bench *bench, const Order *order, Reply *reply, Arena *arena, Error *error) {
     double start = process_clock();
-    Measurement run = {bench, .timeout = json_number_at(request, "timeout"), .arena = &arena};
-    bool opened = launcher_open(&run.launcher, bench, json_object_get(request, "variant"),
-                                &run.result, &arena, error);
-    run.work = launcher_work(&run.launcher);
+    Measurement run = {bench, .arena = arena};
+    bool opened = launcher_open(&run.launcher, bench, &order->runnable, &run.result, arena, error);
     if (opened && run.result.status == STATUS_OK)
-        conclude(&run, check_and_time(&run, request));
+        conclude(&run, check_and_time(&run, order->sampling));
     launcher_close(&run.launcher);
     run.result.bench_ms = 1e3 * (process_clock() - start);
-    json_t *reply = opened ? result_to_json(&run.result) : NULL;
-    if (reply && run.warning)
-        json_object_set_new(reply, "warning", json_string(run.warning));
-    return reply;
+    reply->result = run.result;
+    reply->warning = run.warning;
+    return opened;
 }
 
-bool measure_reference(Bench *bench, const json_t *variant, double timeout, Result *result,
-                       Arena *arena, Error *error) {
-    Measurement run = {bench, .timeout = timeout, .arena = arena};
-    bool opened = launcher_open(&run.launcher, bench, variant, &run.result, arena, error);
-    run.work = launcher_work(&run.launcher);
+bool measure_reference(Bench *bench, const Runnable *runnable, Result *result, Arena *arena,
+                       Error *error) {
+    Measurement run = {bench, .arena = arena};
+    bool opened = launcher_open(&run.launcher, bench, runnable, &run.result, arena, error);
     if (opened && run.result.status == STATUS_OK)
-        conclude(&run, first_launch(&run, false));
+        conclude(&run, checked_launch(&run, false));
     launcher_close(&run.launcher);
     *result = run.result;
     return opened;

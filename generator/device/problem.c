@@ -1,5 +1,6 @@
 #include "device/problem.h"
 
+#include "base/deadline.h"
 #include "device/check.h"
 #include "device/dataset.h"
 #include "device/measure.h"
@@ -17,28 +18,28 @@ static void release(Bench *bench) {
 }
 
 static int allocate_slot(Bench *bench, size_t position) {
-    const Argument *argument = &bench->plan.arguments[position];
+    const Argument *argument = &bench->problem.arguments.items[position];
     Slot *slot = &bench->slots[position];
-    if (role_is_data(argument->role) && argument->role != ROLE_CONSTANT)
+    if (argument_is(argument, GS_IN_MEMORY) && argument->kind != GS_SCRATCH)
         GS_TRY(guarded_allocate(bench, &slot->live, argument, position));
-    if (argument->role == ROLE_INOUT || argument->role == ROLE_CONSTANT)
-        GS_TRY(bench->driver.allocate(&slot->fresh, argument->bytes + 1));
-    return role_is_checked(argument->role)
-               ? bench->driver.allocate(&slot->want, argument->bytes + 1)
+    if (argument->kind == GS_INOUT || argument->kind == GS_CONSTANT)
+        GS_TRY(bench->driver.allocate(&slot->fresh, argument_bytes(argument) + 1));
+    return argument_is(argument, GS_CHECKED)
+               ? bench->driver.allocate(&slot->want, argument_bytes(argument) + 1)
                : 0;
 }
 
 static bool allocate(Bench *bench, Error *error) {
     double needed = 0;
     size_t memory = 0;
-    for (size_t i = 0; i < bench->plan.argument_count; i++) {
-        Role role = bench->plan.arguments[i].role;
-        needed += (double)bench->plan.arguments[i].bytes *
-                  (role_is_data(role) + role_is_checked(role) + (role == ROLE_INOUT));
+    for (size_t i = 0; i < bench->problem.arguments.count; i++) {
+        gs_kind kind = bench->problem.arguments.items[i].kind;
+        needed += (double)argument_bytes(&bench->problem.arguments.items[i]) *
+                  (gs_kind_is(kind, GS_DATA) + 2 * gs_kind_is(kind, GS_CHECKED));
     }
     bench->driver.device_memory(&memory, bench->device);
     int status = needed > (double)memory ? GS_CU_OUT_OF_MEMORY : 0;
-    for (size_t i = 0; i < bench->plan.argument_count && status == 0; i++)
+    for (size_t i = 0; i < bench->problem.arguments.count && status == 0; i++)
         status = allocate_slot(bench, i);
     if (status == GS_CU_OUT_OF_MEMORY)
         return fail(error, ERROR_INPUT,
@@ -52,8 +53,8 @@ static bool allocate(Bench *bench, Error *error) {
 static int upload(Bench *bench, const Dataset *dataset) {
     static const char wild[] = "far outside its buffers, into the tuner's copy of";
     bench->watched.count = 0;
-    for (size_t i = 0; i < bench->plan.argument_count; i++) {
-        size_t bytes = bench->plan.arguments[i].bytes;
+    for (size_t i = 0; i < bench->problem.arguments.count; i++) {
+        size_t bytes = argument_bytes(&bench->problem.arguments.items[i]);
         const Slot *slot = &bench->slots[i];
         gs_address given = slot->fresh ? slot->fresh : slot->live.data;
         if (slot->live.block)
@@ -72,8 +73,8 @@ static int upload(Bench *bench, const Dataset *dataset) {
 
 /* Moves each output between the kernel's buffer and the dataset. */
 static int exchange_outputs(const Bench *bench, const Dataset *dataset, bool to_device) {
-    for (size_t i = 0; i < bench->plan.argument_count; i++) {
-        size_t bytes = bench->plan.arguments[i].bytes;
+    for (size_t i = 0; i < bench->problem.arguments.count; i++) {
+        size_t bytes = argument_bytes(&bench->problem.arguments.items[i]);
         gs_address live = bench->slots[i].live.data;
         if (dataset->want[i] && bytes)
             GS_TRY(to_device ? bench->driver.copy(live, bench->slots[i].want, bytes, NULL)
@@ -82,40 +83,45 @@ static int exchange_outputs(const Bench *bench, const Dataset *dataset, bool to_
     return bench->driver.stream_wait(NULL);
 }
 
-static bool run_reference(Bench *bench, const Dataset *dataset, const json_t *variant,
-                          Error *error) {
+static bool run_reference(Bench *bench, const Dataset *dataset, Error *error) {
     SCOPED_ARENA(arena);
     Result result;
     if (!bench_succeeded(bench, upload(bench, dataset), error) ||
         !bench_succeeded(bench, exchange_outputs(bench, dataset, true), error) ||
-        !measure_reference(bench, variant, json_number_at(bench->problem, "timeout"), &result,
-                           &arena, error))
+        !measure_reference(bench, bench->problem.kernel, &result, &arena, error))
         return false;
     if (result.status != STATUS_OK)
         return fail(error, ERROR_CHECK,
                     "the %s, which all variants are compared with, failed (%s): %s",
-                    text_equal(bench->job->reference, "baseline") ? "baseline" : "reference kernel",
+                    bench->job->reference == REFERENCE_BASELINE ? "baseline" : "reference kernel",
                     status_name(result.status), result.message);
     return bench_succeeded(bench, exchange_outputs(bench, dataset, false), error);
 }
 
-bool problem_load(Bench *bench, json_t *problem, int file, double *reference_ms, Error *error) {
+static bool compute(Bench *bench, Dataset *dataset, Error *error) {
+    *bench->owner->running = RUNNING_C;
+    deadline_set(bench->owner->limits.reference);
+    bool computed = dataset_compute(dataset, bench->job, &bench->problem, error);
+    deadline_set(0);
+    *bench->owner->running = RUNNING_UNKNOWN;
+    return computed && (!bench->problem.kernel || run_reference(bench, dataset, error)) &&
+           dataset_check_written(dataset, bench->problem.arguments, error);
+}
+
+bool problem_load(Bench *bench, const Problem *problem, double *reference_ms, Error *error) {
     SCOPED(dataset_unmap) Dataset dataset = {0};
-    const json_t *variant = json_object_get(problem, "variant");
-    Digest key = digest_parse(json_text_at(problem, "key"));
+    SCOPED(arena_free) Arena previous = bench->problem_arena;
     release(bench);
-    json_decref(bench->problem);
-    bench->problem = json_incref(problem);
-    plan_from_json(&bench->plan, json_object_get(problem, "plan"));
-    if (!allocate(bench, error) || !dataset_map(&dataset, file, &bench->plan, error))
+    bench->problem = *problem;
+    bench->problem_arena = (Arena){0};
+    schema_own(&as_problem, &bench->problem, &bench->problem_arena);
+    if (!allocate(bench, error) ||
+        !dataset_map(&dataset, bench->owner->datasets[problem->dataset], problem->arguments,
+                     error) ||
+        (!digest_equal(dataset.header->complete, problem->key) && !compute(bench, &dataset, error)))
         return false;
-    if (!digest_equal(dataset.header->complete, key) &&
-        !(dataset_compute(&dataset, bench->job, problem, &bench->plan, error) &&
-          (!variant || run_reference(bench, &dataset, variant, error)) &&
-          dataset_check_written(&dataset, &bench->plan, error)))
-        return false;
-    dataset.header->complete = key;
-    *reference_ms = dataset.header->reference_ms;
+    dataset.header->complete = problem->key;
+    *reference_ms = problem->dataset == DATASET_TUNED ? dataset.header->reference_ms : 0;
     return bench_succeeded(bench, upload(bench, &dataset), error) &&
            bench_succeeded(bench, gs_timer_warm_up(&bench->timer), error);
 }

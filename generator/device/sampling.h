@@ -1,11 +1,13 @@
 /* When to stop timing a variant. It sees only numbers. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct {
     double rival_ms; /* the time to beat; 0 if there is none, or if time is not the objective */
     size_t exactly;  /* if not 0, take this many whatever they show */
+    bool check_only; /* take none */
 } Sampling;
 
 /* How many more samples to take; 0 to stop. */

@@ -8,11 +8,9 @@ enum { BYTES_PER_LINE = 24, MAX_BUILT_IN_DATA = 4 << 20 };
 static const char *add(Blobs *blobs, Arena *arena, const char *kind, const Buffer *bytes) {
     const char *name =
         arena_format(arena, "gs_%s_%.8s", kind, digest_of(bytes->data, bytes->size).hex);
-    if (!blobs->names)
-        blobs->names = json_object();
-    if (json_object_get(blobs->names, name))
+    if (strings_find(blobs->names, name) >= 0)
         return name;
-    json_object_set(blobs->names, name, json_true());
+    strings_add(&blobs->names, arena, name);
     buffer_format(&blobs->text, "\nstatic _Alignas(16) const unsigned char %s[] = {", name);
     for (size_t i = 0; i <= bytes->size; i++) /* with the NUL that ends PTX */
         buffer_format(&blobs->text, i % BYTES_PER_LINE ? "%d," : "\n    %d,",
@@ -21,20 +19,20 @@ static const char *add(Blobs *blobs, Arena *arena, const char *kind, const Buffe
     return name;
 }
 
-const char *blob_of_hash(Blobs *blobs, Arena *arena, const char *kind, const char *hash,
-                         Error *error) {
+const char *blob_of_image(Blobs *blobs, Arena *arena, const char *kind, const Image *image,
+                          Error *error) {
     SCOPED_BUFFER(bytes);
-    if (!hash || !hash[0])
+    if (!image)
         return "NULL";
-    return file_read(job_cache_path(blobs->job, arena, hash), &bytes, error)
+    return file_read(job_cache_path(blobs->job, arena, image->hash), &bytes, error)
                ? add(blobs, arena, kind, &bytes)
                : NULL;
 }
 
-static const char *data_fill(Blobs *blobs, Arena *arena, const json_t *argument, size_t count,
+static const char *data_fill(Blobs *blobs, Arena *arena, const Argument *argument, size_t count,
                              bool always, Error *error) {
-    gs_array_file array = {job_data_path(blobs->job, arena, json_object_get(argument, "fill")),
-                           type_from_name(json_text_at(argument, "type")), count, ""};
+    gs_array_file array = {job_data_path(blobs->job, arena, &argument->fill), argument->type, count,
+                           ""};
     SCOPED_BUFFER(bytes);
     if (count * gs_size_of(array.type) > MAX_BUILT_IN_DATA && !always)
         return "{.kind = GS_FILL_DATA}";
@@ -45,18 +43,17 @@ static const char *data_fill(Blobs *blobs, Arena *arena, const json_t *argument,
     return NULL;
 }
 
-const char *blob_fill(Blobs *blobs, Arena *arena, const json_t *argument, int64_t count,
+const char *blob_fill(Blobs *blobs, Arena *arena, const Argument *argument, int64_t count,
                       bool always, Error *error) {
-    const json_t *fill = json_object_get(argument, "fill");
-    const char *low = c_number(arena, json_object_get(fill, "low"));
-    switch (fill_from_json(fill).kind) {
+    const Fill *fill = &argument->fill;
+    const char *low = expression_text(arena, &fill->low);
+    switch (fill->kind) {
     case GS_FILL_NUMBER:
         return arena_format(arena, "{GS_FILL_NUMBER, .low = (gs_bits)%s}", low);
     case GS_FILL_RANDOM:
-        return arena_format(arena,
-                            "{GS_FILL_RANDOM, .low = (gs_bits)%s, .high = (gs_bits)%s, .seed = %s}",
-                            low, c_number(arena, json_object_get(fill, "high")),
-                            c_number(arena, json_object_get(fill, "seed")));
+        return arena_format(
+            arena, "{GS_FILL_RANDOM, .low = (gs_bits)%s, .high = (gs_bits)%s, .seed = %ld}", low,
+            expression_text(arena, &fill->high), fill->seed);
     case GS_FILL_IOTA:
         return "{.kind = GS_FILL_IOTA}";
     case GS_FILL_DATA:
@@ -68,5 +65,4 @@ const char *blob_fill(Blobs *blobs, Arena *arena, const json_t *argument, int64_
 
 void blobs_free(Blobs *blobs) {
     buffer_free(&blobs->text);
-    json_decref(blobs->names);
 }

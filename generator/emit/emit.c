@@ -4,15 +4,13 @@
 #include "base/process.h"
 #include "emit/sources.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { MAX_COMMANDS = 4 };
 
 typedef struct {
     const Job *job;
-    const json_t *shipment;
+    const Shipment *shipment;
     const char *draft;
     Arena arena;
     Command stage[MAX_COMMANDS]; /* these run side by side */
@@ -24,11 +22,12 @@ static const char *named(Builder *builder, const char *start, const char *ending
     return arena_format(&builder->arena, "%s%s%s", start, builder->job->name, ending);
 }
 
-static void queue(Builder *builder, Strings program, Strings arguments) {
+static Command *queue(Builder *builder, Strings program, Strings arguments) {
     Command *command = &builder->stage[builder->count++];
     *command = (Command){.folder = builder->draft, .package = "build-essential"};
     strings_extend(&command->argv, &builder->arena, program);
     strings_extend(&command->argv, &builder->arena, arguments);
+    return command;
 }
 
 static bool run_stage(Builder *builder, Error *error) {
@@ -37,40 +36,44 @@ static bool run_stage(Builder *builder, Error *error) {
     return process_succeed_all(builder->stage, count, error) && process_check(error);
 }
 
-/* No folder's name reaches the object, so that an artefact is the same wherever it is built. */
-static void compile(Builder *builder, const char *source, const char *object, const char *level) {
+/* No folder's name reaches the object, so that an artefact is the same wherever it is built. The
+ * draft comes last among the folders, so that a job named `time` does not hide <time.h>. */
+static Command *compile(Builder *builder, const char *source, const char *object,
+                        const char *level) {
     Arena *arena = &builder->arena;
     const char *home = path_absolute(arena, builder->job->folder);
     Strings compiler = process_program(arena, "CC", "cc");
     strings_extend(&compiler, arena,
-                   STRINGS(level, "-fPIC", "-iquote", home, "-I.",
+                   STRINGS(level, "-fPIC", "-iquote", home, "-iquote", ".", "-idirafter", ".",
                            arena_format(arena, "-ffile-prefix-map=%s=.", home)));
-    JSON_EACH(folder, json_object_get(builder->shipment, "include"))
-        strings_add(&compiler, arena,
-                    arena_format(arena, "-I%s", path_join(arena, home, json_string_value(folder))));
-    queue(builder, compiler, STRINGS("-c", source, "-o", object));
+    EACH(folder, builder->job->include)
+        strings_add(&compiler, arena, arena_format(arena, "-I%s", path_join(arena, home, *folder)));
+    return queue(builder, compiler,
+                 STRINGS("-c", "-x", text_equal(source, "-") ? "c" : "none", source, "-o",
+                         path_join(arena, builder->draft, object)));
 }
 
-/* The entry points of the user's C functions that the executable calls. */
-static Strings calls_of(Builder *builder) {
-    Strings calls = {0};
-    if (!builder->job->main[0] && json_object_get(builder->shipment, "init"))
-        strings_add(&calls, &builder->arena, "init");
-    if (!builder->job->main[0] && json_object_get(builder->shipment, "verify"))
-        strings_add(&calls, &builder->arena, "reference");
-    return calls;
+/* It runs in the script's folder, where no emitted file can be taken for the user's of that name.
+ */
+static void compile_call(Builder *builder, const Unit *unit, const char *entry, Strings *calls) {
+    if (!unit->text || builder->job->main)
+        return;
+    const char *object = arena_format(&builder->arena, "%s.o", entry);
+    Command *command = compile(builder, "-", object, "-O3");
+    command->folder = builder->job->folder;
+    command->input = unit->text;
+    strings_add(calls, &builder->arena, entry);
+    strings_add(&builder->objects, &builder->arena, object);
 }
 
-static bool compile_all(Builder *builder, Strings calls, Error *error) {
+/* Gives the entry points of the user's C functions that the executable calls. */
+static bool compile_all(Builder *builder, Strings *calls, Error *error) {
     const Job *job = builder->job;
     Arena *arena = &builder->arena;
-    for (size_t i = 0; i < calls.count; i++) {
-        strings_add(&builder->objects, arena, arena_format(arena, "%s.o", calls.items[i]));
-        compile(builder, arena_format(arena, "%s_%s.c", job->name, calls.items[i]),
-                builder->objects.items[i], "-O3");
-    }
+    compile_call(builder, &builder->shipment->init, "init", calls);
+    compile_call(builder, &builder->shipment->verify, "reference", calls);
     strings_add(&builder->objects, arena, "program.o");
-    if (job->main[0])
+    if (job->main)
         compile(builder, path_join(arena, path_absolute(arena, job->folder), job->main),
                 "program.o", "-O2");
     else
@@ -82,8 +85,8 @@ static bool compile_all(Builder *builder, Strings calls, Error *error) {
 static bool build(Builder *builder, Error *error) {
     Arena *arena = &builder->arena;
     const char *library = named(builder, "lib", ".a");
-    Strings calls = calls_of(builder);
-    if (!compile_all(builder, calls, error))
+    Strings calls = {0};
+    if (!compile_all(builder, &calls, error))
         return false;
     /* The reference and `init` may share a file, so each object shows only its entry point. */
     for (size_t i = 0; i < calls.count; i++)
@@ -104,24 +107,22 @@ static bool build(Builder *builder, Error *error) {
 
 static bool publish(Arena *arena, const char *draft, const char *folder, Error *error) {
     Strings paths = folder_list(arena, draft, "");
-    bool moved = folder_make(folder, error);
+    bool moved = (paths.count || file_cannot("read", draft, error)) && folder_make(folder, error);
     for (size_t i = 0; moved && i < paths.count; i++) {
         const char *from = paths.items[i];
         const char *to = path_join(arena, folder, path_name(from));
         if (folder_exists(from))
             moved = publish(arena, from, to, error);
         else if (!text_ends_with(from, ".o") && rename(from, to) != 0)
-            moved = fail(error, ERROR_INPUT,
-                         "cannot write %s: %s; check the folder and its permissions", to,
-                         strerror(errno));
+            moved = file_cannot("write", to, error);
     }
     return moved;
 }
 
-bool emit_artefact(const Job *job, const json_t *shipment, const char *folder, Error *error) {
-    Builder builder = {job, shipment};
-    builder.draft = folder_temporary(&builder.arena, job->cache, error);
-    bool emitted = builder.draft && sources_write(job, shipment, builder.draft, error) &&
+bool emit_artefact(const Shipment *shipment, const char *folder, Error *error) {
+    Builder builder = {shipment->job, shipment};
+    builder.draft = folder_temporary(&builder.arena, builder.job->cache, error);
+    bool emitted = builder.draft && sources_write(shipment, builder.draft, error) &&
                    build(&builder, error) && publish(&builder.arena, builder.draft, folder, error);
     if (builder.draft)
         folder_remove(builder.draft);

@@ -2,7 +2,6 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "base/m4.h"
 #include "emit/views.h"
 
 #include <string.h>
@@ -21,7 +20,7 @@ static bool expand(const Writer *writer, const char *template, const char *endin
     Arena *arena = writer->view.arena;
     const char *text = NULL;
     const char *source = embedded_text(path_join(arena, "templates/artefact", template));
-    return m4_expand(&(Template){source, "M_", writer->view.data, NULL}, arena, &text, NULL,
+    return m4_expand(&(Template){source, "M_", writer->view.macros, NULL}, arena, &text, NULL,
                      error) &&
            file_write_text(path_for(writer, ending), text, error);
 }
@@ -51,9 +50,8 @@ static bool write_library(Writer *writer, Error *error) {
            write_blobs(writer, &blobs, "_images.h", "the compiled kernels", error);
 }
 
-static bool write_call(const Writer *writer, const char *key, const char *ending, Error *error) {
-    const json_t *unit = json_object_get(writer->view.shipment, key);
-    return !unit || file_write_text(path_for(writer, ending), json_text_at(unit, "text"), error);
+static bool write_call(const Writer *writer, const Unit *unit, const char *ending, Error *error) {
+    return !unit->text || file_write_text(path_for(writer, ending), unit->text, error);
 }
 
 static bool write_program(Writer *writer, Error *error) {
@@ -61,19 +59,19 @@ static bool write_program(Writer *writer, Error *error) {
     return view_program(&writer->view, &blobs, error) &&
            expand(writer, "main.c.m4", "_main.c", error) &&
            write_blobs(writer, &blobs, "_data.h", "the executable's own data", error) &&
-           write_call(writer, "init", "_init.c", error) &&
-           write_call(writer, "verify", "_reference.c", error);
+           write_call(writer, &writer->view.shipment->init, "_init.c", error) &&
+           write_call(writer, &writer->view.shipment->verify, "_reference.c", error);
 }
 
 /* NAME.cu for the first winner, then NAME_2.cu and so on, with launchers numbered likewise. */
 static bool write_cuda_sources(Writer *writer, Error *error) {
     Arena *arena = writer->view.arena;
     size_t count = 0;
-    JSON_EACH(variant, json_object_get(writer->view.shipment, "variants")) {
-        if (!json_object_get(variant, "text"))
+    EACH(parcel, writer->view.shipment->parcels) {
+        if (!parcel->text)
             continue;
         const char *suffix = ++count == 1 ? "" : arena_format(arena, "_%zu", count);
-        if (!view_source(&writer->view, variant,
+        if (!view_source(&writer->view, parcel,
                          arena_format(arena, "%s_launch_cuda%s", writer->view.job->name, suffix),
                          error) ||
             !expand(writer, "source.cu.m4", arena_format(arena, "%s.cu", suffix), error))
@@ -82,11 +80,11 @@ static bool write_cuda_sources(Writer *writer, Error *error) {
     return true;
 }
 
-bool sources_write(const Job *job, const json_t *shipment, const char *folder, Error *error) {
+bool sources_write(const Shipment *shipment, const char *folder, Error *error) {
     SCOPED_ARENA(arena);
-    SCOPED_JSON *data = json_object();
-    Writer writer = {{job, shipment, data, &arena}, folder};
+    Writer writer = {{shipment->job, shipment, &arena}, folder};
     return view_interface(&writer.view, error) && expand(&writer, "header.h.m4", ".h", error) &&
            write_runtime(&writer, error) && write_library(&writer, error) &&
-           (job->main[0] || write_program(&writer, error)) && write_cuda_sources(&writer, error);
+           (shipment->job->main || write_program(&writer, error)) &&
+           write_cuda_sources(&writer, error);
 }

@@ -1,6 +1,6 @@
 /* Writes the sources of an artefact into a folder. */
 #pragma once
 
-#include "model/job.h"
+#include "emit/shipment.h"
 
-bool sources_write(const Job *job, const json_t *shipment, const char *folder, Error *error);
+bool sources_write(const Shipment *shipment, const char *folder, Error *error);

@@ -1,179 +1,168 @@
-/* The variants of the library: their binaries, and their plans as C. */
+/* The variants of the library: their binaries, and their plans as C.
+ *
+ * Self-tuning state is sealed with a digest of `sealed` and `images`, so their macros are part of
+ * that file's format. */
 #include "emit/views.h"
 
 typedef struct {
     View *view;
+    Arena *arena;
     Blobs *blobs;
-    json_t *images;
-    json_t *numbers; /* of the images, by hash */
+    Rows images;
+    Strings image_keys;
+    Rows sealed;
+    Rows variants; /* the same, with more macros */
 } Library;
 
-static json_t *constants_of(const Library *library, const json_t *variant, size_t unit,
-                            Error *error) {
-    Arena *arena = library->view->arena;
-    const json_t *plan = json_object_get(variant, "plan");
-    const json_t *names =
-        json_object_get(json_array_get(json_object_get(variant, "binaries"), unit), "names");
-    size_t name = json_array_size(
-        json_object_get(json_array_get(json_object_get(plan, "units"), unit), "kernels"));
-    SCOPED_JSON *constants = json_array();
-    JSON_EACH(argument, json_object_get(plan, "arguments")) {
-        if (role_of(argument) != ROLE_CONSTANT)
+static bool add_constants(const Library *library, const Parcel *parcel, size_t unit,
+                          Rows *constants, Error *error) {
+    Arena *arena = library->arena;
+    const Plan *plan = &parcel->variant.plan;
+    const char **name = parcel->variant.builds[unit]->binary.image.names.items +
+                        plan->units.items[unit].kernels.count;
+    EACH(argument, plan->arguments) {
+        if (argument->kind != GS_CONSTANT)
             continue;
-        const char *fill = blob_fill(library->blobs, arena, argument,
-                                     json_integer_at(argument, "count"), true, error);
+        const char *fill =
+            blob_fill(library->blobs, arena, argument, argument->count.number, true, error);
         if (!fill)
-            return NULL;
-        json_array_append_new(
-            constants,
-            json_pack("{ss ss sO ss}", "lowered",
-                      text_c_literal(arena, json_string_value(json_array_get(names, name++))),
-                      "element", c_element(arena, argument), "count",
-                      json_object_get(argument, "count"), "fill", fill));
-    }
-    return json_incref(constants);
-}
-
-/* The image's number, or -1 on failure. */
-static json_int_t image_of(const Library *library, const json_t *variant, size_t unit,
-                           Error *error) {
-    Arena *arena = library->view->arena;
-    const char *hash =
-        json_text_at(json_array_get(json_object_get(variant, "binaries"), unit), "hash");
-    SCOPED_JSON *constants = constants_of(library, variant, unit, error);
-    const char *binary =
-        constants ? blob_of_hash(library->blobs, arena, "binary", hash, error) : NULL;
-    const char *ptx =
-        binary
-            ? blob_of_hash(library->blobs, arena, "ptx",
-                           json_string_value(json_array_get(json_object_get(variant, "ptx"), unit)),
-                           error)
-            : NULL;
-    if (!ptx)
-        return -1;
-    Digest key = DIGEST(hash, json_digest(constants).hex);
-    if (!json_object_get(library->numbers, key.hex)) {
-        json_int_t number = (json_int_t)json_array_size(library->images);
-        json_object_set_new(library->numbers, key.hex, json_integer(number));
-        json_array_append_new(library->images,
-                              json_pack("{sI ss ss sb sO}", "number", number, "binary", binary,
-                                        "ptx", ptx, "has_constants", json_array_size(constants) > 0,
-                                        "image_constants", constants));
-    }
-    return json_integer_at(library->numbers, key.hex);
-}
-
-static const char *role_name(const json_t *argument) {
-    switch (role_of(argument)) {
-    case ROLE_CONSTANT:
-        return "GS_UNUSED";
-    case ROLE_SCRATCH:
-        return json_object_get(argument, "fill") ? "GS_FILLED_SCRATCH" : "GS_SCRATCH";
-    case ROLE_DERIVED:
-        return "GS_DERIVED";
-    default:
-        return role_is_value(role_of(argument)) ? "GS_VALUE" : "GS_BUFFER";
-    }
-}
-
-static void add_arguments(Arena *arena, const json_t *record, json_t *described,
-                          json_t *assignments) {
-    JSON_EACH(argument, json_object_get(record, "arguments")) {
-        Role role = role_of(argument);
-        const char *name = json_text_at(argument, "name");
-        const json_t *fill = json_object_get(argument, "fill");
-        bool is_buffer = !role_is_value(role) && role != ROLE_CONSTANT;
-        json_array_append_new(
-            described, json_pack("{ss ss sI ss}", "role", role_name(argument), "element",
-                                 c_element(arena, argument), "align",
-                                 (json_int_t)(is_buffer ? json_integer_at(argument, "align") : 0),
-                                 "label", name));
-        if (is_buffer)
-            view_add_line(assignments, "plan->counts[%zu] = gs_count(math, %s); /* %s */",
-                          argument_index, c_number(arena, json_object_get(argument, "count")),
-                          name);
-        if (role == ROLE_DERIVED || (role == ROLE_SCRATCH && fill))
-            view_add_line(assignments, "plan->bits[%zu] = %s; /* %s */", argument_index,
-                          c_number(arena, json_object_get(fill, "low")), name);
-    }
-}
-
-static bool add_steps(const Library *library, const json_t *variant, json_t *steps,
-                      json_t *assignments, Error *error) {
-    Arena *arena = library->view->arena;
-    JSON_EACH(step, json_object_get(json_object_get(variant, "record"), "steps")) {
-        size_t unit = (size_t)json_integer_at(step, "unit");
-        const json_t *names =
-            json_object_get(json_array_get(json_object_get(variant, "binaries"), unit), "names");
-        const char *lowered =
-            json_string_value(json_array_get(names, (size_t)json_integer_at(step, "kernel")));
-        size_t count = json_array_size(json_object_get(step, "arguments"));
-        json_int_t image = image_of(library, variant, unit, error);
-        if (image < 0)
             return false;
-        json_array_append_new(steps, json_pack("{sI ss sI ss}", "image", image, "lowered",
-                                               text_c_literal(arena, lowered), "count",
-                                               (json_int_t)count, "positions",
-                                               count ? c_extents(arena, step, "arguments") : "0"));
-        view_add_line(assignments, "plan->shapes[%zu] = (gs_shape){", step_index);
-        view_add_line(assignments, "    .grid = {%s},", c_extents(arena, step, "grid"));
-        view_add_line(assignments, "    .block = {%s},", c_extents(arena, step, "block"));
-        if (!text_equal(c_extents(arena, step, "cluster"), "0, 0, 0"))
-            view_add_line(assignments, "    .cluster = {%s},", c_extents(arena, step, "cluster"));
-        if (!text_equal(c_number(arena, json_object_get(step, "shared")), "0"))
-            view_add_line(assignments, "    .shared = %s,",
-                          c_number(arena, json_object_get(step, "shared")));
-        if (json_flag_at(step, "cooperative"))
-            view_add_line(assignments, "    .cooperative = true,");
-        view_add_line(assignments, "};");
+        m4_add_row(arena, constants, M4_TEXT("lowered", text_c_literal(arena, *name++)),
+                   M4_TEXT("element", c_element(argument)),
+                   M4_NUMBER("count", argument->count.number), M4_TEXT("fill", fill));
     }
     return true;
 }
 
-static bool add_variant(const Library *library, const json_t *variant, json_t *variants,
-                        Error *error) {
-    Arena *arena = library->view->arena;
-    const json_t *record = json_object_get(variant, "record");
-    const json_t *gpu = json_object_get(variant, "gpu");
-    const char *required =
-        json_text_at(json_array_get(json_object_get(record, "units"), 0), "arch");
-    const char *arch = required[0] && !json_flag_at(library->view->data, "host")
-                           ? required
-                           : json_text_at(gpu, "arch");
-    SCOPED_JSON *arguments = json_array();
-    SCOPED_JSON *steps = json_array();
-    SCOPED_JSON *assignments = json_array();
-    add_arguments(arena, record, arguments, assignments);
-    if (!add_steps(library, variant, steps, assignments, error))
+/* The image's number, or -1 on failure. */
+static int image_of(Library *library, const Parcel *parcel, size_t unit, Error *error) {
+    Arena *arena = library->arena;
+    const Image *image = &parcel->variant.builds[unit]->binary.image;
+    const Image *portable =
+        parcel->portable.build_count ? &parcel->portable.builds[unit]->binary.image : NULL;
+    Rows constants = {0};
+    const char *binary = NULL;
+    const char *ptx = NULL;
+    if (!add_constants(library, parcel, unit, &constants, error) ||
+        !(binary = blob_of_image(library->blobs, arena, "binary", image, error)) ||
+        !(ptx = blob_of_image(library->blobs, arena, "ptx", portable, error)))
+        return -1;
+    const char *key =
+        arena_format(arena, "%s %s", image->hash.hex, typed_digest(TYPED(as_rows, &constants)).hex);
+    if (strings_find(library->image_keys, key) < 0) {
+        m4_add_row(arena, &library->images, M4_NUMBER("number", library->image_keys.count),
+                   M4_TEXT("binary", binary), M4_TEXT("ptx", ptx),
+                   M4_FLAG("has_constants", constants.count > 0),
+                   M4_ROWS("image_constants", constants));
+        strings_add(&library->image_keys, arena, key);
+    }
+    return strings_find(library->image_keys, key);
+}
+
+static const char *sealed_role(const Argument *argument) {
+    if (argument->kind == GS_SCRATCH)
+        return argument->fill.kind ? "GS_FILLED_SCRATCH" : "GS_SCRATCH";
+    return argument->kind == GS_CONSTANT        ? "GS_UNUSED"
+           : argument->kind == GS_DERIVED       ? "GS_DERIVED"
+           : argument_is(argument, GS_BY_VALUE) ? "GS_VALUE"
+                                                : "GS_BUFFER";
+}
+
+static void add_arguments(Arena *arena, Arguments arguments, Rows *sealed, Rows *described,
+                          Rows *assignments) {
+    EACH(argument, arguments) {
+        size_t position = POSITION(argument, arguments);
+        bool in_memory = argument_is(argument, GS_IN_MEMORY);
+        bool filled = argument->kind == GS_SCRATCH && argument->fill.kind;
+        m4_add_row(arena, sealed, M4_TEXT("role", sealed_role(argument)),
+                   M4_TEXT("element", c_element(argument)),
+                   M4_NUMBER("align", in_memory ? argument->align : 0),
+                   M4_TEXT("label", argument->name));
+        add_line(arena, described, "{%s, %s, %ld, %s}, /* %s */", c_kind(arena, argument),
+                 c_element(argument), argument->align, filled ? "true" : "false", argument->name);
+        if (in_memory)
+            add_line(arena, assignments, "plan->counts[%zu] = gs_count(math, %s); /* %s */",
+                     position, expression_text(arena, &argument->count), argument->name);
+        if (filled || argument->kind == GS_DERIVED)
+            add_line(arena, assignments, "plan->bits[%zu] = %s; /* %s */", position,
+                     expression_text(arena, &argument->fill.low), argument->name);
+    }
+}
+
+static void add_shape(Arena *arena, const Step *step, size_t number, Rows *assignments) {
+    add_line(arena, assignments, "plan->shapes[%zu] = (gs_shape){", number);
+    add_line(arena, assignments, "    .grid = {%s},", c_extents(arena, step->grid));
+    add_line(arena, assignments, "    .block = {%s},", c_extents(arena, step->block));
+    if (!expression_is(step->cluster, 0))
+        add_line(arena, assignments, "    .cluster = {%s},", c_extents(arena, step->cluster));
+    if (!expression_is(&step->shared, 0))
+        add_line(arena, assignments, "    .shared = %s,", expression_text(arena, &step->shared));
+    if (step->cooperative)
+        add_line(arena, assignments, "    .cooperative = true,");
+    add_line(arena, assignments, "};");
+}
+
+static bool add_steps(Library *library, const Parcel *parcel, Rows *steps, Rows *assignments,
+                      Error *error) {
+    Arena *arena = library->arena;
+    EACH(step, parcel->record.steps) {
+        const char *lowered =
+            parcel->variant.builds[step->unit]->binary.image.names.items[step->kernel];
+        int image = image_of(library, parcel, step->unit, error);
+        Strings positions = {0};
+        if (image < 0)
+            return false;
+        EACH(position, step->arguments)
+            strings_add(&positions, arena, arena_format(arena, "%zu", *position));
+        add_shape(arena, step, steps->count, assignments);
+        m4_add_row(arena, steps, M4_NUMBER("image", image),
+                   M4_TEXT("lowered", text_c_literal(arena, lowered)),
+                   M4_NUMBER("count", positions.count),
+                   M4_TEXT("positions", positions.count ? text_join(arena, positions, ", ") : "0"));
+    }
+    return true;
+}
+
+static bool add_variant(Library *library, const Parcel *parcel, Error *error) {
+    Arena *arena = library->arena;
+    const View *view = library->view;
+    const char *required = parcel->record.units.items[0].arch;
+    const char *arch = required && !view_is_host(view) ? required : parcel->entry->gpu.arch;
+    Rows arguments = {0};
+    Rows described = {0};
+    Rows steps = {0};
+    Rows assignments = {0};
+    Macros variant = {0};
+    add_arguments(arena, parcel->record.arguments, &arguments, &described, &assignments);
+    if (!add_steps(library, parcel, &steps, &assignments, error))
         return false;
-    json_t *item =
-        json_pack("{sI ss sO sO sO sI sO sI}", "number", (json_int_t)json_array_size(variants),
-                  "comment", c_comment(library->view, variant), "accepts",
-                  json_object_get(record, "accepts"), "assignments", assignments, "arguments",
-                  arguments, "argument_count", (json_int_t)json_array_size(arguments), "steps",
-                  steps, "step_count", (json_int_t)json_array_size(steps));
-    json_object_update_new(
-        item,
-        json_pack("{ss ss si sb ss sO sO sO}", "config",
-                  text_c_literal(arena, json_pairs(arena, json_object_get(variant, "config"))),
-                  "gpu", text_c_literal(arena, json_text_at(gpu, "name")), "arch",
-                  arch_number(arch), "exact", text_ends_with(arch, "a"), "size",
-                  c_size(library->view, json_object_get(variant, "size")), "time_ms",
-                  json_object_get(variant, "time_ms"), "rebuilt",
-                  json_object_get(variant, "rebuilt"), "rank", json_object_get(variant, "rank")));
-    return json_array_append_new(variants, item) == 0;
+    m4_define(arena, &variant, M4_NUMBER("number", library->variants.count),
+              M4_TEXT("comment", c_comment(view, parcel)),
+              M4_TEXT("accepts", expression_text(arena, parcel->record.accepts)),
+              M4_ROWS("assignments", assignments), M4_ROWS("arguments", arguments),
+              M4_NUMBER("argument_count", arguments.count), M4_ROWS("steps", steps),
+              M4_NUMBER("step_count", steps.count),
+              M4_TEXT("config", text_c_literal(arena, c_config(view, parcel))),
+              M4_TEXT("gpu", text_c_literal(arena, parcel->entry->gpu.name)),
+              M4_NUMBER("arch", arch_number(arch)), M4_FLAG("exact", text_ends_with(arch, "a")),
+              M4_TEXT("size", c_size(view, parcel->entry->size)),
+              M4_REAL("time_ms", parcel->ranked->time_ms), M4_FLAG("rebuilt", parcel->rebuilt),
+              M4_NUMBER("rank", parcel->rank));
+    *LIST_ADD(arena, &library->sealed) = variant;
+    m4_define(arena, &variant, M4_ROWS("described", described));
+    *LIST_ADD(arena, &library->variants) = variant;
+    return true;
 }
 
 bool view_library(View *view, Blobs *blobs, Error *error) {
-    SCOPED_JSON *variants = json_array();
-    SCOPED_JSON *images = json_array();
-    SCOPED_JSON *numbers = json_object();
-    Library library = {view, blobs, images, numbers};
-    JSON_EACH(variant, json_object_get(view->shipment, "variants"))
-        if (!add_variant(&library, variant, variants, error))
+    Library library = {view, view->arena, blobs};
+    EACH(parcel, view->shipment->parcels)
+        if (!add_variant(&library, parcel, error))
             return false;
-    view_set(view, "identity", DIGEST(json_digest(variants).hex, json_digest(images).hex).hex);
-    return json_object_update_new(
-               view->data, json_pack("{sO sO sb}", "variants", variants, "images", images,
-                                     "adaptive", json_flag_at(view->shipment, "adaptive"))) == 0;
+    Digest identity = DIGEST(typed_digest(TYPED(as_rows, &library.sealed)).hex,
+                             typed_digest(TYPED(as_rows, &library.images)).hex);
+    view_define(view, M4_TEXT("identity", arena_text(view->arena, identity.hex)),
+                M4_ROWS("variants", library.variants), M4_ROWS("images", library.images),
+                M4_FLAG("adaptive", view->shipment->options.variants > 1));
+    return true;
 }

@@ -3,117 +3,114 @@
 
 enum { MAX_ITEMS = 256 };
 
-/* The arguments, then the fields of the structs among them, each with its `owner` and full name. */
-static json_t *items_of(const json_t *plan) {
-    json_t *items = view_own_arguments(plan);
-    SCOPED_JSON *own = json_copy(items);
-    JSON_EACH(argument, own)
-        JSON_EACH(field, json_object_get(argument, "fields")) {
-            json_t *item = json_copy(field);
-            json_object_set_new(item, "owner", json_integer((json_int_t)argument_index));
-            json_object_set_new(
-                item, "name",
-                json_sprintf("%s.%s", json_text_at(argument, "name"), json_text_at(field, "name")));
-            json_array_append_new(items, item);
-        }
+typedef struct {
+    const Argument *argument;
+    const char *name;
+    int64_t owner; /* of a struct's field; else -1 */
+    int64_t offset;
+} Item;
+
+typedef LIST(Item) Items;
+
+/* The arguments, then the fields of the structs among them. */
+static Items items_of(Arena *arena, const Plan *plan) {
+    Arguments own = plan_own_arguments(plan);
+    Items items = {0};
+    EACH(argument, own)
+        *LIST_ADD(arena, &items) = (Item){argument, argument->name, -1};
+    EACH(argument, own)
+        EACH(member, argument->members)
+            *LIST_ADD(arena, &items) =
+                (Item){&member->argument,
+                       arena_format(arena, "%s.%s", argument->name, member->argument.name),
+                       argument - own.items, member->offset};
     return items;
 }
 
-static json_t *describe_items(const View *view, const json_t *items) {
-    static const char *const kinds[] = {"GS_INPUT",  "GS_OUTPUT", "GS_INOUT",  "GS_CONSTANT",
-                                        "GS_HIDDEN", "GS_SCALAR", "GS_HIDDEN", "GS_STRUCT"};
-    json_t *described = json_array();
-    JSON_EACH(item, items)
-        json_array_append_new(
-            described, json_pack("{ss ss ss sf sf sI sI}", "label",
-                                 text_c_literal(view->arena, json_text_at(item, "name")), "kind",
-                                 json_object_get(item, "owner") ? "GS_FIELD" : kinds[role_of(item)],
-                                 "element", c_element(view->arena, item), "rel",
-                                 json_number_at(item, "rel"), "abs", json_number_at(item, "abs"),
-                                 "owner", (json_int_t)json_integer_at(item, "owner"), "offset",
-                                 (json_int_t)json_integer_at(item, "offset")));
-    return described;
+static Rows describe_items(Arena *arena, Items items) {
+    Rows rows = {0};
+    EACH(item, items)
+        m4_add_row(arena, &rows, M4_TEXT("label", text_c_literal(arena, item->name)),
+                   M4_TEXT("kind", c_kind(arena, item->argument)),
+                   M4_TEXT("element", c_element(item->argument)),
+                   M4_REAL("rel", item->argument->tolerance.rel),
+                   M4_REAL("abs", item->argument->tolerance.abs), M4_NUMBER("owner", item->owner),
+                   M4_NUMBER("offset", item->offset));
+    return rows;
 }
 
-static bool add_variant(const View *view, Blobs *blobs, const json_t *variant, json_t *variants,
+static bool add_variant(const View *view, Blobs *blobs, const Parcel *parcel, Rows *variants,
                         Error *error) {
     Arena *arena = view->arena;
-    const json_t *gpu = json_object_get(variant, "gpu");
-    SCOPED_JSON *recorded = items_of(json_object_get(variant, "record"));
-    SCOPED_JSON *plain = items_of(json_object_get(variant, "plan"));
-    SCOPED_JSON *data = json_array();
-    JSON_EACH(item, recorded) {
+    const Gpu *gpu = &parcel->entry->gpu;
+    Items recorded = items_of(arena, &parcel->record);
+    Items plain = items_of(arena, &parcel->variant.plan);
+    Rows data = {0};
+    for (size_t i = 0; i < LESSER(recorded.count, plain.count); i++) {
+        const Argument *argument = recorded.items[i].argument;
         const char *fill =
-            blob_fill(blobs, arena, item,
-                      json_integer_at(json_array_get(plain, item_index), "count"), false, error);
+            blob_fill(blobs, arena, argument, plain.items[i].argument->count.number, false, error);
         if (!fill)
             return false;
-        if (role_of(item) != ROLE_SCRATCH)
-            json_array_append_new(
-                data, json_pack("{sI ss ss}", "position", (json_int_t)item_index, "count",
-                                c_number(arena, json_object_get(item, "count")), "fill", fill));
+        if (argument->kind != GS_SCRATCH)
+            m4_add_row(arena, &data, M4_NUMBER("position", i),
+                       M4_TEXT("count", expression_text(arena, &argument->count)),
+                       M4_TEXT("fill", fill));
     }
-    const char *facts = arena_format(arena, "%ld, %ld, %ld, %ld", json_integer_at(gpu, "sm_count"),
-                                     json_integer_at(gpu, "max_threads_per_block"),
-                                     json_integer_at(gpu, "max_shared_per_block"),
-                                     json_integer_at(gpu, "l2_bytes"));
-    return json_array_append_new(variants, json_pack("{sI ss ss sO}", "number",
-                                                     (json_int_t)json_array_size(variants),
-                                                     "comment", c_comment(view, variant), "facts",
-                                                     facts, "data", data)) == 0;
+    const char *facts =
+        arena_format(arena, "%ld, %ld, %ld, %ld", gpu->sm_count, gpu->max_threads_per_block,
+                     gpu->max_shared_per_block, gpu->l2_bytes);
+    m4_add_row(arena, variants, M4_NUMBER("number", POSITION(parcel, view->shipment->parcels)),
+               M4_TEXT("comment", c_comment(view, parcel)), M4_TEXT("facts", facts),
+               M4_ROWS("data", data));
+    return true;
 }
 
-static json_t *summary_of(const View *view) {
+static Rows summary_of(const View *view) {
     Arena *arena = view->arena;
     const Job *job = view->job;
-    json_t *lines = json_array();
-    const char *sizes =
-        job->accepts ? "the tuned sizes and those that the script accepts" : "the tuned sizes only";
-    view_add_line(lines, "%s",
-                  text_c_literal(arena, arena_format(arena, "%s, made by Gridsmith, runs %s.\n",
-                                                     job->name, sizes)));
-    if (json_flag_at(view->data, "host"))
-        view_add_line(lines, "\"It was built for the host device: it runs on the CPU, and its "
-                             "times are CPU times.\\n\"");
-    if (text_equal(job->reference, "baseline"))
-        view_add_line(lines, "\"Its variants were compared with the baseline's output only.\\n\"");
-    if (json_flag_at(view->shipment, "adaptive"))
-        view_add_line(lines,
-                      "\"It tries the runners-up at run time, and settles on the quickest.\\n\"");
-    JSON_EACH(variant, json_object_get(view->shipment, "variants"))
-        view_add_line(lines, "\"  %s, %g ms%s%s\\n\"", c_comment(view, variant),
-                      json_number_at(variant, "time_ms"),
-                      json_integer_at(variant, "rank") ? " (runner-up)" : "",
-                      json_flag_at(variant, "rebuilt")
-                          ? " (rebuilt: this is not the binary that was timed)"
-                          : "");
+    Rows lines = {0};
+    add_line(arena, &lines, "\"%s, made by Gridsmith, runs %s.\\n\"", job->name,
+             job->accepts ? "the tuned sizes and those that the script accepts"
+                          : "the tuned sizes only");
+    if (view_is_host(view))
+        add_line(arena, &lines,
+                 "\"It was built for the host device: it runs on the CPU, and its times are CPU "
+                 "times.\\n\"");
+    if (job->reference == REFERENCE_BASELINE)
+        add_line(arena, &lines,
+                 "\"Its variants were compared with the baseline's output only.\\n\"");
+    if (view->shipment->options.variants > 1)
+        add_line(arena, &lines,
+                 "\"It tries the runners-up at run time, and settles on the quickest.\\n\"");
+    EACH(parcel, view->shipment->parcels)
+        add_line(arena, &lines, "\"  %s, %g ms%s%s\\n\"", c_comment(view, parcel),
+                 parcel->ranked->time_ms, parcel->rank ? " (runner-up)" : "",
+                 parcel->rebuilt ? " (rebuilt: this is not the binary that was timed)" : "");
     return lines;
 }
 
 bool view_program(View *view, Blobs *blobs, Error *error) {
     Arena *arena = view->arena;
-    const json_t *shipped = json_object_get(view->shipment, "variants");
-    SCOPED_JSON *items = items_of(json_object_get(json_array_get(shipped, 0), "plan"));
-    SCOPED_JSON *variants = json_array();
-    const char *timer =
-        blob_of_hash(blobs, arena, "timer", json_text_at(view->shipment, "timer"), error);
-    if (json_array_size(items) > MAX_ITEMS)
+    const Shipment *shipment = view->shipment;
+    Items items = items_of(arena, &shipment->parcels.items[0].variant.plan);
+    Rows variants = {0};
+    Strings names = {0};
+    const char *timer = blob_of_image(blobs, arena, "timer", shipment->timer, error);
+    if (items.count > MAX_ITEMS)
         return fail(error, ERROR_INPUT,
                     "%s: the arguments and the fields of structs come to more than %d",
                     view->job->path, MAX_ITEMS);
-    JSON_EACH(variant, shipped)
-        if (!timer || !add_variant(view, blobs, variant, variants, error))
+    EACH(parcel, shipment->parcels)
+        if (!timer || !add_variant(view, blobs, parcel, &variants, error))
             return false;
-    Strings names = {0};
-    JSON_EACH(name, view->job->size_names)
-        strings_add(&names, arena, text_c_literal(arena, json_string_value(name)));
-    view_set(view, "size_names", names.count ? text_join(arena, names, ", ") : "NULL");
-    view_set(view, "first_size", c_size(view, json_array_get(view->job->sizes, 0)));
-    view_set(view, "timer", timer);
-    return json_object_update_new(
-               view->data,
-               json_pack("{so sO so sb sb sb}", "items", describe_items(view, items), "variants",
-                         variants, "summary", summary_of(view), "flush", view->job->flush,
-                         "has_init", json_object_get(view->shipment, "init") != NULL,
-                         "has_reference", json_object_get(view->shipment, "verify") != NULL)) == 0;
+    EACH(name, view->job->size_names)
+        strings_add(&names, arena, text_c_literal(arena, *name));
+    view_define(view, M4_TEXT("size_names", names.count ? text_join(arena, names, ", ") : "NULL"),
+                M4_TEXT("first_size", c_size(view, view->job->sizes.items[0])),
+                M4_TEXT("timer", timer), M4_ROWS("items", describe_items(arena, items)),
+                M4_ROWS("variants", variants), M4_ROWS("summary", summary_of(view)),
+                M4_FLAG("flush", view->job->flush), M4_FLAG("has_init", shipment->init.source),
+                M4_FLAG("has_reference", shipment->verify.source));
+    return true;
 }

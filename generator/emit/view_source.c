@@ -1,131 +1,110 @@
 /* A winner as plain CUDA source, with a <<<grid, block>>> launcher. */
 #include "base/file.h"
+#include "compile/source.h"
 #include "emit/views.h"
 
 #include <string.h>
 
-static const char *value_of(const View *view, const json_t *argument, size_t position) {
-    Role role = role_of(argument);
-    if (role == ROLE_SCRATCH)
+static const char *value_of(const View *view, const Argument *argument, size_t position) {
+    if (argument->kind == GS_SCRATCH)
         return arena_format(view->arena, "gs_pointer{scratch%zu}", position);
-    if (role == ROLE_DERIVED)
+    if (argument->kind == GS_DERIVED)
         return arena_format(view->arena, "gs_bytes<int64_t>{derived%zu}", position);
-    if (!role_is_value(role))
+    if (!argument_is(argument, GS_BY_VALUE))
         return arena_format(view->arena, "gs_pointer{*(void **)given[%zu]}", position);
-    const char *type = argument_is_half(argument) ? "uint16_t" : c_type(view, argument);
+    const char *type =
+        argument->kind == GS_STRUCT ? c_type(view, argument) : argument_c_type(argument, true);
     return arena_format(view->arena, "gs_bytes<%s>{*(%s *)given[%zu]}", type, type, position);
 }
 
 /* The runtime sets memory only a byte at a time. */
-static bool add_fill(const json_t *argument, size_t position, json_t *fills, Error *error) {
-    const json_t *low = json_object_get(json_object_get(argument, "fill"), "low");
-    if (low &&
-        (!json_is_integer(low) || (json_integer_value(low) != 0 && json_integer_value(low) != -1)))
-        return fail(
-            error, ERROR_INPUT,
-            "--cuda-source can fill the scratch '%s' only with 0 or -1; use the library instead",
-            json_text_at(argument, "name"));
-    if (low)
-        view_add_line(fills, "cudaMemsetAsync(scratch%zu, %lld, bytes%zu, stream);", position,
-                      json_integer_value(low), position);
-    return true;
+static bool add_scratch(Arena *arena, const Argument *argument, size_t at, Rows *lines, Rows *fills,
+                        Error *error) {
+    const Expression *low = &argument->fill.low;
+    add_line(arena, lines, "const size_t bytes%zu = gs_count(math, %s) * gs_size_of(%s);", at,
+             expression_text(arena, &argument->count), c_element(argument));
+    add_line(arena, lines, "char *scratch%zu = workspace + (used = (used + 255) / 256 * 256);", at);
+    add_line(arena, lines, "used += bytes%zu;", at);
+    if (argument->fill.kind)
+        add_line(arena, fills, "cudaMemsetAsync(scratch%zu, %ld, bytes%zu, stream);", at,
+                 low->number, at);
+    return expression_is(low, 0) || expression_is(low, -1) ||
+           fail(
+               error, ERROR_INPUT,
+               "--cuda-source can fill the scratch '%s' only with 0 or -1; use the library instead",
+               argument->name);
 }
 
-static bool prepare_arguments(Arena *arena, const json_t *arguments, json_t *lines, json_t *fills,
-                              Error *error) {
-    JSON_EACH(argument, arguments) {
-        size_t at = argument_index;
-        if (role_of(argument) == ROLE_DERIVED)
-            view_add_line(
-                lines, "const int64_t derived%zu = %s; // %s", at,
-                c_number(arena, json_object_get(json_object_get(argument, "fill"), "low")),
-                json_text_at(argument, "name"));
-        if (role_of(argument) != ROLE_SCRATCH)
-            continue;
-        view_add_line(lines, "const size_t bytes%zu = gs_count(math, %s) * gs_size_of(%s);", at,
-                      c_number(arena, json_object_get(argument, "count")),
-                      c_element(arena, argument));
-        view_add_line(lines, "char *scratch%zu = workspace + (used = (used + 255) / 256 * 256);",
-                      at);
-        view_add_line(lines, "used += bytes%zu;", at);
-        if (!add_fill(argument, at, fills, error))
-            return false;
-    }
-    return true;
-}
-
-static bool add_step(const View *view, const json_t *record, const json_t *step, json_t *lines,
-                     json_t *steps, Error *error) {
+static bool add_step(const View *view, const Plan *record, const Step *step, Rows *lines,
+                     Rows *steps, Error *error) {
     Arena *arena = view->arena;
-    size_t number = json_array_size(steps);
-    const char *shared = c_number(arena, json_object_get(step, "shared"));
-    if (json_integer_at(step, "unit") || json_flag_at(step, "cooperative") ||
-        !text_equal(c_extents(arena, step, "cluster"), "0, 0, 0"))
+    size_t number = steps->count;
+    Strings values = {0};
+    if (step->unit || step->cooperative || !expression_is(step->cluster, 0))
         return fail(error, ERROR_INPUT,
                     "--cuda-source cannot write a cluster, a cooperative launch, or steps with "
                     "different defines as one file of <<<...>>> launches; use the library instead");
-    view_add_line(lines, "const dim3 grid%zu(%s);", number, c_extents(arena, step, "grid"));
-    view_add_line(lines, "const dim3 block%zu(%s);", number, c_extents(arena, step, "block"));
-    view_add_line(lines, "const size_t shared%zu = %s;", number, shared);
-    Strings values = {0};
-    JSON_EACH(position, json_object_get(step, "arguments")) {
-        size_t at = (size_t)json_integer_value(position);
-        strings_add(&values, arena,
-                    value_of(view, json_array_get(json_object_get(record, "arguments"), at), at));
-    }
-    return json_array_append_new(
-               steps, json_pack("{sI so sb ss}", "number", (json_int_t)number, "kernel",
-                                json_sprintf("gs_kernel%ld", json_integer_at(step, "kernel")),
-                                "has_shared", !text_equal(shared, "0"), "values",
-                                text_join(arena, values, ", "))) == 0;
+    add_line(arena, lines, "const dim3 grid%zu(%s);", number, c_extents(arena, step->grid));
+    add_line(arena, lines, "const dim3 block%zu(%s);", number, c_extents(arena, step->block));
+    add_line(arena, lines, "const size_t shared%zu = %s;", number,
+             expression_text(arena, &step->shared));
+    EACH(position, step->arguments)
+        strings_add(&values, arena, value_of(view, &record->arguments.items[*position], *position));
+    m4_add_row(arena, steps, M4_NUMBER("number", number),
+               M4_TEXT("kernel", arena_format(arena, "gs_kernel%zu", step->kernel)),
+               M4_FLAG("has_shared", !expression_is(&step->shared, 0)),
+               M4_TEXT("values", text_join(arena, values, ", ")));
+    return true;
 }
 
-static void set_source(const View *view, const json_t *variant, const json_t *unit) {
+static void define_source(View *view, const Parcel *parcel) {
     Arena *arena = view->arena;
-    json_t *macros = json_array();
-    json_t *kernels = json_array();
-    Strings groups = STRINGS("parameters", "defines");
-    for (size_t i = 0; i < groups.count; i++)
-        JSON_EACH_KEY(name, json_object_get(unit, groups.items[i]))
-            json_array_append_new(
-                macros, json_pack("{ss ss}", "macro", name, "value",
-                                  json_text_at(json_object_get(unit, groups.items[i]), name)));
-    if (strstr(json_text_at(variant, "text"), "kernel_tuner"))
-        json_array_append_new(macros, json_pack("{ss ss}", "macro", "kernel_tuner", "value", "1"));
-    JSON_EACH(kernel, json_object_get(unit, "kernels"))
-        view_add_line(kernels, "static constexpr auto gs_kernel%zu = %s;", kernel_index,
-                      json_string_value(kernel));
-    view_set(view, "pragma_constants",
-             unit_pragma_constants(arena, unit, json_text_at(variant, "text")));
+    const Unit *unit = parcel->record.units.items;
+    const char *arch = unit->arch ? unit->arch : parcel->entry->gpu.arch;
+    Pairs values = unit_macros(unit, arena);
+    Rows macros = {0};
+    Rows kernels = {0};
     Strings options = {0};
-    const char *arch = json_text_at(
-        json_object_get(unit, "arch") ? unit : json_object_get(variant, "gpu"), "arch");
+    if (strstr(parcel->text, "kernel_tuner"))
+        pairs_set(&values, arena, "kernel_tuner", "1");
+    EACH(value, values)
+        m4_add_row(arena, &macros, M4_TEXT("macro", value->name), M4_TEXT("value", value->text));
+    EACH(kernel, unit->kernels)
+        add_line(arena, &kernels, "static constexpr auto gs_kernel%zu = %s;", kernels.count,
+                 *kernel);
     strings_add(&options, arena,
                 arena_format(arena, "-arch=%s", text_equal(arch, "host") ? "native" : arch));
-    strings_add(&options, arena,
-                arena_format(arena, "-I%s", path_folder(arena, json_text_at(unit, "source"))));
-    JSON_EACH(folder, json_object_get(unit, "include"))
-        strings_add(&options, arena, arena_format(arena, "-I%s", json_string_value(folder)));
-    strings_extend(&options, arena, json_strings_at(arena, unit, "flags"));
-    json_object_update_new(view->data, json_pack("{so so ss sO}", "macros", macros, "kernels",
-                                                 kernels, "options", text_join(arena, options, " "),
-                                                 "text", json_object_get(variant, "text")));
+    strings_add(&options, arena, arena_format(arena, "-I%s", path_folder(arena, unit->source)));
+    EACH(folder, unit->include)
+        strings_add(&options, arena, arena_format(arena, "-I%s", *folder));
+    strings_extend(&options, arena, unit->flags);
+    view_define(view,
+                M4_TEXT("pragma_constants", source_pragma_constants(unit, parcel->text, arena)),
+                M4_ROWS("macros", macros), M4_ROWS("kernels", kernels),
+                M4_TEXT("options", text_join(arena, options, " ")), M4_TEXT("text", parcel->text));
 }
 
-bool view_source(View *view, const json_t *variant, const char *launcher, Error *error) {
-    const json_t *record = json_object_get(variant, "record");
-    SCOPED_JSON *lines = json_array();
-    SCOPED_JSON *fills = json_array();
-    SCOPED_JSON *steps = json_array();
-    if (!prepare_arguments(view->arena, json_object_get(record, "arguments"), lines, fills, error))
-        return false;
-    JSON_EACH(step, json_object_get(record, "steps"))
-        if (!add_step(view, record, step, lines, steps, error))
+bool view_source(View *view, const Parcel *parcel, const char *launcher, Error *error) {
+    Arena *arena = view->arena;
+    const Plan *record = &parcel->record;
+    Rows lines = {0};
+    Rows fills = {0};
+    Rows steps = {0};
+    EACH(argument, record->arguments) {
+        size_t at = POSITION(argument, record->arguments);
+        if (argument->kind == GS_DERIVED)
+            add_line(arena, &lines, "const int64_t derived%zu = %s; // %s", at,
+                     expression_text(arena, &argument->fill.low), argument->name);
+        if (argument->kind == GS_SCRATCH &&
+            !add_scratch(arena, argument, at, &lines, &fills, error))
             return false;
-    set_source(view, variant, json_array_get(json_object_get(record, "units"), 0));
-    view_set(view, "launcher", launcher);
-    view_set(view, "comment", c_comment(view, variant));
-    view_set(view, "accepts", json_text_at(record, "accepts"));
-    return json_object_update_new(view->data, json_pack("{sO sO sO}", "preparations", lines,
-                                                        "fills", fills, "steps", steps)) == 0;
+    }
+    EACH(step, record->steps)
+        if (!add_step(view, record, step, &lines, &steps, error))
+            return false;
+    define_source(view, parcel);
+    view_define(view, M4_TEXT("launcher", launcher), M4_TEXT("comment", c_comment(view, parcel)),
+                M4_TEXT("accepts", expression_text(arena, record->accepts)),
+                M4_ROWS("preparations", lines), M4_ROWS("fills", fills), M4_ROWS("steps", steps));
+    return true;
 }

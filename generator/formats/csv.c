@@ -1,8 +1,9 @@
 /* Recordings as CSV: the parameters, then status, time_ms, compile_ms and bench_ms. */
-#include "formats/recording.h"
+#include "formats/formats.h"
 
 #include <csv.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -29,19 +30,18 @@ static bool has_grouped_digits(const char *text) {
     return comma && strlen(comma + 1) == 3 && !text[strspn(text, "0123456789,")];
 }
 
-static json_t *value_of(const char *cell) {
+static Value value_of(const char *cell) {
     int64_t integer;
     double real;
     if (cell[0] == '\'')
-        return json_from_text(cell + 1);
+        return TEXT_VALUE(cell + 1);
     if (text_to_integer(cell, &integer))
-        return json_integer(integer);
+        return INTEGER_VALUE(integer);
     if (text_to_real(cell, &real) && isfinite(real))
-        return real == floor(real) && fabs(real) < 1e15 ? json_integer((int64_t)real)
-                                                        : json_real(real);
+        return real == floor(real) && fabs(real) < 1e15 ? INTEGER_VALUE(real) : REAL_VALUE(real);
     if (strcasecmp(cell, "true") == 0 || strcasecmp(cell, "false") == 0)
-        return json_boolean(strlen(cell) == strlen("true"));
-    return cell[0] ? json_from_text(cell) : json_null();
+        return FLAG_VALUE(strlen(cell) == strlen("true"));
+    return cell[0] ? TEXT_VALUE(cell) : (Value){0};
 }
 
 static bool read_header(Reader *reader) {
@@ -55,6 +55,9 @@ static bool read_header(Reader *reader) {
             return fail(reader->error, ERROR_INPUT,
                         "column %zu of the header is %s; give each column a name of its own", i + 1,
                         name[0] ? "a repeat" : "empty");
+        if (!text_equal(name, text_made_valid(arena, name)))
+            return fail(reader->error, ERROR_INPUT,
+                        "a column's name is not UTF-8; save the file as UTF-8");
         strings_add(&reader->header, arena, name);
     }
     if (reader->header.count == 1 && strpbrk(reader->header.items[0], ";\t"))
@@ -66,19 +69,20 @@ static bool read_header(Reader *reader) {
                 "the first row must be a header: the parameters, then status and time_ms");
 }
 
-static bool read_cell(const char *name, const char *cell, json_t *config, Result *result,
-                      Error *error) {
+static bool read_cell(const char *name, const char *cell, Settings *config, Result *result,
+                      Arena *arena, Error *error) {
     double *figures[] = {NULL, &result->time_ms, &result->compile_ms, &result->bench_ms};
     int column = strings_find(RESULT_COLUMNS, name);
     if (column < 0 && has_grouped_digits(cell))
         return fail(error, ERROR_INPUT,
                     "%s is '%s'; write the number without commas, or text after an apostrophe",
                     name, cell);
-    if (column < 0)
-        return json_object_set_new(config, name, value_of(cell)) == 0 ||
-               fail(error, ERROR_INPUT, "a column's name is not UTF-8; save the file as UTF-8");
+    if (column < 0) {
+        *LIST_ADD(arena, config) = (Setting){name, value_of(cell)};
+        return true;
+    }
     if (column == 0)
-        return status_parse(cell, &result->status) ||
+        return schema_set(&as_status, &result->status, TEXT_VALUE(cell), arena) ||
                fail(error, ERROR_INPUT,
                     "'%s' is no status; use ok, compile_error, launch_error, crash, timeout, wrong "
                     "or overrun",
@@ -91,7 +95,7 @@ static bool read_cell(const char *name, const char *cell, json_t *config, Result
 }
 
 static bool read_row(Reader *reader) {
-    SCOPED_JSON *config = json_object();
+    Settings config = {0};
     Result result = {0};
     if (reader->cells.count > reader->header.count)
         return fail(reader->error, ERROR_INPUT,
@@ -99,8 +103,8 @@ static bool read_row(Reader *reader) {
                     reader->cells.count, reader->header.count);
     for (size_t i = 0; i < reader->header.count; i++)
         if (!read_cell(reader->header.items[i],
-                       i < reader->cells.count ? reader->cells.items[i] : "", config, &result,
-                       reader->error))
+                       i < reader->cells.count ? reader->cells.items[i] : "", &config, &result,
+                       &reader->row_arena, reader->error))
             return false;
     return recording_add(reader->recording, config, result, reader->error);
 }
@@ -149,32 +153,30 @@ bool csv_read(Recording *recording, const char *text, const char *path, Error *e
                           path, reader.line + 1);
 }
 
-static void print_value(FILE *out, const json_t *value) {
+static void print_cell(Value value) {
     SCOPED_ARENA(arena);
-    const char *text = json_is_string(value) ? json_string_value(value) : json_line(&arena, value);
-    SCOPED_JSON *read_back = value_of(text);
-    if (json_is_string(value) &&
-        (needs_apostrophe(text) || has_grouped_digits(text) || !json_is_string(read_back)))
+    const char *text = value_text(&arena, value);
+    bool is_text = value.kind == VALUE_TEXT;
+    if (is_text &&
+        (needs_apostrophe(text) || has_grouped_digits(text) || value_of(text).kind != VALUE_TEXT))
         text = arena_format(&arena, "'%s", text);
-    if (json_is_string(value) && strpbrk(text, "\", "))
-        csv_fwrite(out, text, strlen(text));
-    else if (value && !json_is_null(value))
-        fputs(text, out);
+    if (is_text && strpbrk(text, "\", "))
+        csv_fwrite(stdout, text, strlen(text));
+    else if (value.kind)
+        fputs(text, stdout);
+    putchar(',');
 }
 
-void csv_print(FILE *out, const Parameters *parameters, const json_t *results) {
-    for (size_t i = 0; i < parameters->count; i++)
-        fprintf(out, "%s,", parameters->items[i].name);
-    fputs("status,time_ms,compile_ms,bench_ms\n", out);
-    JSON_EACH(result, results) {
-        for (size_t i = 0; i < parameters->count; i++) {
-            print_value(
-                out, json_object_get(json_object_get(result, "config"), parameters->items[i].name));
-            fputc(',', out);
-        }
-        fprintf(out, "%s,", json_text_at(result, "status"));
-        print_value(out, json_object_get(result, "time_ms"));
-        fprintf(out, ",%g,%g\n", json_number_at(result, "compile_ms"),
-                json_number_at(result, "bench_ms"));
+void csv_print(const Parameters *parameters, Findings findings) {
+    EACH(parameter, *parameters)
+        printf("%s,", parameter->name);
+    puts("status,time_ms,compile_ms,bench_ms");
+    EACH(finding, findings) {
+        const Result *result = &finding->result;
+        EACH(parameter, *parameters)
+            print_cell(settings_get(finding->config, parameter->name));
+        printf("%s,", status_name(result->status));
+        print_cell(result->status == STATUS_OK ? REAL_VALUE(result->time_ms) : (Value){0});
+        printf("%g,%g\n", result->compile_ms, result->bench_ms);
     }
 }

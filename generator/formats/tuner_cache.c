@@ -1,5 +1,6 @@
 /* Kernel Tuner's cache files, which it appends to as it goes and closes only at the end. */
-#include "formats/recording.h"
+#include "base/json.h"
+#include "formats/formats.h"
 
 #include <string.h>
 
@@ -21,28 +22,32 @@ json_t *tuner_cache_repair(const char *text) {
     return NULL;
 }
 
+static bool read_line(Recording *recording, Strings names, const json_t *line, Error *error) {
+    SCOPED_ARENA(arena);
+    const char *failure = json_string_value(
+        json_object_get(line, json_object_get(line, "__error__") ? "__error__" : "time"));
+    Settings config = {0};
+    EACH(name, names)
+        *LIST_ADD(&arena, &config) = (Setting){*name, json_plain(json_object_get(line, *name))};
+    Result result = {
+        .status = !failure                                   ? STATUS_OK
+                  : text_starts_with(failure, "Compilation") ? STATUS_COMPILE_ERROR
+                                                             : STATUS_LAUNCH_ERROR,
+        .time_ms = json_number_value(json_object_get(line, "time")),
+        .compile_ms = json_number_value(json_object_get(line, "compile_time")),
+        .bench_ms = json_number_value(json_object_get(line, "benchmark_time")),
+    };
+    return text_equal(failure, "InvalidConfig") || recording_add(recording, config, result, error);
+}
+
 bool tuner_cache_read(Recording *recording, const json_t *document, Error *error) {
     const json_t *cache = json_object_get(document, "cache");
-    JSON_EACH_KEY(key, cache) {
-        const json_t *line = json_object_get(cache, key);
-        const char *failure =
-            json_text_at(line, json_object_get(line, "__error__") ? "__error__" : "time");
-        if (text_equal(failure, "InvalidConfig"))
-            continue;
-        SCOPED_JSON *config = json_object();
-        JSON_EACH(name, json_object_get(document, "tune_params_keys"))
-            json_object_set(config, json_string_value(name),
-                            json_object_get(line, json_string_value(name)));
-        Result result = {
-            .status = !failure[0]                                ? STATUS_OK
-                      : text_starts_with(failure, "Compilation") ? STATUS_COMPILE_ERROR
-                                                                 : STATUS_LAUNCH_ERROR,
-            .time_ms = json_number_at(line, "time"),
-            .compile_ms = json_number_at(line, "compile_time"),
-            .bench_ms = json_number_at(line, "benchmark_time"),
-        };
-        if (!recording_add(recording, config, result, error))
+    Strings names = {0};
+    if (!json_decode(json_object_get(document, "tune_params_keys"), &as_strings, &names,
+                     &recording->arena, error))
+        return fail_within(error, "`tune_params_keys`: ");
+    JSON_EACH_KEY(key, cache)
+        if (!read_line(recording, names, json_object_get(cache, key), error))
             return fail_within(error, "entry \"%s\": ", key);
-    }
     return true;
 }

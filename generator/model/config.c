@@ -2,21 +2,26 @@
 
 #include <string.h>
 
-void parameters_from_json(Parameters *parameters, const json_t *list) {
-    parameters->count = 0;
-    JSON_EACH(item, list) {
-        const json_t *values = json_object_get(item, "values");
-        parameters->items[parameters->count++] =
-            (Parameter){json_text_at(item, "name"), values, json_array_size(values)};
-    }
+static const Schema as_parameter =
+    RECORD(Parameter,
+           FIELD(Parameter, name, &as_text),
+           FIELD(Parameter, values, &as_values));
+
+const Schema as_parameters = {FORM_LIST, sizeof(Parameters), .item = &as_parameter};
+const Schema as_settings = MAP(Setting, value, &as_value);
+
+Value settings_get(Settings settings, const char *name) {
+    EACH(setting, settings)
+        if (text_equal(setting->name, name))
+            return setting->value;
+    return (Value){0};
 }
 
-json_t *parameters_to_json(const Parameters *parameters) {
-    json_t *list = json_array();
-    for (size_t i = 0; i < parameters->count; i++)
-        json_array_append_new(list, json_pack("{ss sO}", "name", parameters->items[i].name,
-                                              "values", parameters->items[i].values));
-    return list;
+bool settings_equal(Settings left, Settings right) {
+    EACH(setting, left)
+        if (!value_equal(setting->value, settings_get(right, setting->name)))
+            return false;
+    return left.count == right.count;
 }
 
 bool config_equal(const Config *left, const Config *right) {
@@ -27,43 +32,44 @@ Digest config_digest(const Config *config) {
     return digest_of(config, sizeof *config);
 }
 
-json_t *config_to_json(const Parameters *parameters, const Config *config) {
-    json_t *object = json_object();
+Settings config_settings(Arena *arena, const Parameters *parameters, const Config *config) {
+    Settings settings = {arena_new(arena, parameters->count, sizeof(Setting)), parameters->count};
     for (size_t i = 0; i < parameters->count; i++)
-        json_object_set(object, parameters->items[i].name,
-                        json_array_get(parameters->items[i].values, config->index[i]));
-    return object;
+        settings.items[i] = (Setting){parameters->items[i].name,
+                                      parameters->items[i].values.items[config->index[i]]};
+    return settings;
 }
 
-static bool find_value(const Parameter *parameter, const json_t *value, uint16_t *index) {
-    for (*index = 0; *index < parameter->count; ++*index)
-        if (json_equal(json_array_get(parameter->values, *index), value))
+static bool find_value(const Parameter *parameter, Value value, uint16_t *index) {
+    for (*index = 0; *index < parameter->values.count; ++*index)
+        if (value_equal(parameter->values.items[*index], value))
             return true;
     return false;
 }
 
-bool config_from_json(const Parameters *parameters, const json_t *object, Config *config) {
+bool config_from_settings(const Parameters *parameters, Settings settings, Config *config) {
     *config = (Config){0};
     for (size_t i = 0; i < parameters->count; i++)
-        if (!find_value(&parameters->items[i], json_object_get(object, parameters->items[i].name),
+        if (!find_value(&parameters->items[i], settings_get(settings, parameters->items[i].name),
                         &config->index[i]))
             return false;
-    return json_object_size(object) == parameters->count;
+    return settings.count == parameters->count;
 }
 
 char *config_text(Arena *arena, const Parameters *parameters, const Config *config) {
-    SCOPED_JSON *object = config_to_json(parameters, config);
-    return json_pairs(arena, object);
+    Settings settings = config_settings(arena, parameters, config);
+    return map_text(arena, TYPED(as_settings, &settings));
 }
 
 static bool parse_value(const Parameter *parameter, const char *text, uint16_t *index,
                         Error *error) {
     SCOPED_ARENA(arena);
-    SCOPED_JSON *plain = json_loads(text, JSON_DECODE_ANY, NULL);
-    SCOPED_JSON *string = json_from_text(text);
-    return find_value(parameter, plain, index) || find_value(parameter, string, index) ||
+    Value plain = {0};
+    return (decode_text(text, &as_value, &plain, &arena, error) &&
+            find_value(parameter, plain, index)) ||
+           find_value(parameter, TEXT_VALUE(text), index) ||
            fail(error, ERROR_INPUT, "%s has no value '%s'; choose from %s", parameter->name, text,
-                json_line(&arena, parameter->values));
+                encode_line(&arena, TYPED(as_values, &parameter->values)));
 }
 
 bool config_parse(const Parameters *parameters, const char *text, Config *config, Error *error) {

@@ -1,36 +1,42 @@
 /* Tunable parameters, and a choice of one value for each. */
 #pragma once
 
-#include "base/json.h"
+#include "base/codec.h"
 
 enum { MAX_PARAMETERS = 64, MAX_VALUES = 65535 };
 
 typedef struct {
     const char *name;
-    const json_t *values; /* an array of numbers, booleans or strings */
-    size_t count;
+    Values values;
 } Parameter;
 
-typedef struct {
-    Parameter items[MAX_PARAMETERS];
-    size_t count;
-} Parameters;
+typedef LIST(Parameter) Parameters;
 
 /* Positions in each parameter's values. Those past the last parameter are 0. */
 typedef struct {
     uint16_t index[MAX_PARAMETERS];
 } Config;
 
-/* From [{"name": ..., "values": [...]}], which it borrows. */
-void parameters_from_json(Parameters *parameters, const json_t *list);
-json_t *parameters_to_json(const Parameters *parameters);
+typedef struct {
+    const char *name;
+    Value value;
+} Setting;
+
+/* A configuration by names and values, which keeps its meaning when the script changes. */
+typedef LIST(Setting) Settings;
+
+extern const Schema as_parameters, as_settings;
+
+/* VALUE_NONE if there is no such name. */
+Value settings_get(Settings settings, const char *name);
+bool settings_equal(Settings left, Settings right);
 
 bool config_equal(const Config *left, const Config *right);
 Digest config_digest(const Config *config);
-/* An object with a member for each parameter, in their order. */
-json_t *config_to_json(const Parameters *parameters, const Config *config);
-/* False unless the object gives exactly these parameters, each with one of its values. */
-bool config_from_json(const Parameters *parameters, const json_t *object, Config *config);
+/* In the order of the parameters, from which it borrows. */
+Settings config_settings(Arena *arena, const Parameters *parameters, const Config *config);
+/* False unless the settings give exactly these parameters, each with one of its values. */
+bool config_from_settings(const Parameters *parameters, Settings settings, Config *config);
 /* "BLOCK_X=64 VEC=4" */
 char *config_text(Arena *arena, const Parameters *parameters, const Config *config);
 /* Applies "BLOCK_X=64,VEC=4" to `config`. */

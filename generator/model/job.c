@@ -2,67 +2,60 @@
 
 #include "base/file.h"
 
-static json_t *call_at(const Job *job, const char *method, const Config *config, Place place,
-                       bool flag, Error *error) {
-    json_t *arguments =
-        json_pack("[oOOb]", config_to_json(&job->parameters, config), place.size, place.gpu, flag);
-    return job->call(job->script, method, arguments, error);
-}
+const Schema as_objective = CHOICE(((const char *const[]){"time", "energy", "function", NULL}));
+const Schema as_reference_kind =
+    CHOICE(((const char *const[]){"c", "kernel", "files", "baseline", NULL}));
 
-json_t *job_plan(const Job *job, const Config *config, Place place, Error *error) {
-    return call_at(job, "plan", config, place, false, error);
-}
+const Schema as_work = RECORD(Work,
+    FIELD(Work, bytes, &as_measure, OPTIONAL),
+    FIELD(Work, flops, &as_measure, OPTIONAL));
 
-json_t *job_record(const Job *job, const Config *config, Place place, bool verify, Error *error) {
-    return call_at(job, "record", config, place, verify, error);
-}
+static const Schema as_budget = RECORD(Budget,
+    FIELD(Budget, evals, &as_integer, OPTIONAL),
+    FIELD(Budget, seconds, &as_real, OPTIONAL));
 
-json_t *job_reference(const Job *job, const Config *config, Place place, Error *error) {
-    return call_at(job, "reference", config, place, false, error);
-}
-
-json_t *job_check_sizes(const Job *job, const Config *config, Place place, Error *error) {
-    return call_at(job, "check_sizes", config, place, false, error);
-}
-
-json_t *job_work(const Job *job, const json_t *size, Error *error) {
-    return job->call(job->script, "work", json_pack("[O]", size), error);
-}
-
-bool job_focus(const Job *job, Place place, Error *error) {
-    SCOPED_JSON *done =
-        job->call(job->script, "focus", json_pack("[OO]", place.size, place.gpu), error);
-    return done != NULL;
-}
+const Schema as_job = RECORD(Job,
+    FIELD(Job, name, &as_text),
+    FIELD(Job, parameters, &as_parameters),
+    FIELD(Job, sizes, &as_sizes),
+    FIELD(Job, size_names, &as_strings),
+    FIELD(Job, size_c_names, &as_strings),
+    FIELD(Job, constraints, &as_strings),
+    FIELD(Job, include, &as_strings),
+    FIELD(Job, modules, &as_strings),
+    FIELD(Job, options, &as_pairs, OPTIONAL),
+    FIELD(Job, budget, &as_budget),
+    FIELD(Job, objective, &as_objective),
+    FIELD(Job, reference, &as_reference_kind),
+    FIELD(Job, compiler, &as_text, OPTIONAL),
+    FIELD(Job, main, &as_text, OPTIONAL),
+    FIELD(Job, accepts, &as_flag),
+    FIELD(Job, energy, &as_flag),
+    FIELD(Job, flush, &as_flag));
 
 bool job_score(const Job *job, const Config *config, Result *result, Error *error) {
     if (result->status != STATUS_OK)
         return true;
-    result->score = text_equal(job->objective, "energy") ? result->energy_mj : result->time_ms;
-    if (!text_equal(job->objective, "function"))
-        return true;
-    json_t *arguments =
-        json_pack("[oo]", config_to_json(&job->parameters, config), result_to_json(result));
-    SCOPED_JSON *score = job->call(job->script, "score", arguments, error);
-    result->score = json_number_value(score);
-    return score != NULL;
+    result->score = job->objective == OBJECTIVE_ENERGY ? result->energy_mj : result->time_ms;
+    return job->objective != OBJECTIVE_FUNCTION || job->ask->objective(job, config, result, error);
 }
 
-char *job_cache_path(const Job *job, Arena *arena, const char *hash) {
+const Config *job_anchor(const Job *job, const Config *config) {
+    return job->reference == REFERENCE_BASELINE ? job->baseline : config;
+}
+
+char *job_cache_path(const Job *job, Arena *arena, Digest hash) {
     return file_by_hash(arena, job->cache, hash);
 }
 
-char *job_data_path(const Job *job, Arena *arena, const json_t *fill) {
-    if (json_object_get(fill, "file"))
-        return path_join(arena, job->folder, json_text_at(fill, "file"));
-    return job_cache_path(job, arena, json_text_at(fill, "digest"));
+char *job_data_path(const Job *job, Arena *arena, const Fill *fill) {
+    return fill->file ? path_join(arena, job->folder, fill->file)
+                      : job_cache_path(job, arena, fill->digest);
 }
 
-char *job_size_text(const Job *job, Arena *arena, const json_t *size) {
-    SCOPED_JSON *ordered = json_object();
-    JSON_EACH(name, job->size_names)
-        json_object_set(ordered, json_string_value(name),
-                        json_object_get(size, json_string_value(name)));
-    return json_object_size(ordered) ? json_pairs(arena, ordered)
-                                     : arena_text(arena, "the only size");
+const char *job_size_text(const Job *job, Arena *arena, Size size) {
+    Size ordered = {0};
+    EACH(name, job->size_names)
+        *LIST_ADD(arena, &ordered) = (Extent){*name, size_get(size, *name)};
+    return ordered.count ? map_text(arena, TYPED(as_size, &ordered)) : "the only size";
 }

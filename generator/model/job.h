@@ -1,11 +1,8 @@
-/* A tuning job, as the rest of the program sees a script.
- *
- * A size is a JSON object of integers. A GPU is a JSON object of the facts that a script reads:
- * name, arch, sm_count, max_threads_per_block, max_shared_per_block and l2_bytes. */
+/* A tuning job, as the rest of the program sees a script. */
 #pragma once
 
-#include "model/config.h"
-#include "model/result.h"
+#include "model/place.h"
+#include "model/plan.h"
 
 /* 0 is no limit. */
 typedef struct {
@@ -13,61 +10,76 @@ typedef struct {
     double seconds;
 } Budget;
 
+/* Of one launch; 0 where the script does not say. */
 typedef struct {
+    double bytes;
+    double flops;
+} Work;
+
+typedef enum { OBJECTIVE_TIME, OBJECTIVE_ENERGY, OBJECTIVE_FUNCTION } Objective;
+typedef enum { REFERENCE_C, REFERENCE_KERNEL, REFERENCE_FILES, REFERENCE_BASELINE } ReferenceKind;
+
+typedef enum {
+    PLAN_PLAIN,
+    PLAN_RECORDED,
+    PLAN_PROVEN, /* recorded, and compared with the plain plan at many sizes */
+} PlanMode;
+
+typedef struct Job Job;
+
+/* What only the script can answer. Each fills zeroed data from the arena. */
+typedef struct {
+    bool (*plan)(const Job *job, const Config *config, Place place, PlanMode mode, Plan *plan,
+                 Arena *arena, Error *error);
+    bool (*reference)(const Job *job, const Config *config, Place place, Reference *reference,
+                      Arena *arena, Error *error);
+    /* The other sizes at which this configuration must pass before it ships. */
+    bool (*check_sizes)(const Job *job, const Config *config, Place place, Sizes *sizes,
+                        Arena *arena, Error *error);
+    bool (*work)(const Job *job, Size size, Work *work, Error *error);
+    bool (*objective)(const Job *job, const Config *config, Result *result, Error *error);
+    /* Sets a bit of `read` for each parameter that the constraint looked at. */
+    bool (*constraint)(const Job *job, size_t number, const Config *config, Place place,
+                       bool *holds, uint64_t *read, Error *error);
+} Questions;
+
+struct Job {
     const char *name;
-    const char *path;   /* of the script */
-    const char *folder; /* that its paths start from */
-    const char *cache;
     Parameters parameters;
-    const json_t *sizes;
-    const json_t *size_names;
-    const json_t *size_c_names; /* the same, where C allows */
-    const json_t *options;      /* the values of --set */
-    const json_t *constraints;  /* where each is written */
-    const Config *baseline;     /* may be NULL */
+    Sizes sizes;
+    Strings size_names;
+    Strings size_c_names; /* the same, where C allows */
+    Strings constraints;  /* where each is written */
+    Strings include;
+    Strings modules; /* the Lua files beside the script that it requires */
+    Pairs options;   /* the values of --set */
     Budget budget;
-    const char *objective; /* "time", "energy" or "function" */
-    const char *reference; /* "c", "kernel", "files" or "baseline" */
-    const char *compiler;  /* "" leaves it to the command line */
-    const char *main;      /* "" for the generated one */
+    Objective objective;
+    ReferenceKind reference;
+    const char *compiler; /* NULL leaves it to the command line */
+    const char *main;     /* NULL for the generated one */
     bool accepts;
     bool energy;
     bool flush;
 
+    /* as_job leaves these out. */
+    const Config *baseline; /* may be NULL */
+    const char *path;       /* of the script */
+    const char *folder;     /* that its paths start from */
+    const char *cache;
+    const Questions *ask;
     void *script;
-    /* Calls a method of script/lua/job.lua. It takes over the array, and gives a new reference. */
-    json_t *(*call)(void *script, const char *method, json_t *arguments, Error *error);
-    /* Evaluates a constraint at the place last given to job_focus, noting the parameters read. */
-    bool (*constraint)(void *script, size_t number, const Config *config, bool *holds,
-                       uint64_t *read, Error *error);
-} Job;
+};
 
-/* Where a configuration runs. */
-typedef struct {
-    const json_t *size;
-    const json_t *gpu;
-} Place;
+extern const Schema as_job, as_objective, as_reference_kind, as_work;
 
-/* Each of these gives a new reference, or NULL with an error from the script. */
-
-/* See model/plan.h. */
-json_t *job_plan(const Job *job, const Config *config, Place place, Error *error);
-/* The plan with C expressions for its numbers, and `accepts`, the condition for using it.
- * `verify` also compares the expressions with the script on many sizes. */
-json_t *job_record(const Job *job, const Config *config, Place place, bool verify, Error *error);
-/* How right outputs are made: `init`, `call` and `verify` (units of C), `plan`, or `files`. */
-json_t *job_reference(const Job *job, const Config *config, Place place, Error *error);
-/* The other sizes at which this configuration must pass before it ships. */
-json_t *job_check_sizes(const Job *job, const Config *config, Place place, Error *error);
-/* `bytes` and `flops`, where the script gives them. */
-json_t *job_work(const Job *job, const json_t *size, Error *error);
-
-bool job_focus(const Job *job, Place place, Error *error);
 /* Sets the score of a result that passed. */
 bool job_score(const Job *job, const Config *config, Result *result, Error *error);
+/* The configuration whose arguments the reference gets when `config` is judged. */
+const Config *job_anchor(const Job *job, const Config *config);
 /* The file in the cache whose contents have this hash. */
-char *job_cache_path(const Job *job, Arena *arena, const char *hash);
+char *job_cache_path(const Job *job, Arena *arena, Digest hash);
 /* The file that holds a fill's data: the user's own, or the cache's copy of a Lua table. */
-char *job_data_path(const Job *job, Arena *arena, const json_t *fill);
+char *job_data_path(const Job *job, Arena *arena, const Fill *fill);
 /* "n=1024", in the job's order of sizes. */
-char *job_size_text(const Job *job, Arena *arena, const json_t *size);
+const char *job_size_text(const Job *job, Arena *arena, Size size);

@@ -1,7 +1,7 @@
 /* What became of one variant. A failure is a result like any other. */
 #pragma once
 
-#include "base/json.h"
+#include "model/config.h"
 
 typedef enum {
     STATUS_OK,
@@ -36,19 +36,25 @@ typedef struct {
     double block_y;
     double threads;
     double blocks;
+    bool transient; /* the machine failed and not the variant, so this is never kept */
 } Result;
 
+/* A result with its configuration. */
+typedef struct {
+    Settings config;
+    Result result;
+} Finding;
+
+typedef LIST(Finding) Findings;
+
+extern const Schema as_status, as_result, as_finding;
+
 const char *status_name(Status status);
-bool status_parse(const char *name, Status *status);
 
 /* Both are false, for use in a return statement. The message lives in the arena. */
 PRINTF_LIKE(4, 5)
 void result_set_failure(Result *result, Arena *arena, Status status, const char *pattern, ...);
 #define result_fail(...) (result_set_failure(__VA_ARGS__), false)
 
-/* Marks the stored results that a run's finals rejected: at a check size, say. */
-void run_apply_rejections(const json_t *run, const json_t *results);
-
-json_t *result_to_json(const Result *result);
-/* The message is copied into the arena. */
-Result result_from_json(const json_t *object, Arena *arena);
+/* To the digits that are written. */
+void result_round(Result *result);

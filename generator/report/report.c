@@ -9,73 +9,95 @@
     STRINGS("time_ms", "spread_ms", "energy_mj", "at_s", "compile_ms", "threads", "blocks",        \
             "block_x", "block_y", "registers", "local_bytes", "shared_bytes", "occupancy")
 
-/* A row is the positions of its values, its status, its message's number, then the figures. */
-static json_t *row_of(const Job *job, const json_t *result, json_t *messages) {
+/* One run. A row is the positions of its values, its status, its message's number and the figures.
+ */
+typedef struct {
+    Run run;
+    const char *label;
+    Work work;
+    LIST(Values) rows;
+    Strings messages;
+} Sheet;
+
+typedef struct {
+    Job job;
+    Strings figures;
+    LIST(Sheet) runs;
+} Page;
+
+static const Schema as_sheet =
+    RECORD(Sheet,
+           FIELD(Sheet, run, &as_run, FLAT),
+           FIELD(Sheet, label, &as_text),
+           FIELD(Sheet, work, &as_work),
+           FIELD(Sheet, rows, LIST_OF(&as_values)),
+           FIELD(Sheet, messages, &as_strings));
+
+static const Schema as_page = RECORD(Page,
+    NAMED_FIELD("job", Page, job.name, &as_text),
+    NAMED_FIELD("reference", Page, job.reference, &as_reference_kind),
+    NAMED_FIELD("objective", Page, job.objective, &as_objective),
+    NAMED_FIELD("parameters", Page, job.parameters, &as_parameters),
+    FIELD(Page, figures, &as_strings),
+    FIELD(Page, runs, LIST_OF(&as_sheet)));
+
+static Value figure_of(const Result *result, const char *name) {
+    const Field *field = as_result.fields;
+    while (!text_equal(field->name, name))
+        field++;
+    double figure = schema_get(field_of(field, result)).real;
+    return figure == (double)(int64_t)figure ? INTEGER_VALUE(figure) : REAL_VALUE(figure);
+}
+
+static void add_row(const Job *job, const Finding *finding, Sheet *sheet, DigestMap *numbers,
+                    Arena *arena) {
     Config config;
-    if (!config_from_json(&job->parameters, json_object_get(result, "config"), &config))
-        return NULL;
-    const char *message = json_text_at(result, "message");
-    if (!json_object_get(messages, message))
-        json_object_set_new(messages, message,
-                            json_integer((json_int_t)json_object_size(messages)));
-    json_t *row = json_array();
+    const char *message = finding->result.message ? finding->result.message : "";
+    if (!config_from_settings(&job->parameters, finding->config, &config))
+        return;
+    if (!digest_map_get(numbers, digest_of_text(message))) {
+        strings_add(&sheet->messages, arena, message);
+        digest_map_set(numbers, digest_of_text(message), (void *)sheet->messages.count);
+    }
+    Values *row = LIST_ADD(arena, &sheet->rows);
     for (size_t i = 0; i < job->parameters.count; i++)
-        json_array_append_new(row, json_integer(config.index[i]));
-    json_array_append(row, json_object_get(result, "status"));
-    json_array_append(row, json_object_get(messages, message));
-    for (size_t i = 0; i < FIGURES.count; i++) {
-        json_t *figure = json_object_get(result, FIGURES.items[i]);
-        json_array_append_new(row, json_is_number(figure) ? json_incref(figure) : json_integer(0));
-    }
-    return row;
+        *LIST_ADD(arena, row) = INTEGER_VALUE(config.index[i]);
+    *LIST_ADD(arena, row) = TEXT_VALUE(status_name(finding->result.status));
+    *LIST_ADD(arena, row) =
+        INTEGER_VALUE((size_t)digest_map_get(numbers, digest_of_text(message)) - 1);
+    for (size_t i = 0; i < FIGURES.count; i++)
+        *LIST_ADD(arena, row) = figure_of(&finding->result, FIGURES.items[i]);
 }
 
-static json_t *compact(const Job *job, const json_t *run) {
-    SCOPED_ARENA(arena);
-    SCOPED_JSON *numbers = json_object();
-    json_t *rows = json_array();
-    json_t *messages = json_array();
-    run_apply_rejections(run, json_object_get(run, "results"));
-    JSON_EACH(result, json_object_get(run, "results"))
-        json_array_append_new(rows, row_of(job, result, numbers));
-    JSON_EACH_KEY(message, numbers)
-        json_array_append_new(messages, json_string(message));
-    json_t *copy = json_copy((json_t *)run);
-    json_object_del(copy, "results");
-    json_object_update_new(copy,
-                           json_pack("{so so ss}", "rows", rows, "messages", messages, "label",
-                                     job_size_text(job, &arena, json_object_get(run, "size"))));
-    return copy;
+static bool fill_sheet(const Job *job, Store *store, const Run *run, Sheet *sheet, Arena *arena,
+                       Error *error) {
+    SCOPED(digest_map_free) DigestMap numbers = {0};
+    Findings findings = {0};
+    *sheet = (Sheet){*run, job_size_text(job, arena, run->size)};
+    if (!store_findings(store, run, &findings, arena, error))
+        return false;
+    EACH(finding, findings)
+        add_row(job, finding, sheet, &numbers, arena);
+    return job->ask->work(job, run->size, &sheet->work, error);
 }
 
-/* With no "<" left in it, no text of the user's can end the script element. */
-static void put_data(Buffer *page, const Job *job, const json_t *runs) {
+/* A line of the page that starts with @ names what goes in its place. With no "<" left in the data,
+ * no text of the user's can end the script element. */
+bool report_write(const Job *job, Store *store, Runs runs, const char *path, Error *error) {
     SCOPED_ARENA(arena);
-    json_t *list = json_array();
-    JSON_EACH(run, runs)
-        json_array_append_new(list, compact(job, run));
-    SCOPED_JSON *data =
-        json_pack("{ss ss ss so so so}", "job", job->name, "reference", job->reference, "objective",
-                  job->objective, "parameters", parameters_to_json(&job->parameters), "figures",
-                  json_from_strings(FIGURES), "runs", list);
-    buffer_put(page,
-               text_join(&arena, text_split(&arena, json_line(&arena, data), "<"), "\\u003c"));
-}
-
-/* A line of the page that starts with @ names what goes in its place. */
-bool report_write(const Job *job, const json_t *runs, const char *path, Error *error) {
-    SCOPED_ARENA(arena);
-    SCOPED_BUFFER(page);
+    SCOPED_BUFFER(text);
+    Page page = {*job, FIGURES};
+    EACH(run, runs)
+        if (!fill_sheet(job, store, run, LIST_ADD(&arena, &page.runs), &arena, error))
+            return false;
+    const char *data = text_join(
+        &arena, text_split(&arena, encode_line(&arena, TYPED(as_page, &page)), "<"), "\\u003c");
     Strings lines = text_split(&arena, embedded_text("templates/report/page.html"), "\n");
-    for (size_t i = 0; i < lines.count; i++) {
-        const char *line = lines.items[i];
-        if (text_equal(line, "@data"))
-            put_data(&page, job, runs);
-        else
-            buffer_put(&page, line[0] == '@'
-                                  ? embedded_text(path_join(&arena, "templates/report", line + 1))
-                                  : line);
-        buffer_put(&page, "\n");
-    }
-    return file_write(path, page.data, page.size, error);
+    EACH(line, lines)
+        buffer_format(&text, "%s\n",
+                      text_equal(*line, "@data") ? data
+                      : **line == '@'
+                          ? embedded_text(path_join(&arena, "templates/report", *line + 1))
+                          : *line);
+    return file_write(path, text.data, text.size, error);
 }

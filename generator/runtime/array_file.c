@@ -25,10 +25,10 @@ static bool gs_is_npy(const char *path) {
     return extension && strcasecmp(extension, ".npy") == 0;
 }
 
-/* NumPy has no bfloat16, so those travel as their bits. */
+#define GS_TYPE_NPY(symbol, name, bytes, number, fraction, npy, ...) npy,
+
 static const char *gs_npy_type(gs_type type) {
-    static const char *const codes[] = {"|i1", "|u1", "<i2", "<u2", "<i4", "<u4",
-                                        "<i8", "<u8", "<f2", "<u2", "<f4", "<f8"};
+    static const char *const codes[] = {GS_TYPES(GS_TYPE_NPY)};
     return codes[type];
 }
 

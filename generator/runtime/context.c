@@ -51,7 +51,7 @@ static gs_context *gs_find_context(unsigned long long id) {
 static gs_match gs_match_of(const gs_library *library, const gs_variant *variant, const char *name,
                             int arch) {
     const char *forced = getenv("GRIDSMITH_FORCE_PTX");
-    bool has_ptx = library->images[variant->steps[0].image].ptx != NULL;
+    bool has_ptx = library->images[variant->recipe.steps[0].image].ptx != NULL;
     gs_fit fit = gs_arch_fit(variant->arch, variant->exact_arch, arch);
     if (fit == GS_UNFIT || (has_ptx && forced && strcmp(forced, "1") == 0))
         return has_ptx ? GS_BY_PTX : GS_NOT_AT_ALL;
@@ -89,8 +89,8 @@ static int gs_load_image(const gs_library *library, const gs_image *image, bool 
 static int gs_load_variant(const gs_library *library, gs_context *context, int number) {
     const gs_variant *variant = &library->variants[number];
     gs_loaded *loaded = &context->variants[number];
-    for (int i = 0; i < variant->step_count; i++) {
-        const gs_step *step = &variant->steps[i];
+    for (int i = 0; i < variant->recipe.step_count; i++) {
+        const gs_step *step = &variant->recipe.steps[i];
         void **module = &context->modules[step->image];
         if (!*module)
             GS_TRY(gs_load_image(library, &library->images[step->image], loaded->match == GS_BY_PTX,

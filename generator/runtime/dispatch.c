@@ -18,7 +18,7 @@ GS_API bool gs_plan_variant(const gs_library *library, const gs_context *context
     gs_math math = {false};
     bool usable = context->variants[variant].match != GS_NOT_AT_ALL &&
                   library->variants[variant].plan(size, &context->gpu, &math, plan) && !math.failed;
-    for (int i = 0; usable && i < library->variants[variant].step_count; i++)
+    for (int i = 0; usable && i < library->variants[variant].recipe.step_count; i++)
         usable = gs_is_launchable(&plan->shapes[i], &context->gpu);
     return usable;
 }
@@ -62,57 +62,34 @@ static int gs_choose(const gs_library *library, const gs_context *context, const
 }
 
 /* Sets where each scratch buffer starts, and gives the bytes of all. */
-static size_t gs_lay_out(const gs_variant *variant, const gs_plan *plan, gs_address start,
+static size_t gs_lay_out(const gs_recipe *recipe, const gs_plan *plan, gs_address start,
                          gs_address *addresses) {
     size_t bytes = 0;
-    for (int i = 0; i < variant->argument_count; i++)
-        if (variant->arguments[i].role >= GS_SCRATCH) {
+    for (int i = 0; i < recipe->argument_count; i++)
+        if (recipe->arguments[i].kind == GS_SCRATCH) {
             bytes = (bytes + GS_WORKSPACE_ALIGN - 1) / GS_WORKSPACE_ALIGN * GS_WORKSPACE_ALIGN;
             addresses[i] = start + bytes;
-            bytes += (size_t)plan->counts[i] * gs_size_of(variant->arguments[i].type);
+            bytes += (size_t)plan->counts[i] * gs_size_of(recipe->arguments[i].type);
         }
     return bytes;
 }
 
-/* `given` points to each of the caller's arguments, and is completed here with the others. */
-static int gs_bind(const gs_variant *variant, const gs_plan *plan, void **given,
-                   gs_address *scratch, void **bound) {
-    for (int i = 0; i < variant->argument_count; i++) {
-        const gs_argument *argument = &variant->arguments[i];
-        bound[i] = argument->role >= GS_SCRATCH   ? (void *)&scratch[i]
-                   : argument->role == GS_DERIVED ? (void *)&plan->bits[i]
-                                                  : given[i];
-        uintptr_t address = argument->role == GS_BUFFER    ? (uintptr_t) * (void **)given[i]
-                            : argument->role >= GS_SCRATCH ? (uintptr_t)scratch[i]
-                                                           : 0;
-        if (argument->align && plan->counts[i] && (!address || address & (argument->align - 1)))
-            return argument->role == GS_BUFFER ? GS_ERROR_POINTER : GS_ERROR_WORKSPACE;
-    }
-    return 0;
-}
-
 GS_API int gs_run(const gs_library *library, const gs_context *context, const gs_choice *choice,
                   void *stream, void **given, void *workspace, size_t bytes) {
-    const gs_variant *variant = &library->variants[choice->variant];
-    const gs_plan *plan = &choice->plan;
     gs_address scratch[GS_MAX_ARGUMENTS];
-    void *bound[GS_MAX_ARGUMENTS];
-    if (gs_lay_out(variant, plan, (uintptr_t)workspace, scratch) > (workspace ? bytes : 0))
+    gs_call call; /* with no initialiser, which would clear all of it for each launch */
+    call.driver = &gs_api;
+    call.recipe = &library->variants[choice->variant].recipe;
+    call.plan = &choice->plan;
+    call.kernels = context->variants[choice->variant].kernels;
+    call.given = given;
+    if (gs_lay_out(call.recipe, call.plan, (uintptr_t)workspace, scratch) > (workspace ? bytes : 0))
         return GS_ERROR_WORKSPACE;
-    GS_TRY(gs_bind(variant, plan, given, scratch, bound));
-    for (int i = 0; i < variant->argument_count; i++)
-        if (variant->arguments[i].role == GS_FILLED_SCRATCH)
-            GS_TRY(gs_enqueue_fill(&gs_api, stream, scratch[i],
-                                   gs_size_of(variant->arguments[i].type), (uint64_t)plan->bits[i],
-                                   (size_t)plan->counts[i]));
-    for (int i = 0; i < variant->step_count; i++) {
-        void *parameters[GS_MAX_ARGUMENTS];
-        for (int k = 0; k < variant->steps[i].argument_count; k++)
-            parameters[k] = bound[variant->steps[i].arguments[k]];
-        GS_TRY(gs_enqueue(&gs_api, stream, context->variants[choice->variant].kernels[i],
-                          &plan->shapes[i], parameters));
-    }
-    return 0;
+    for (int i = 0; i < call.recipe->argument_count; i++)
+        if (call.recipe->arguments[i].kind == GS_SCRATCH)
+            given[i] = &scratch[i];
+    GS_TRY(gs_bind(&call));
+    return gs_enqueue_call(&call, stream);
 }
 
 GS_API int gs_launch(const gs_library *library, void *stream, const int64_t *size, void **given,
@@ -150,7 +127,7 @@ GS_API size_t gs_workspace_size(const gs_library *library, const int64_t *size) 
     for (int i = choice.variant;
          i < library->variant_count && (i == choice.variant || library->variants[i].rank); i++) {
         size_t bytes = gs_plan_variant(library, context, i, size, &choice.plan)
-                           ? gs_lay_out(&library->variants[i], &choice.plan, 0, unused)
+                           ? gs_lay_out(&library->variants[i].recipe, &choice.plan, 0, unused)
                            : 0;
         most = bytes > most ? bytes : most;
     }

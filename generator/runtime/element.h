@@ -6,20 +6,27 @@
 #define GS_INLINE static inline
 #endif
 
-typedef enum {
-    GS_I8,
-    GS_U8,
-    GS_I16,
-    GS_U16,
-    GS_I32,
-    GS_U32,
-    GS_I64,
-    GS_U64,
-    GS_F16,
-    GS_BF16,
-    GS_F32,
-    GS_F64
-} gs_type;
+typedef enum { GS_UNSIGNED, GS_SIGNED, GS_REAL } gs_number;
+
+/* The one list of element types: a symbol, the name in scripts, its bytes, its kind of number, its
+ * bits of fraction, NumPy's code, C's type, and the default relative and absolute tolerance. What
+ * NumPy lacks travels as its bits. */
+#define GS_TYPES(X)                                                                                \
+    X(I8, "i8", 1, GS_SIGNED, 0, "|i1", "int8_t", 0, 0)                                            \
+    X(U8, "u8", 1, GS_UNSIGNED, 0, "|u1", "uint8_t", 0, 0)                                         \
+    X(I16, "i16", 2, GS_SIGNED, 0, "<i2", "int16_t", 0, 0)                                         \
+    X(U16, "u16", 2, GS_UNSIGNED, 0, "<u2", "uint16_t", 0, 0)                                      \
+    X(I32, "i32", 4, GS_SIGNED, 0, "<i4", "int32_t", 0, 0)                                         \
+    X(U32, "u32", 4, GS_UNSIGNED, 0, "<u4", "uint32_t", 0, 0)                                      \
+    X(I64, "i64", 8, GS_SIGNED, 0, "<i8", "int64_t", 0, 0)                                         \
+    X(U64, "u64", 8, GS_UNSIGNED, 0, "<u8", "uint64_t", 0, 0)                                      \
+    X(F16, "f16", 2, GS_REAL, 10, "<f2", 0, 2e-3, 1e-3)                                            \
+    X(BF16, "bf16", 2, GS_REAL, 7, "<u2", 0, 1.6e-2, 1e-3)                                         \
+    X(F32, "f32", 4, GS_REAL, 23, "<f4", "float", 1e-5, 1e-6)                                      \
+    X(F64, "f64", 8, GS_REAL, 52, "<f8", "double", 1e-12, 1e-14)
+
+#define GS_TYPE_SYMBOL(symbol, ...) GS_##symbol,
+typedef enum { GS_TYPES(GS_TYPE_SYMBOL) GS_TYPE_COUNT } gs_type;
 
 /* An element's bytes, in the low end. */
 typedef unsigned long long gs_bits;
@@ -35,18 +42,36 @@ typedef union {
     float f32;
 } gs_pun;
 
+/* A column as a chain of comparisons, which needs no table in a device's memory. */
+#define GS_TYPE_BYTES(symbol, name, bytes, ...) type == GS_##symbol ? bytes:
+#define GS_TYPE_NUMBER(symbol, name, bytes, number, ...) type == GS_##symbol ? number:
+#define GS_TYPE_FRACTION(symbol, name, bytes, number, fraction, ...) type == GS_##symbol ? fraction:
+
+/* NOLINTBEGIN(bugprone-branch-clone) */
+GS_INLINE unsigned gs_size_of(gs_type type) {
+    return GS_TYPES(GS_TYPE_BYTES) 1;
+}
+
+GS_INLINE gs_number gs_number_of(gs_type type) {
+    return GS_TYPES(GS_TYPE_NUMBER) GS_UNSIGNED;
+}
+
+GS_INLINE int gs_fraction_bits(gs_type type) {
+    return GS_TYPES(GS_TYPE_FRACTION) 0;
+}
+/* NOLINTEND(bugprone-branch-clone) */
+
 GS_INLINE int gs_is_real(gs_type type) {
-    return type >= GS_F16;
+    return gs_number_of(type) == GS_REAL;
 }
 
 GS_INLINE int gs_is_signed(gs_type type) {
-    return gs_is_real(type) || type % 2 == 0;
+    return gs_number_of(type) != GS_UNSIGNED;
 }
 
-GS_INLINE unsigned gs_size_of(gs_type type) {
-    if (!gs_is_real(type))
-        return 1u << (type / 2);
-    return type == GS_F64 ? 8 : type == GS_F32 ? 4 : 2;
+/* Of a real type. */
+GS_INLINE int gs_exponent_bits(gs_type type) {
+    return 8 * (int)gs_size_of(type) - 1 - gs_fraction_bits(type);
 }
 
 GS_INLINE gs_bits gs_load(gs_type type, const void *data, gs_bits index) {
@@ -88,17 +113,18 @@ GS_INLINE double gs_value(gs_type type, gs_bits bits) {
     pun.bits = bits;
     if (!gs_is_real(type))
         return gs_is_signed(type) ? (double)gs_sign_extend(type, bits) : (double)bits;
-    if (type == GS_F64)
-        return pun.f64;
-    if (type == GS_BF16)
-        pun.bits = bits << 16;
-    if (type != GS_F16)
-        return pun.f32;
-    /* Move the fields to a float's places; the product then corrects the exponent's bias. */
-    pun.bits = (bits & 0x8000) << 16 | (bits & 0x7FFF) << 13;
-    if ((bits & 0x7C00) == 0x7C00)
-        pun.bits |= 0x7F800000;
-    return pun.f32 * 0x1p112;
+    if (gs_size_of(type) >= 4)
+        return gs_size_of(type) == 8 ? pun.f64 : pun.f32;
+    /* Move the fields to a double's places; the product then corrects the exponent's bias. */
+    int fraction = gs_fraction_bits(type);
+    gs_bits top = (1ull << gs_exponent_bits(type)) - 1;
+    gs_bits magnitude = bits & (((top + 1) << fraction) - 1);
+    gs_pun scale;
+    scale.bits = (2046 - top / 2) << 52;
+    pun.bits = (gs_bits)(magnitude != bits) << 63 | magnitude << (52 - fraction);
+    if (magnitude >> fraction == top)
+        pun.bits |= 0x7FFull << 52;
+    return pun.f64 * scale.f64;
 }
 
 GS_INLINE int gs_agree(gs_type type, gs_bits got_bits, gs_bits want_bits, gs_tolerance tolerance) {

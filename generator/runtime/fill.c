@@ -3,20 +3,23 @@
 #include <stdio.h>
 #include <string.h>
 
+#define GS_TYPE_NAME(symbol, name, ...) name,
+
 GS_API const char *gs_type_name(gs_type type) {
-    static const char *const names[] = {"i8",  "u8",  "i16", "u16",  "i32", "u32",
-                                        "i64", "u64", "f16", "bf16", "f32", "f64"};
+    static const char *const names[] = {GS_TYPES(GS_TYPE_NAME)};
     return names[type];
 }
 
-/* To a 16-bit format with so many fraction bits; ties go to even. */
-static gs_bits gs_narrow(double value, int fraction_bits) {
+/* To a real type that is narrower than a float; ties go to even. */
+static gs_bits gs_narrow(gs_type type, double value) {
     gs_pun pun = {.f64 = value};
-    gs_bits sign = pun.bits >> 63 << 15;
-    gs_bits infinity = 0x7FFFu >> fraction_bits << fraction_bits;
+    int fraction_bits = gs_fraction_bits(type);
+    gs_bits ones = (1ull << (8 * gs_size_of(type) - 1)) - 1;
+    gs_bits sign = (pun.bits >> 63) * (ones + 1);
+    gs_bits infinity = ones >> fraction_bits << fraction_bits;
     if (value != value)
-        return 0x7FFF;
-    int bias = (1 << (14 - fraction_bits)) - 1;
+        return ones;
+    int bias = (1 << (gs_exponent_bits(type) - 1)) - 1;
     int exponent = (int)(pun.bits >> 52 & 0x7FF) - 1023 + bias;
     int dropped = 52 - fraction_bits + (exponent < 1 ? 1 - exponent : 0);
     if (dropped > 54)
@@ -35,7 +38,7 @@ GS_API gs_bits gs_bits_of_real(gs_type type, double value) {
     else if (type == GS_F32)
         pun.f32 = (float)value;
     else
-        pun.bits = gs_narrow(value, type == GS_F16 ? 10 : 7);
+        pun.bits = gs_narrow(type, value);
     return pun.bits;
 }
 

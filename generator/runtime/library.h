@@ -2,17 +2,7 @@
 #pragma once
 
 #include "arithmetic.h"
-#include "launch.h"
-
-/* Positive statuses are the driver's. */
-enum {
-    GS_ERROR_DRIVER = -1,
-    GS_ERROR_GPU = -2,
-    GS_ERROR_SIZE = -3,
-    GS_ERROR_POINTER = -4,
-    GS_ERROR_WORKSPACE = -5,
-    GS_ERROR_COUNT = -6,
-};
+#include "call.h"
 
 typedef struct {
     const char *name; /* in the binary */
@@ -27,28 +17,6 @@ typedef struct {
     const gs_constant *constants;
 } gs_image;
 
-typedef enum { GS_UNUSED, GS_BUFFER, GS_VALUE, GS_DERIVED, GS_SCRATCH, GS_FILLED_SCRATCH } gs_role;
-
-typedef struct {
-    gs_role role;
-    gs_type type;
-    unsigned align;
-} gs_argument;
-
-typedef struct {
-    int image;
-    const char *kernel;
-    int argument_count;
-    unsigned char arguments[GS_MAX_ARGUMENTS];
-} gs_step;
-
-/* What a variant does at one size. */
-typedef struct {
-    gs_shape shapes[GS_MAX_STEPS];
-    int64_t counts[GS_MAX_ARGUMENTS];
-    int64_t bits[GS_MAX_ARGUMENTS]; /* of a derived argument, or of a scratch buffer's fill */
-} gs_plan;
-
 typedef struct {
     const char *config;
     const char *gpu;
@@ -60,10 +28,7 @@ typedef struct {
     int rank; /* 0 for a winner; its runners-up follow it */
     /* False if it does not accept the size. */
     bool (*plan)(const int64_t *size, const gs_gpu *gpu, gs_math *math, gs_plan *plan);
-    const gs_argument *arguments;
-    int argument_count;
-    const gs_step *steps;
-    int step_count;
+    gs_recipe recipe;
 } gs_variant;
 
 typedef struct {

@@ -56,7 +56,6 @@ static void gs_bench(gs_session *session, gs_findings *findings) {
     findings->spread_ms = gs_spread(samples, count);
 }
 
-/* Afterwards the device's outputs hold values that cannot pass. */
 static void gs_run_reference(gs_session *session, gs_findings *findings) {
     const gs_program *program = session->program;
     if (!program->reference)
@@ -71,6 +70,10 @@ static void gs_run_reference(gs_session *session, gs_findings *findings) {
     double start = gs_clock_ms();
     program->reference(findings->want);
     findings->cpu_ms = gs_clock_ms() - start;
+}
+
+static void gs_poison_outputs(const gs_session *session, const gs_findings *findings) {
+    const gs_program *program = session->program;
     for (int i = 0; i < program->item_count; i++) {
         gs_type type = program->items[i].type;
         for (gs_bits k = 0;
@@ -78,6 +81,7 @@ static void gs_run_reference(gs_session *session, gs_findings *findings) {
             gs_store(type, session->host[i], k,
                      gs_poison(type, gs_load(type, findings->want[i], k)));
     }
+    gs_must(session, gs_upload(session, GS_OUTPUT));
 }
 
 static void gs_compare(const gs_session *session, int item, gs_findings *findings) {
@@ -92,6 +96,23 @@ static void gs_compare(const gs_session *session, int item, gs_findings *finding
         gs_format_element(texts[0], described->type, got);
         gs_format_element(texts[1], described->type, want);
         fprintf(stderr, "%s[%llu] is %s, expected %s\n", described->name, k, texts[0], texts[1]);
+    }
+}
+
+/* A kernel may leave something behind that spoils only its later launches. */
+static void gs_verify(gs_session *session, gs_findings *findings) {
+    enum { LEAST_LAUNCHES = 3 };
+    gs_run_reference(session, findings);
+    for (int64_t done = 0;
+         !findings->mismatches && done < gs_max(session->options.repeat, LEAST_LAUNCHES); done++) {
+        gs_poison_outputs(session, findings);
+        gs_round_trip(session, 1);
+        for (int i = 0; i < session->program->item_count; i++)
+            if (gs_is_written(session, i))
+                gs_compare(session, i, findings);
+        if (findings->mismatches && done)
+            fprintf(stderr, "that was launch %lld; the earlier ones were right\n",
+                    (long long)done + 1);
     }
 }
 
@@ -134,13 +155,11 @@ static void gs_print_info(gs_session *session) {
 static void gs_perform(gs_session *session, gs_findings *findings) {
     const gs_options *options = &session->options;
     gs_prepare(session);
-    if (options->verify)
-        gs_run_reference(session, findings);
     gs_must(session, gs_upload(session, GS_OUTPUT));
-    gs_round_trip(session, options->repeat);
-    for (int i = 0; options->verify && i < session->program->item_count; i++)
-        if (gs_is_written(session, i))
-            gs_compare(session, i, findings);
+    if (options->verify)
+        gs_verify(session, findings);
+    else
+        gs_round_trip(session, options->repeat);
     if (!findings->mismatches)
         gs_save(session);
     if (options->bench || options->verify)

@@ -3,21 +3,11 @@
 #pragma once
 
 #include "arithmetic.h"
+#include "kinds.h"
 #include "timer.h"
 
 enum { GS_MAX_ITEMS = 256 };
 enum { GS_EXIT_MISMATCH = 1, GS_EXIT_USAGE = 2, GS_EXIT_MISSING = 3 };
-
-typedef enum {
-    GS_INPUT,
-    GS_OUTPUT,
-    GS_INOUT,
-    GS_CONSTANT,
-    GS_HIDDEN,
-    GS_SCALAR,
-    GS_STRUCT,
-    GS_FIELD
-} gs_kind;
 
 /* An argument of the job. The fields of structs follow the last argument. */
 typedef struct {
@@ -25,7 +15,7 @@ typedef struct {
     gs_kind kind;
     gs_type type;
     gs_tolerance tolerance;
-    int owner;     /* of a field */
+    int owner;     /* of a field; else -1 */
     size_t offset; /* within it */
 } gs_item;
 

@@ -33,8 +33,7 @@ static size_t gs_bytes_of(const gs_session *session, int item) {
 }
 
 static bool gs_is_written(const gs_session *session, int item) {
-    return session->program->items[item].kind == GS_OUTPUT ||
-           session->program->items[item].kind == GS_INOUT;
+    return gs_kind_is(session->program->items[item].kind, GS_CHECKED);
 }
 
 static void *gs_allocate_host(const gs_session *session, size_t bytes) {
@@ -69,13 +68,12 @@ static void gs_prepare_value(gs_session *session, int item) {
     const gs_item *described = &session->program->items[item];
     gs_bits bits =
         session->options.is_set[item] ? session->options.bits[item] : session->data[item].fill.low;
-    if (described->kind == GS_FIELD) {
+    if (described->owner >= 0) {
         memcpy((char *)session->host[described->owner] + described->offset, &bits,
                gs_size_of(described->type));
         return;
     }
-    if (described->type == GS_F16 ||
-        described->type == GS_BF16) /* C has no such type, so it travels as a float */
+    if (gs_is_real(described->type) && gs_size_of(described->type) < 4) /* C has only a float */
         bits = gs_bits_of_real(GS_F32, gs_value(described->type, bits));
     session->host[item] = session->device[item] =
         gs_allocate_host(session, described->kind == GS_STRUCT ? gs_bytes_of(session, item) : 0);
@@ -94,7 +92,8 @@ static void gs_prepare(gs_session *session) {
     if (math.failed)
         gs_die(program, GS_EXIT_USAGE, "an argument overflows at this size; use a smaller one");
     for (int i = 0; i < program->item_count; i++)
-        (program->items[i].kind <= GS_CONSTANT ? gs_prepare_buffer : gs_prepare_value)(session, i);
+        (gs_kind_is(program->items[i].kind, GS_DATA | GS_CHECKED) ? gs_prepare_buffer
+                                                                  : gs_prepare_value)(session, i);
     if (program->init)
         program->init(session->host);
     for (int i = 0; i < program->item_count; i++) {

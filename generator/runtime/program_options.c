@@ -18,14 +18,13 @@ GS_API _Noreturn void gs_die(const gs_program *program, int status, const char *
 }
 
 static void gs_print_help(const gs_program *program) {
-    static const char *const kinds[] = {"input", "output", "inout", "constant"};
     printf("usage: %s [options]\n\nRuns the kernel with its tuned configuration.\n\n",
            program->name);
     for (int i = 0; i < program->size_count; i++)
         printf("  --%-16s a size (default %lld)\n", program->size_names[i],
                (long long)program->first_size[i]);
     for (const gs_item *item = program->items; item < program->items + program->item_count; item++)
-        if (item->kind == GS_SCALAR || item->kind == GS_FIELD)
+        if (item->kind == GS_SCALAR)
             printf("  --%-16s a value of type %s\n", item->name, gs_type_name(item->type));
     puts("  --load NAME=FILE   read a buffer from a .npy file, or from bare elements\n"
          "  --save NAME=FILE   write a buffer afterwards, likewise\n"
@@ -36,8 +35,9 @@ static void gs_print_help(const gs_program *program) {
          "  --info             list the built-in variants, and the one that would run\n\n"
          "Buffers (those that are not loaded get the script's fills):");
     for (const gs_item *item = program->items; item < program->items + program->item_count; item++)
-        if (item->kind <= GS_CONSTANT)
-            printf("  %-18s %s of %s\n", item->name, kinds[item->kind], gs_type_name(item->type));
+        if (gs_kind_is(item->kind, GS_DATA | GS_CHECKED))
+            printf("  %-18s %s of %s\n", item->name, gs_kind_name(item->kind),
+                   gs_type_name(item->type));
     printf("\nExample: %s --bench\n", program->name);
 }
 
@@ -65,7 +65,7 @@ static void gs_parse_file(const gs_program *program, const char *option, const c
     size_t length = strcspn(text, "=");
     for (int i = 0; i < program->item_count && text[length] && text[length + 1]; i++) {
         gs_kind kind = program->items[i].kind;
-        if (kind <= GS_CONSTANT && (kind != GS_OUTPUT || option[0] == 's') &&
+        if (gs_kind_is(kind, option[0] == 's' ? GS_DATA | GS_CHECKED : GS_DATA) &&
             gs_is_word(text, length, program->items[i].name)) {
             paths[i] = text + length + 1;
             return;
@@ -86,8 +86,7 @@ static bool gs_parse_setting(const gs_program *program, const char *name, size_t
         }
     for (int i = 0; i < program->item_count; i++) {
         const gs_item *item = &program->items[i];
-        if ((item->kind == GS_SCALAR || item->kind == GS_FIELD) &&
-            gs_is_word(name, length, item->name)) {
+        if (item->kind == GS_SCALAR && gs_is_word(name, length, item->name)) {
             options->bits[i] = gs_parse_value(program, item->name, item->type, value);
             return options->is_set[i] = true;
         }

@@ -56,7 +56,7 @@ static int native_keep(lua_State *lua) {
     size_t size;
     const char *data = luaL_checklstring(lua, 1, &size);
     Digest digest = digest_of(data, size);
-    const char *path = job_cache_path(&script_of(lua)->job, &script_of(lua)->arena, digest.hex);
+    const char *path = job_cache_path(&script_of(lua)->job, &script_of(lua)->arena, digest);
     Digest kept;
     Error error;
     if (!(file_digest(path, &kept, &error) && digest_equal(kept, digest)) &&
@@ -74,30 +74,18 @@ static int native_hash(lua_State *lua) {
 }
 
 static int native_bits(lua_State *lua) {
-    lua_pushinteger(lua, (lua_Integer)gs_bits_of_real(type_from_name(luaL_checkstring(lua, 1)),
-                                                      luaL_checknumber(lua, 2)));
-    return 1;
-}
-
-static int native_json(lua_State *lua) {
-    SCOPED_ARENA(arena);
-    SCOPED_JSON *value = json_from_lua(lua, 1);
-    lua_pushstring(lua, json_line(&arena, value));
-    return 1;
-}
-
-static int native_object(lua_State *lua) {
-    if (lua_isnoneornil(lua, 1))
-        lua_newtable(lua);
-    mark_as_object(lua, -1);
+    lua_pushinteger(lua, (lua_Integer)gs_bits_of_real(
+                             (gs_type)luaL_checkoption(lua, 1, NULL, as_element_type.names),
+                             luaL_checknumber(lua, 2)));
     return 1;
 }
 
 static int native_suggest(lua_State *lua) {
     const char *word = luaL_checkstring(lua, 1);
     SCOPED_ARENA(arena);
-    SCOPED_JSON *holder = json_pack("{so}", "names", json_from_lua(lua, 2));
-    lua_pushstring(lua, text_suggest(&arena, word, json_strings_at(&arena, holder, "names")));
+    Strings names = {0};
+    pop_typed(lua, &as_strings, &names, &arena);
+    lua_pushstring(lua, text_suggest(&arena, word, names));
     return 1;
 }
 
@@ -123,8 +111,8 @@ static int native_read_parameter(lua_State *lua) {
     const char *name = lua_type(lua, 2) == LUA_TSTRING ? lua_tostring(lua, 2) : "";
     for (size_t i = 0; i < parameters->count; i++)
         if (strcmp(name, parameters->items[i].name) == 0) {
-            script->read |= 1ULL << i;
-            push_json(lua, json_array_get(parameters->items[i].values, script->watched->index[i]));
+            script->evaluator.read |= 1ULL << i;
+            push_value(lua, parameters->items[i].values.items[script->evaluator.config->index[i]]);
             return 1;
         }
     return unknown_parameter(lua);
@@ -157,16 +145,30 @@ static void set_text(lua_State *lua, const char *name, const char *text) {
     lua_setfield(lua, -2, name);
 }
 
+/* A list of {name, bytes, is_real, is_signed, rel, abs}. */
+static void push_types(lua_State *lua) {
+    lua_newtable(lua);
+    for (gs_type type = 0; type < GS_TYPE_COUNT; type++) {
+        Setting columns[] = {{"name", TEXT_VALUE(gs_type_name(type))},
+                             {"bytes", INTEGER_VALUE(gs_size_of(type))},
+                             {"is_real", FLAG_VALUE(gs_is_real(type))},
+                             {"is_signed", FLAG_VALUE(gs_is_signed(type))},
+                             {"rel", REAL_VALUE(element_types[type].tolerance.rel)},
+                             {"abs", REAL_VALUE(element_types[type].tolerance.abs)}};
+        push_typed(lua, TYPED(as_settings, (&(Settings){columns, COUNT_OF(columns)})));
+        lua_rawseti(lua, -2, type + 1);
+    }
+}
+
 int open_native(lua_State *lua) {
     static const luaL_Reg functions[] = {
         {"bits", native_bits},
         {"exists", native_exists},
         {"file_digest", native_file_digest},
         {"hash", native_hash},
-        {"json", native_json},
         {"keep", native_keep},
         {"load", native_load},
-        {"object", native_object},
+        {"parse_json", native_parse_json},
         {"read_parameter", native_read_parameter},
         {"shipped_search", native_shipped_search},
         {"strategy_names", native_strategy_names},
@@ -178,7 +180,9 @@ int open_native(lua_State *lua) {
     set_text(lua, "path", script->job.path);
     set_text(lua, "folder", script->job.folder);
     set_text(lua, "device", script->options.device);
-    push_json(lua, script->settings);
+    push_types(lua);
+    lua_setfield(lua, -2, "types");
+    push_typed(lua, TYPED(as_pairs, &script->job.options));
     lua_setfield(lua, -2, "options");
     return 1;
 }

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { HOOK_INSTRUCTIONS = 100000, CONSTRAINT_SECONDS = 5, CALL_SECONDS = 60 };
+enum { HOOK_INSTRUCTIONS = 100000, CALL_SECONDS = 60 };
 
 Script *script_of(lua_State *lua) {
     return *(Script **)lua_getextraspace(lua);
@@ -56,41 +56,27 @@ static int locate_error(lua_State *lua) {
 }
 
 /* Pops the message handler and the one result. */
-static bool finish_call(Script *script, int status, Error *error) {
+bool script_finish_call(Script *script, int status, Error *error) {
     const char *message = status == LUA_OK ? NULL : lua_tostring(script->lua, -1);
     if (status != LUA_OK && process_check(error))
         error_set(error, ERROR_INPUT, "%s",
                   message ? message : "the script raised an error that is not a string");
+    script->time_limit = CALL_SECONDS;
     lua_pop(script->lua, 2);
     return status == LUA_OK;
 }
 
-static void begin_call(Script *script, double seconds) {
+void script_begin_call(Script *script, double seconds) {
     script->time_limit = seconds;
     script->started = 0;
     lua_pushcfunction(script->lua, locate_error);
 }
 
 bool script_protect(Script *script, lua_CFunction body, void *context, Error *error) {
-    begin_call(script, CALL_SECONDS);
+    script_begin_call(script, CALL_SECONDS);
     lua_pushcfunction(script->lua, body);
     lua_pushlightuserdata(script->lua, context);
-    return finish_call(script, lua_pcall(script->lua, 1, 1, -3), error);
-}
-
-static bool evaluate_constraint(void *context, size_t number, const Config *config, bool *holds,
-                                uint64_t *read, Error *error) {
-    Script *script = context;
-    script->watched = config;
-    script->read = 0;
-    begin_call(script, CONSTRAINT_SECONDS);
-    lua_rawgeti(script->lua, LUA_REGISTRYINDEX, script->constraint);
-    lua_pushinteger(script->lua, (lua_Integer)number + 1);
-    int status = lua_pcall(script->lua, 1, 1, -3);
-    *holds = lua_toboolean(script->lua, -1);
-    *read = script->read;
-    script->time_limit = CALL_SECONDS;
-    return finish_call(script, status, error);
+    return script_finish_call(script, lua_pcall(script->lua, 1, 1, -3), error);
 }
 
 void push_function(lua_State *lua, const char *module, const char *function) {
@@ -104,30 +90,26 @@ void push_function(lua_State *lua, const char *module, const char *function) {
 typedef struct {
     const char *module;
     const char *function;
-    const json_t *arguments;
-    json_t *result;
+    const Typed *arguments;
+    Typed answer;
+    Arena *arena;
 } Call;
 
 static int make_call(lua_State *lua) {
-    Call *call = lua_touserdata(lua, 1);
+    const Call *call = lua_touserdata(lua, 1);
+    int count = 0;
     push_function(lua, call->module, call->function);
-    JSON_EACH(argument, call->arguments)
-        push_json(lua, argument);
-    lua_call(lua, (int)json_array_size(call->arguments), 1);
-    call->result = json_from_lua(lua, -1);
+    while (call->arguments[count].schema)
+        push_typed(lua, call->arguments[count++]);
+    lua_call(lua, count, 1);
+    pop_typed(lua, call->answer.schema, (void *)call->answer.data, call->arena);
     return 0;
 }
 
-json_t *script_call(Script *script, const char *module, const char *function, json_t *arguments,
-                    Error *error) {
-    Call call = {module, function, arguments, NULL};
-    script_protect(script, make_call, &call, error);
-    json_decref(arguments);
-    return call.result;
-}
-
-static json_t *call_job(void *script, const char *method, json_t *arguments, Error *error) {
-    return script_call(script, "job", method, arguments, error);
+bool script_call(Script *script, const char *module, const char *function, const Typed *arguments,
+                 Typed answer, Arena *arena, Error *error) {
+    return script_protect(script, make_call, &(Call){module, function, arguments, answer, arena},
+                          error);
 }
 
 /* A searcher for `require` that finds the embedded modules. */
@@ -161,8 +143,6 @@ static int start_lua(lua_State *lua) {
     lua_pushcfunction(lua, find_module);
     lua_pushcfunction(lua, open_native);
     lua_call(lua, 2, 0);
-    push_function(lua, "job", "constraint");
-    script_of(lua)->constraint = luaL_ref(lua, LUA_REGISTRYINDEX);
     lua_sethook(lua, watch_time, LUA_MASKCOUNT, HOOK_INSTRUCTIONS);
     return 0;
 }
@@ -172,51 +152,37 @@ static bool read_settings(Script *script, Error *error) {
         const char *setting = script->options.settings.items[i];
         const char *equals = strchr(setting, '=');
         if (!equals || equals == setting ||
-            json_object_setn_new(script->settings, setting, (size_t)(equals - setting),
-                                 json_string(equals + 1)))
+            !text_equal(setting, text_made_valid(&script->arena, setting)))
             return fail(error, ERROR_INPUT, "--set takes KEY=VALUE in UTF-8, not '%s'", setting);
+        pairs_set(&script->job.options, &script->arena,
+                  arena_copy(&script->arena, setting, (size_t)(equals - setting)), equals + 1);
     }
     return true;
 }
 
 static bool load_job(Script *script, Error *error) {
-    const json_t *description = script->description = call_job(script, "open", json_array(), error);
-    const json_t *budget = json_object_get(description, "budget");
     Job *job = &script->job;
-    job->name = json_text_at(description, "name");
-    job->sizes = json_object_get(description, "sizes");
-    job->size_names = json_object_get(description, "size_names");
-    job->size_c_names = json_object_get(description, "size_c_names");
-    job->constraints = json_object_get(description, "constraints");
-    job->budget =
-        (Budget){(size_t)json_number_at(budget, "evals"), json_number_at(budget, "seconds")};
-    job->objective = json_text_at(description, "objective");
-    job->reference = json_text_at(description, "reference");
-    job->compiler = json_text_at(description, "compiler");
-    job->main = json_text_at(description, "main");
-    job->accepts = json_flag_at(description, "accepts");
-    job->energy = json_flag_at(description, "energy");
-    job->flush = json_flag_at(description, "flush");
-    parameters_from_json(&job->parameters, json_object_get(description, "parameters"));
-    if (json_object_get(description, "baseline") &&
-        config_from_json(&job->parameters, json_object_get(description, "baseline"),
-                         &script->baseline))
+    Settings baseline = {0};
+    if (!script_call(script, "job", "open", &(Typed){0}, TYPED(as_job, job), &script->arena,
+                     error) ||
+        !script_call(script, "job", "baseline", &(Typed){0}, TYPED(as_settings, &baseline),
+                     &script->arena, error))
+        return false;
+    if ((baseline.count || job->reference == REFERENCE_BASELINE) &&
+        config_from_settings(&job->parameters, baseline, &script->baseline))
         job->baseline = &script->baseline;
-    return description != NULL;
+    return true;
 }
 
 Script *script_open(const ScriptOptions *options, Error *error) {
     Script *script = memory_new(1, sizeof *script);
     script->options = *options;
-    script->settings = json_object();
     script->job = (Job){
         .path = options->path,
         .folder = options->path ? path_folder(&script->arena, options->path) : ".",
         .cache = options->cache,
-        .options = script->settings,
         .script = script,
-        .call = call_job,
-        .constraint = evaluate_constraint,
+        .ask = &script_questions,
     };
     script->lua = luaL_newstate();
     *(Script **)lua_getextraspace(script->lua) = script;
@@ -231,16 +197,11 @@ void script_close(Script *script) {
     if (!script)
         return;
     lua_close(script->lua);
-    json_decref(script->description);
-    json_decref(script->settings);
+    arena_free(&script->evaluator.arena);
     arena_free(&script->arena);
     free(script);
 }
 
 const Job *script_job(const Script *script) {
     return &script->job;
-}
-
-const json_t *script_modules(const Script *script) {
-    return json_object_get(script->description, "modules");
 }

@@ -16,13 +16,11 @@ typedef struct {
 Script *script_open(const ScriptOptions *options, Error *error);
 void script_close(Script *script);
 const Job *script_job(const Script *script);
-/* The Lua files beside the script that it requires. */
-const json_t *script_modules(const Script *script);
 
 /* A built-in name or a .lua file; NULL is the job's own choice. The script owns the result. */
 const Strategy *script_strategy(Script *script, const char *name, Error *error);
 
-/* Calls a function of the module gridsmith.MODULE. It takes over the array of arguments, and
- * gives a new reference or NULL. */
-json_t *script_call(Script *script, const char *module, const char *function, json_t *arguments,
-                    Error *error);
+/* Calls a function of the module gridsmith.MODULE, and fills the zeroed answer from the arena. The
+ * arguments end with one that has no schema. */
+bool script_call(Script *script, const char *module, const char *function, const Typed *arguments,
+                 Typed answer, Arena *arena, Error *error);

@@ -14,8 +14,8 @@ static Search *search_of(lua_State *lua) {
     return lua_touserdata(lua, lua_upvalueindex(1));
 }
 
-static bool is_value(lua_State *lua, const json_t *value) {
-    push_json(lua, value);
+static bool is_value(lua_State *lua, Value value) {
+    push_value(lua, value);
     bool same = lua_rawequal(lua, -1, -2);
     lua_pop(lua, 1);
     return same;
@@ -27,10 +27,10 @@ bool config_from_lua(lua_State *lua, int index, const Parameters *parameters, Co
     for (size_t i = 0; valid && i < parameters->count; i++) {
         const Parameter *parameter = &parameters->items[i];
         lua_getfield(lua, index, parameter->name);
-        while (config->index[i] < parameter->count &&
-               !is_value(lua, json_array_get(parameter->values, config->index[i])))
+        while (config->index[i] < parameter->values.count &&
+               !is_value(lua, parameter->values.items[config->index[i]]))
             config->index[i]++;
-        valid = config->index[i] < parameter->count;
+        valid = config->index[i] < parameter->values.count;
         lua_pop(lua, 1);
     }
     return valid;
@@ -47,7 +47,7 @@ static int push_config(lua_State *lua, const Config *config) {
     const Parameters *parameters = space_parameters(search_of(lua)->space);
     lua_createtable(lua, 0, (int)parameters->count);
     for (size_t i = 0; i < parameters->count; i++) {
-        push_json(lua, json_array_get(parameters->items[i].values, config->index[i]));
+        push_value(lua, parameters->items[i].values.items[config->index[i]]);
         lua_setfield(lua, -2, parameters->items[i].name);
     }
     return 1;
@@ -149,8 +149,7 @@ static int tool_result(lua_State *lua) {
     const Trial *trial = search_find(search_of(lua), &config);
     if (!trial || !trial->finished)
         return 0;
-    SCOPED_JSON *result = result_to_json(&trial->result);
-    push_json(lua, result);
+    push_typed(lua, TYPED(as_result, &trial->result));
     return 1;
 }
 
@@ -220,7 +219,6 @@ void push_search_tools(lua_State *lua, Search *search) {
     luaL_newlibtable(lua, tools);
     lua_pushlightuserdata(lua, search);
     luaL_setfuncs(lua, tools, 1);
-    SCOPED_JSON *parameters = parameters_to_json(space_parameters(search->space));
-    push_json(lua, parameters);
+    push_typed(lua, TYPED(as_parameters, space_parameters(search->space)));
     lua_setfield(lua, -2, "params");
 }

@@ -66,7 +66,8 @@ static void add_offspring(Auto *self, Search *search, const Trial *const *ranked
         if (random_below(&search->random, 2))
             child.index[i] = other->index[i];
         if (random_below(&search->random, parameters->count) == 0)
-            child.index[i] = (uint16_t)random_below(&search->random, parameters->items[i].count);
+            child.index[i] =
+                (uint16_t)random_below(&search->random, parameters->items[i].values.count);
     }
     if (space_contains(search->space, &child))
         surrogate_add_candidate(self->surrogate, &child);
@@ -206,7 +207,7 @@ static double novelty(const Search *search, const Config *config) {
     for (size_t i = 0; i < parameters->count; i++) {
         for (size_t k = 0; k < search->count; k++)
             score -= search->trials[k]->config.index[i] == config->index[i];
-        score -= 2 * value_is_ragged(json_array_get(parameters->items[i].values, config->index[i]));
+        score -= 2 * value_is_ragged(parameters->items[i].values.items[config->index[i]]);
     }
     return score;
 }

@@ -23,7 +23,8 @@ void cost_learn(Cost *cost, const Parameters *parameters, const Config *config, 
     if (cost->seen++ == 0) {
         cost->base = log(ms);
         for (size_t i = 0; i < parameters->count; i++)
-            cost->factors[i] = memory_new(parameters->items[i].count, sizeof(struct CostFactor));
+            cost->factors[i] =
+                memory_new(parameters->items[i].values.count, sizeof(struct CostFactor));
     }
     double miss = log(ms) - predict_logarithm(cost, config);
     double doubt = NOISE;

@@ -10,7 +10,9 @@ typedef struct {
     Config config;
     bool finished;
     Result result;
-    size_t epoch; /* for the owner's use */
+    /* For the owner's use: */
+    size_t epoch;
+    Digest behaviour;
 } Trial;
 
 typedef struct {

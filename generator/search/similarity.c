@@ -29,25 +29,25 @@ static void set_weight(Similarity *similarity, size_t weight, float logarithm) {
 }
 
 static int by_number(const void *left, const void *right, void *values) {
-    double a = json_number_value(json_array_get(values, *(const size_t *)left));
-    double b = json_number_value(json_array_get(values, *(const size_t *)right));
+    double a = value_number(((const Value *)values)[*(const size_t *)left]);
+    double b = value_number(((const Value *)values)[*(const size_t *)right]);
     return a != b ? (a > b) - (a < b) : (*(const size_t *)left > *(const size_t *)right) * 2 - 1;
 }
 
-bool value_is_ragged(const json_t *value) {
-    json_int_t integer = json_integer_value(value);
+bool value_is_ragged(Value value) {
+    int64_t integer = value.kind == VALUE_INTEGER ? value.integer : 0;
     return integer > 16 && (integer & (integer - 1)) != 0;
 }
 
 static Traits *traits_of(const Parameter *parameter) {
-    Traits *traits = memory_new(parameter->count, sizeof *traits);
-    size_t *order = memory_new(parameter->count, sizeof *order);
-    for (size_t i = 0; i < parameter->count; i++)
+    Traits *traits = memory_new(parameter->values.count, sizeof *traits);
+    size_t *order = memory_new(parameter->values.count, sizeof *order);
+    for (size_t i = 0; i < parameter->values.count; i++)
         order[i] = i;
-    qsort_r(order, parameter->count, sizeof *order, by_number, (void *)parameter->values);
-    for (size_t i = 0; i < parameter->count; i++)
-        traits[order[i]] = (Traits){(float)i / (float)(parameter->count - 1),
-                                    value_is_ragged(json_array_get(parameter->values, order[i]))};
+    qsort_r(order, parameter->values.count, sizeof *order, by_number, parameter->values.items);
+    for (size_t i = 0; i < parameter->values.count; i++)
+        traits[order[i]] = (Traits){(float)i / (float)(parameter->values.count - 1),
+                                    value_is_ragged(parameter->values.items[order[i]])};
     free(order);
     return traits;
 }
@@ -55,9 +55,9 @@ static Traits *traits_of(const Parameter *parameter) {
 void similarity_open(Similarity *similarity, const Parameters *parameters) {
     *similarity = (Similarity){0};
     for (size_t i = 0; i < parameters->count; i++)
-        if (parameters->items[i].count > 1) {
+        if (parameters->items[i].values.count > 1) {
             similarity->parameter[similarity->count] = (uint8_t)i;
-            similarity->values[similarity->count] = parameters->items[i].count;
+            similarity->values[similarity->count] = parameters->items[i].values.count;
             similarity->traits[similarity->count++] = traits_of(&parameters->items[i]);
         }
     for (size_t weight = 0; weight <= noise_weight(similarity); weight++)

@@ -28,7 +28,7 @@ typedef struct {
 
 /* An integer above 16 that is no power of two. Warps, cache lines and banks all come in powers of
  * two, so such values often behave alike, whatever the parameter means. */
-bool value_is_ragged(const json_t *value);
+bool value_is_ragged(Value value);
 
 void similarity_open(Similarity *similarity, const Parameters *parameters);
 void similarity_close(Similarity *similarity);

@@ -60,14 +60,14 @@ static Verdict apply(Rules *rules, size_t number, const Config *config) {
 }
 
 void rules_open(Rules *rules, const Parameters *parameters, Constraints constraints) {
-    size_t count = json_array_size(constraints.places);
+    size_t count = constraints.places.count;
     *rules = (Rules){parameters, constraints, memory_new(count, sizeof(Rule)), .count = count,
                      .active = count};
     Random random = {0};
     for (int probe = 0; probe < PROBES; probe++) {
         Config config = {0};
         for (size_t i = 0; i < parameters->count; i++)
-            config.index[i] = (uint16_t)random_below(&random, parameters->items[i].count);
+            config.index[i] = (uint16_t)random_below(&random, parameters->items[i].values.count);
         for (size_t number = 0; number < count; number++)
             apply(rules, number, &config);
     }

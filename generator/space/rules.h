@@ -10,7 +10,7 @@ typedef bool Constraint(void *context, size_t number, const Config *config, bool
 typedef struct {
     Constraint *evaluate;
     void *context;
-    const json_t *places; /* where each is written; its length is their count */
+    Strings places; /* where each is written */
 } Constraints;
 
 /* An error counts only for a configuration that no other constraint rejects, so that one
@@ -43,5 +43,5 @@ bool rules_hold(Rules *rules, uint64_t parameters, const Config *config);
 
 /* A job with no parameters has one configuration, as if it had one parameter with one value. */
 static inline size_t rules_values(const Rules *rules, size_t parameter) {
-    return GREATER(rules->parameters->items[parameter].count, 1);
+    return rules->parameters->count ? rules->parameters->items[parameter].values.count : 1;
 }

@@ -81,7 +81,7 @@ static bool blame(Space *space, double work, Error *error) {
     return fail(error, ERROR_CHECK,
                 "%s: no valid configuration was found: constraint %zu of `where` rejects all%s; "
                 "loosen it, or add values",
-                json_string_value(json_array_get(rules->constraints.places, enough - 1)), enough,
+                rules->constraints.places.items[enough - 1], enough,
                 enough > 1 ? " that the earlier ones leave" : "");
 }
 
@@ -205,7 +205,7 @@ Config *space_neighbours(Space *space, const Config *config, size_t *count) {
     *count = 0;
     for (size_t i = 0; i < parameters->count; i++) {
         Config next = *config;
-        for (next.index[i] = 0; next.index[i] < parameters->items[i].count; next.index[i]++)
+        for (next.index[i] = 0; next.index[i] < parameters->items[i].values.count; next.index[i]++)
             if (next.index[i] != config->index[i] && space_contains(space, &next)) {
                 found = memory_grow(found, *count, sizeof *found);
                 found[(*count)++] = next;

@@ -1,7 +1,9 @@
 #include "store/lock.h"
 
 #include "base/file.h"
+#include "base/json.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,136 +11,130 @@
 #include <unistd.h>
 
 #define FORMAT "gridsmith-lock"
+#define REMEDY "restore it from version control, or delete it and tune again"
 enum { VERSION = 1 };
 
-static bool is_ranked(json_t *ranked) {
-    json_t *config = NULL;
-    double time_ms = 0;
-    return json_unpack(ranked, "{so sF s[]}", "config", &config, "time_ms", &time_ms, "cubins") ==
-               0 &&
-           json_is_object(config);
+static bool read_entry(const json_t *object, LockEntry *entry, Arena *arena, Error *error) {
+    return json_decode(object, &as_lock_entry, entry, arena, error) &&
+           (gpu_is_host(&entry->gpu) || arch_number(entry->gpu.arch) > 0 ||
+            fail(error, ERROR_INPUT, "`gpu.arch` must be such as sm_90"));
 }
 
-static bool is_entry(json_t *entry) {
-    const char *text = NULL;
-    bool whole = json_unpack(entry, "{ss ss s{ss ss} s{} s{} s{} s[]}", "job", &text, "compiler",
-                             &text, "gpu", "name", &text, "arch", &text, "size", "files", "inputs",
-                             "runners_up") == 0 &&
-                 is_ranked(json_object_get(entry, "winner"));
-    JSON_EACH(ranked, json_object_get(entry, "runners_up"))
-        whole &= is_ranked(ranked);
-    const char *arch = json_text_at(json_object_get(entry, "gpu"), "arch");
-    return whole && (entry_is_host(entry) || text_starts_with(arch, "sm_"));
-}
-
-json_t *lock_read(const char *path, Error *error) {
-    static const char remedy[] = "restore it from version control, or delete it and tune again";
-    if (!file_exists(path))
-        return json_array();
-    SCOPED_JSON *lock = json_read_file(path, error);
-    json_t *entries = json_object_get(lock, "entries");
-    bool valid = lock || fail_within(error, "the lock file is damaged; %s: ", remedy);
-    if (valid && text_equal(json_text_at(lock, "format"), FORMAT) &&
-        json_integer_at(lock, "version") > VERSION)
-        valid = fail(error, ERROR_INPUT, "%s was written by a newer Gridsmith; upgrade to read it",
-                     path);
-    if (valid && !(text_equal(json_text_at(lock, "format"), FORMAT) && json_is_array(entries)))
-        valid = fail(error, ERROR_INPUT,
-                     "%s is not a lock file of Gridsmith's; choose another with --lock", path);
-    JSON_EACH(entry, entries)
-        if (valid && !is_entry(entry))
-            valid = fail(error, ERROR_INPUT, "%s: entry %zu is incomplete; %s", path,
-                         entry_index + 1, remedy);
-    return valid ? json_incref(entries) : NULL;
-}
-
-json_t *lock_find(const json_t *entries, const char *job, const char *gpu, const json_t *size) {
-    JSON_EACH(entry, entries)
-        if (text_equal(json_text_at(entry, "job"), job) && text_equal(entry_gpu_name(entry), gpu) &&
-            json_equal(json_object_get(entry, "size"), size))
-            return entry;
-    return NULL;
-}
-
-static const char *order_of(Arena *arena, const json_t *entry) {
-    return arena_format(arena, "%s\n%s\n%s", json_text_at(entry, "job"), entry_gpu_name(entry),
-                        json_line(arena, json_object_get(entry, "size")));
-}
-
-/* Keeps the list sorted, with numbers in their natural order. */
-static void insert(json_t *entries, json_t *entry) {
-    SCOPED_ARENA(arena);
-    size_t at = 0;
-    int order = -1;
-    while (at < json_array_size(entries) &&
-           (order = strverscmp(order_of(&arena, json_array_get(entries, at)),
-                               order_of(&arena, entry))) < 0)
-        at++;
-    if (order == 0)
-        json_array_set(entries, at, entry);
-    else
-        json_array_insert(entries, at, entry);
+bool lock_read(const char *path, LockEntries *entries, Arena *arena, Error *error) {
+    SCOPED_BUFFER(text);
+    *entries = (LockEntries){0};
+    if (file_is_absent(path))
+        return true;
+    if (!file_read_text(path, &text, error))
+        return false;
+    SCOPED_JSON *lock = json_parse_text(text.data, path, error);
+    const json_t *version = json_object_get(lock, "version");
+    const json_t *list = json_object_get(lock, "entries");
+    if (!lock)
+        return fail_within(error, "the lock file is damaged; " REMEDY ": ");
+    if (!text_equal(json_string_value(json_object_get(lock, "format")), FORMAT))
+        return fail(error, ERROR_INPUT,
+                    "%s is not a lock file of Gridsmith's; choose another with --lock", path);
+    if (json_integer_value(version) > VERSION)
+        return fail(error, ERROR_INPUT, "%s was written by a newer Gridsmith; upgrade to read it",
+                    path);
+    if (!json_is_integer(version) || !json_is_array(list))
+        return fail(error, ERROR_INPUT, "%s: `%s` is missing or mistyped; " REMEDY, path,
+                    json_is_array(list) ? "version" : "entries");
+    Error cause;
+    JSON_EACH(object, list)
+        if (!read_entry(object, LIST_ADD(arena, entries), arena, &cause))
+            return fail(error, ERROR_INPUT, "%s: entry %zu is incomplete: %s; " REMEDY, path,
+                        object_index + 1, cause.message);
+    return true;
 }
 
 /* One line for each member, and for each runner-up and file, so that a diff shows what changed. */
-static void put_member(Buffer *out, const char *key, const json_t *value, Arena *arena) {
+static const char *format_member(const Field *field, const json_t *value, Arena *arena) {
     Strings lines = {0};
     JSON_EACH(item, value)
         strings_add(&lines, arena, json_line(arena, item));
-    JSON_EACH_KEY(name, text_equal(key, "files") || text_equal(key, "inputs") ? value : NULL) {
-        SCOPED_JSON *quoted = json_string(name);
+    JSON_EACH_KEY(name, field->schema == &as_pairs || field->schema == &as_inputs ? value : NULL)
         strings_add(&lines, arena,
-                    arena_format(arena, "%s: %s", json_line(arena, quoted),
+                    arena_format(arena, "%s: %s", encode_line(arena, TYPED(as_text, &name)),
                                  json_line(arena, json_object_get(value, name))));
-    }
+    if (json_is_object(value))
+        strings_sort(lines);
     const char *brackets = json_is_array(value) ? "[]" : "{}";
-    if (lines.count)
-        buffer_format(out, "      \"%s\": %c\n        %s\n      %c", key, brackets[0],
-                      text_join(arena, lines, ",\n        "), brackets[1]);
-    else
-        buffer_format(out, "      \"%s\": %s", key, json_line(arena, value));
+    return lines.count
+               ? arena_format(arena, "      \"%s\": %c\n        %s\n      %c", field->name,
+                              brackets[0], text_join(arena, lines, ",\n        "), brackets[1])
+               : arena_format(arena, "      \"%s\": %s", field->name, json_line(arena, value));
 }
 
-static const char *format_lock(const json_t *entries, Arena *arena) {
-    Strings members = STRINGS("job", "gpu", "size", "objective", "winner", "baseline", "runners_up",
-                              "compiler", "files", "inputs");
+static const char *format_entry(const LockEntry *entry, Arena *arena) {
+    SCOPED_JSON *object = json_encode(TYPED(as_lock_entry, entry));
+    Strings members = {0};
+    for (const Field *field = as_lock_entry.fields; field->name; field++)
+        if (field_is_written(field, entry))
+            strings_add(&members, arena,
+                        format_member(field, json_object_get(object, field->name), arena));
+    return arena_format(arena, "\n    {\n%s\n    }", text_join(arena, members, ",\n"));
+}
+
+/* By job, GPU and size, with numbers in their natural order. */
+static int by_name(const void *left, const void *right) {
+    return strverscmp(((const Pair *)left)->name, ((const Pair *)right)->name);
+}
+
+static void add_entries(Pairs *texts, LockEntries entries, Arena *arena) {
+    EACH(entry, entries)
+        pairs_set(texts, arena,
+                  arena_format(arena, "%s\n%s\n%s", entry->job, entry->gpu.name,
+                               encode_line(arena, TYPED(as_size, &entry->size))),
+                  format_entry(entry, arena));
+}
+
+static const char *format_lock(Pairs texts, Arena *arena) {
     SCOPED_BUFFER(out);
+    if (texts.count)
+        qsort(texts.items, texts.count, sizeof(Pair), by_name);
     buffer_format(&out, "{\n  \"format\": \"" FORMAT "\",\n  \"version\": %d,\n  \"entries\": [",
                   VERSION);
-    JSON_EACH(entry, entries) {
-        buffer_put(&out, entry_index ? ",\n    {" : "\n    {");
-        for (size_t i = 0; i < members.count; i++)
-            if (json_object_get(entry, members.items[i])) {
-                buffer_put(&out, i ? ",\n" : "\n");
-                put_member(&out, members.items[i], json_object_get(entry, members.items[i]), arena);
-            }
-        buffer_put(&out, "\n    }");
-    }
+    EACH(text, texts)
+        buffer_format(&out, "%s%s", text == texts.items ? "" : ",", text->text);
     buffer_put(&out, "\n  ]\n}\n");
     return buffer_finish(&out, arena);
 }
 
-static bool merge_into(const char *path, const json_t *entries, Error *error) {
+static bool merge_into(const char *path, LockEntries entries, Error *error) {
     SCOPED_ARENA(arena);
-    SCOPED_JSON *present = lock_read(path, error);
-    SCOPED_JSON *merged = json_array();
-    JSON_EACH(entry, present)
-        insert(merged, entry);
-    JSON_EACH(entry, entries)
-        insert(merged, entry);
-    const char *text = format_lock(merged, &arena);
-    return present &&
-           (json_equal(present, merged) || file_write_durably(path, text, strlen(text), error));
+    LockEntries present;
+    Pairs texts = {0};
+    if (!lock_read(path, &present, &arena, error))
+        return false;
+    add_entries(&texts, present, &arena);
+    const char *before = format_lock(texts, &arena);
+    add_entries(&texts, entries, &arena);
+    const char *after = format_lock(texts, &arena);
+    return text_equal(before, after) || file_write_durably(path, after, strlen(after), error);
+}
+
+static bool lock_folder(int folder, const char *path, Error *error) {
+    if (folder >= 0 && flock(folder, LOCK_EX) == 0)
+        return true;
+    if (folder < 0 || (errno != ENOSYS && errno != EOPNOTSUPP && errno != EBADF))
+        return file_cannot("lock the folder", path, error);
+    error_warn(
+        "the file system of %s has no locks (%s); let one run at a time update its lock files",
+        path, strerror(errno));
+    return true;
 }
 
 /* The file is replaced by renaming, so the lock is taken on its folder. */
-bool lock_update(const char *path, const json_t *entries, Error *error) {
+bool lock_update(const char *path, LockEntries entries, Error *error) {
     SCOPED_ARENA(arena);
-    if (!folder_make(path_folder(&arena, path), error))
+    const char *parent = path_folder(&arena, path);
+    if (!folder_make(parent, error))
         return false;
-    int folder = open(path_folder(&arena, path), O_RDONLY | O_CLOEXEC);
-    flock(folder, LOCK_EX);
-    bool merged = merge_into(path, entries, error);
-    close(folder);
+    int folder = open(parent, O_RDONLY | O_CLOEXEC);
+    bool merged = lock_folder(folder, parent, error) && merge_into(path, entries, error);
+    if (folder >= 0)
+        close(folder);
     return merged;
 }

@@ -4,6 +4,7 @@
 
 #include <sqlite3.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define APPLICATION_ID 1196642626 /* "GSMB" */
 #define VERSION 1
@@ -21,6 +22,28 @@ static const char schema[] =
     "CREATE TABLE IF NOT EXISTS runs (job TEXT NOT NULL, gpu TEXT NOT NULL, size TEXT NOT NULL,"
     " run TEXT NOT NULL, PRIMARY KEY (job, gpu, size));" STAMP "COMMIT;";
 
+const Schema as_stored = RECORD(Stored,
+    FIELD(Stored, result, &as_result, FLAT),
+    FIELD(Stored, extras, &as_pairs, OPTIONAL),
+    FIELD(Stored, checks, &as_integer, OPTIONAL));
+
+static const Schema as_rejection = RECORD(Rejection,
+    FIELD(Rejection, config, &as_settings),
+    FIELD(Rejection, status, &as_status),
+    FIELD(Rejection, message, &as_text));
+
+const Schema as_run =
+    RECORD(Run,
+           FIELD(Run, job, &as_text),
+           FIELD(Run, gpu, &as_text),
+           FIELD(Run, size, &as_size),
+           FIELD(Run, series, &as_digest),
+           FIELD(Run, device, &as_hardware),
+           FIELD(Run, field, &as_digest, OPTIONAL),
+           FIELD(Run, entry, POINTER_TO(&as_lock_entry), OPTIONAL),
+           FIELD(Run, rejections, LIST_OF(&as_rejection), OPTIONAL),
+           FIELD(Run, reference_ms, &as_measure, OPTIONAL));
+
 struct Store {
     sqlite3 *database;
     const char *path;
@@ -32,7 +55,13 @@ struct Store {
 static bool complain(const Store *store, Error *error) {
     int code = sqlite3_errcode(store->database);
     bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
-    return fail(error, ERROR_INPUT, "%s: %s; %s", store->path, sqlite3_errmsg(store->database),
+    int cause =
+        code == SQLITE_CANTOPEN || code == SQLITE_IOERR ? sqlite3_system_errno(store->database) : 0;
+    if (code == SQLITE_CANTOPEN && file_is_absent(store->path) &&
+        !file_write(store->path, "", 0, error))
+        return false; /* SQLite tries again to read only, and then reports that there is no file */
+    return fail(error, ERROR_INPUT, "%s: %s%s%s; %s", store->path, sqlite3_errmsg(store->database),
+                cause ? ": " : "", cause ? strerror(cause) : "",
                 damaged ? "move the file aside to start afresh"
                         : "check for free space and permissions; earlier results are kept");
 }
@@ -42,36 +71,53 @@ static bool execute(const Store *store, const char *script, Error *error) {
            complain(store, error);
 }
 
-/* Runs one statement. The first column of each row, which is JSON, is added to `rows`. */
-static bool query(const Store *store, const char *sql, Strings values, json_t *rows) {
+/* Where a query puts its rows, whose one column is JSON. */
+typedef struct {
+    const Schema *schema;
+    void *list;
+    Arena *arena;
+} Rows;
+
+static bool read_row(const Store *store, sqlite3_stmt *statement, const Rows *rows, Error *error) {
+    const char *text = (const char *)sqlite3_column_text(statement, 0);
+    Error cause;
+    return decode_text(text ? text : "", rows->schema,
+                       list_add(rows->arena, rows->list, rows->schema->size), rows->arena,
+                       &cause) ||
+           fail(error, ERROR_INPUT, "%s: a row is damaged: %s; move the file aside to start afresh",
+                store->path, cause.message);
+}
+
+static bool query(const Store *store, const char *sql, Strings values, const Rows *rows,
+                  Error *error) {
     sqlite3_stmt *statement = NULL;
     int status = sqlite3_prepare_v2(store->database, sql, -1, &statement, NULL);
+    bool read = true;
     for (size_t i = 0; i < values.count && status == SQLITE_OK; i++)
         status = sqlite3_bind_text(statement, (int)i + 1, values.items[i], -1, SQLITE_STATIC);
-    while ((status == SQLITE_OK || status == SQLITE_ROW) &&
+    while (read && (status == SQLITE_OK || status == SQLITE_ROW) &&
            (status = sqlite3_step(statement)) == SQLITE_ROW)
-        json_array_append_new(rows, json_loads((const char *)sqlite3_column_text(statement, 0),
-                                               JSON_DECODE_ANY, NULL));
+        read = !rows || read_row(store, statement, rows, error);
+    read = read && (status == SQLITE_DONE || complain(store, error));
     sqlite3_finalize(statement);
-    return status == SQLITE_DONE;
+    return read;
 }
 
 static bool check_format(const Store *store, Error *error) {
-    SCOPED_JSON *numbers = json_array();
+    SCOPED_ARENA(arena);
+    LIST(int64_t) numbers = {0};
     if (!query(store,
-               "SELECT '[' || application_id || ',' || user_version || ',' || (SELECT count(*) "
-               "FROM sqlite_master) || ']'"
-               " FROM pragma_application_id, pragma_user_version",
-               (Strings){0}, numbers))
-        return complain(store, error);
-    const json_t *row = json_array_get(numbers, 0);
-    if (json_integer_value(json_array_get(row, 2)) == 0)
+               "SELECT count(*) FROM sqlite_master UNION ALL SELECT * FROM pragma_application_id "
+               "UNION ALL SELECT * FROM pragma_user_version",
+               (Strings){0}, &(Rows){&as_integer, &numbers, &arena}, error))
+        return false;
+    if (numbers.count < 3 || numbers.items[0] == 0)
         return execute(store, schema, error);
-    if (json_integer_value(json_array_get(row, 0)) != APPLICATION_ID)
+    if (numbers.items[1] != APPLICATION_ID)
         return fail(error, ERROR_INPUT,
                     "%s is not a store of Gridsmith's; move it aside, or choose another --out",
                     store->path);
-    return json_integer_value(json_array_get(row, 1)) <= VERSION ||
+    return numbers.items[2] <= VERSION ||
            fail(error, ERROR_INPUT,
                 "%s was written by a newer Gridsmith; upgrade, or choose another --out",
                 store->path);
@@ -100,19 +146,20 @@ void store_close(Store *store) {
     free(store);
 }
 
-json_t *store_find(Store *store, Digest key) {
-    SCOPED_JSON *rows = json_array();
-    query(store, "SELECT result FROM results WHERE key = ? ORDER BY rowid DESC LIMIT 1",
-          STRINGS(key.hex), rows);
-    return json_incref(json_array_get(rows, 0));
+bool store_find(Store *store, Digest key, const Stored **stored, Arena *arena, Error *error) {
+    LIST(Stored) found = {0};
+    bool read = query(store, "SELECT result FROM results WHERE key = ? ORDER BY rowid DESC LIMIT 1",
+                      STRINGS(key.hex), &(Rows){&as_stored, &found, arena}, error);
+    *stored = found.items;
+    return read;
 }
 
-void store_add(Store *store, Digest series, const json_t *config, Digest key,
-               const json_t *result) {
+void store_add(Store *store, Digest series, Settings config, Digest key, const Stored *stored) {
     Arena *arena = &store->queued;
-    strings_extend(&store->queue, arena,
-                   STRINGS(arena_text(arena, series.hex), json_line(arena, config),
-                           arena_text(arena, key.hex), json_line(arena, result)));
+    strings_extend(
+        &store->queue, arena,
+        STRINGS(arena_text(arena, series.hex), encode_line(arena, TYPED(as_settings, &config)),
+                arena_text(arena, key.hex), encode_line(arena, TYPED(as_stored, stored))));
 }
 
 bool store_commit(Store *store, Error *error) {
@@ -123,8 +170,7 @@ bool store_commit(Store *store, Error *error) {
         return true;
     bool written = execute(store, "BEGIN IMMEDIATE", error);
     for (size_t i = 0; written && i < store->queue.count; i += 4)
-        written = query(store, insert, (Strings){&store->queue.items[i], 4}, NULL) ||
-                  complain(store, error);
+        written = query(store, insert, (Strings){&store->queue.items[i], 4}, NULL, error);
     written = written && execute(store, "COMMIT", error);
     if (!written)
         sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
@@ -133,28 +179,31 @@ bool store_commit(Store *store, Error *error) {
     return written;
 }
 
-json_t *store_series(Store *store, const char *series) {
-    json_t *rows = json_array();
-    query(store,
-          "SELECT '{\"config\":' || config || ',' || substr(result, 2) FROM results WHERE rowid IN"
-          " (SELECT max(rowid) FROM results WHERE series = ? GROUP BY config) ORDER BY rowid",
-          STRINGS(series), rows);
-    return rows;
+bool store_findings(Store *store, const Run *run, Findings *findings, Arena *arena, Error *error) {
+    if (!query(store,
+               "SELECT '{\"config\":' || config || ',' || substr(result, 2) FROM results WHERE "
+               "rowid IN"
+               " (SELECT max(rowid) FROM results WHERE series = ? GROUP BY config) ORDER BY rowid",
+               STRINGS(run->series.hex), &(Rows){&as_finding, findings, arena}, error))
+        return false;
+    EACH(rejection, run->rejections)
+        EACH(finding, *findings)
+            if (settings_equal(finding->config, rejection->config))
+                result_set_failure(&finding->result, arena, rejection->status, "%s",
+                                   rejection->message);
+    return true;
 }
 
-bool store_set_run(Store *store, const json_t *run, Error *error) {
+bool store_set_run(Store *store, const Run *run, Error *error) {
     SCOPED_ARENA(arena);
-    Strings values =
-        STRINGS(json_text_at(run, "job"), json_text_at(run, "gpu"),
-                json_line(&arena, json_object_get(run, "size")), json_line(&arena, run));
-    return query(store, "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?)", values, NULL) ||
-           complain(store, error);
+    Strings values = STRINGS(run->job, run->gpu, encode_line(&arena, TYPED(as_size, &run->size)),
+                             encode_line(&arena, TYPED(as_run, run)));
+    return query(store, "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?)", values, NULL, error);
 }
 
-json_t *store_runs(Store *store, const char *job) {
-    json_t *rows = json_array();
-    query(store, "SELECT run FROM runs WHERE job = ? ORDER BY rowid DESC", STRINGS(job), rows);
-    return rows;
+bool store_runs(Store *store, const char *job, Runs *runs, Arena *arena, Error *error) {
+    return query(store, "SELECT run FROM runs WHERE job = ? ORDER BY rowid DESC", STRINGS(job),
+                 &(Rows){&as_run, runs, arena}, error);
 }
 
 bool store_merge(Store *store, const char *path, size_t *added, Error *error) {
@@ -163,8 +212,8 @@ bool store_merge(Store *store, const char *path, size_t *added, Error *error) {
     if (!other)
         return false;
     store_close(other);
-    if (!query(store, "ATTACH ? AS other", STRINGS(path_absolute(&arena, path)), NULL))
-        return complain(store, error);
+    if (!query(store, "ATTACH ? AS other", STRINGS(path_absolute(&arena, path)), NULL, error))
+        return false;
     bool merged = execute(
         store, "INSERT OR IGNORE INTO results SELECT * FROM other.results ORDER BY rowid", error);
     *added += (size_t)sqlite3_changes(store->database);

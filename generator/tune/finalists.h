@@ -1,8 +1,8 @@
-/* Choosing who runs in the finals, and making them pass at the check sizes first. */
+/* Who runs in the finals. */
 #pragma once
 
 #include "tune/race.h"
-#include "tune/tuning.h"
+#include "tune/study.h"
 
 enum { FINALISTS_RANKED = 8 }; /* the winner and the runners-up of a lock entry */
 
@@ -19,23 +19,24 @@ typedef struct {
 } Seed;
 
 typedef struct {
-    Tuning *tuning;
+    Study *study;
     Finalist items[RACE_MAX_RACERS];
     size_t count;
     Seed *ranked; /* the trials that passed, best first */
     size_t ranked_count;
-    size_t next;        /* the first of those not yet considered */
-    json_t *rejections; /* [{config, status, message}] */
+    size_t next; /* the first of those not yet considered */
     Arena arena;
 } Finalists;
 
-Finalists *finalists_new(Tuning *tuning);
+Finalists *finalists_new(Study *study);
 /* Ranks the trials. Those that ran while the device's speed was changing are timed again. */
 bool finalists_seed(Finalists *finalists, Error *error);
 void finalists_free(Finalists *finalists);
-/* Replaces the list with the next best trials, and the `invited` that are not NULL. All are built,
- * and those that fail at a check size are rejected. */
+/* Replaces the list with the next best trials, and the `invited` that are not NULL. */
 bool finalists_draw(Finalists *finalists, const Config *invited[2], Error *error);
+/* Rejects those that fail on a second set of inputs, or at a check size. */
+bool finalists_vet(Finalists *finalists, Error *error);
+/* Notes it in the study's run. */
 void finalists_reject(Finalists *finalists, Finalist *finalist, const Result *result,
                       const char *where);
 /* NULL if it is not among them. */

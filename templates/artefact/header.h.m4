@@ -37,7 +37,7 @@ typedef struct {
 } M_name[||]_variant;
 M_structs([|
 typedef struct {
-M_fields([|    M_declaration;
+M_fields([|    M_line;
 |])} M_type;
 |])
 /* Loads the kernels into the current context. Otherwise the first launch does; call it before
@@ -45,7 +45,7 @@ M_fields([|    M_declaration;
 int M_name[||]_init(void);
 
 /* Enqueues the work on `stream`, a cudaStream_t or NULL. Thread-safe.
-M_buffers([| *   M_note
+M_buffers([| *   M_line
 |]) */
 int M_name[||]_launch(M_launch_parameters);
 M_has_workspace([|

@@ -7,6 +7,7 @@
 #include "M_name.h"
 
 #include "runtime/M_adaptive(adaptive, fixed).c"
+#include "runtime/call.c"
 #include "runtime/context.c"
 #include "runtime/dispatch.c"
 #include "runtime/driver_[||]M_host(host, cuda).c"
@@ -33,7 +34,7 @@ M_assignments([|    M_line
 }
 
 static const gs_argument gs_arguments_[||]M_number[] = {
-M_arguments([|    {M_role, M_element, M_align}, /* M_label */
+M_described([|    M_line
 |])};
 
 static const gs_step gs_steps_[||]M_number[] = {
@@ -51,10 +52,7 @@ M_variants([|    {
         .rebuilt = M_rebuilt(true, false),
         .rank = M_rank,
         .plan = gs_plan_[||]M_number,
-        .arguments = gs_arguments_[||]M_number,
-        .argument_count = M_argument_count,
-        .steps = gs_steps_[||]M_number,
-        .step_count = M_step_count,
+        .recipe = {gs_arguments_[||]M_number, M_argument_count, gs_steps_[||]M_number, M_step_count},
     },
 |])};
 

@@ -60,7 +60,7 @@ M_constants([|    GS_TRY(M_name[||]_set_[||]M_symbol[||](NULL, values[M_position
 |])    return 0;
 }
 
-static int gs_call(const int64_t *size, void **values, void *workspace, size_t bytes) {
+static int gs_call_library(const int64_t *size, void **values, void *workspace, size_t bytes) {
     (void)size, (void)workspace, (void)bytes;
     return M_name[||]_launch(M_call_arguments);
 }
@@ -84,7 +84,7 @@ int main(int count, char **words) {
         .select = gs_selected,
         .workspace_size = gs_workspace,
         .set_constants = gs_constants,
-        .launch = gs_call,
+        .launch = gs_call_library,
         .strerror = M_name[||]_strerror,
     };
     return gs_main(&program, count, words);

@@ -1,7 +1,8 @@
 """The examples in the docs.
 
 A block whose first line is a comment that names a file is saved under that name. In a block marked
-`console`, each line that starts with `$ ` is run, on the host device.
+`console`, each line that starts with `$ ` is run, on the host device, and must print the lines under it.
+Those may skip some with `...`. What a command measures, and where, is not compared.
 """
 
 import os
@@ -10,6 +11,17 @@ import shutil
 
 from tests import support
 from tests.support import ROOT
+
+
+def pattern_of(expected, measured):
+    """What a line of output must match. Spacing is free."""
+    if expected.strip() == "...":
+        return r"(?:.*\n)*?"
+    pattern = r"\s+".join(map(re.escape, expected.split()))
+    if measured:
+        pattern = re.sub(r"NVIDIA.*", ".+", pattern).replace(r"GPU\s+time", r"kernel \(CPU time\)")
+        pattern = re.sub(r"\d+(\\\.\d+)?", r"[0-9.e-]+", pattern)
+    return rf" *{pattern}\n"
 
 
 class Docs(support.Case):
@@ -25,8 +37,12 @@ class Docs(support.Case):
         for language, text in re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S):
             if named := re.match(r"(?://|--|#) ([\w.]+\.\w+)\n", text):
                 self.write(named[1], text)
-            for line in re.findall(r"^\$ (.*)", text, re.M) if language == "console" else []:
-                self.call("sh", "-ec", line, env={"PATH": f"{self.folder}/bin:{os.environ['PATH']}"})
+            for line, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", text, re.M) if language == "console" else []:
+                printed = self.call("sh", "-ec", line, env={"PATH": f"{self.folder}/bin:{os.environ['PATH']}"}).stdout
+                measured = re.search(r"gridsmith (build|tune)|--bench", line)
+                if shown:
+                    whole = "".join(pattern_of(expected, measured) for expected in shown.splitlines())
+                    self.assertRegex(printed, rf"\A{whole}\Z", line)
                 commands += 1
         self.assertGreater(commands, 0)
 

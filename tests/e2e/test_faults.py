@@ -46,7 +46,7 @@ class Faults(support.Case):
         self.assertEqual((trials[0]["status"], trials[1]["status"]), ("compile_error", "ok"))
         self.assertIn("--compile-timeout", trials[0]["message"])
 
-    def test_a_killed_compile_worker_costs_one_variant_and_is_not_remembered(self):
+    def test_a_killed_compile_worker_costs_nothing(self):
         self.stuck_job()
         process = self.start("--json", "--jobs", 1, "--strategy", "exhaustive")
 
@@ -57,13 +57,12 @@ class Faults(support.Case):
                 if any(support.process_status(child).name == "m4" for child in support.descendants(pid))
             ]
 
-        os.kill(self.wait_for(stuck_worker)[0], signal.SIGKILL)
-        trials = json.loads(process.communicate()[0])["results"][0]["trials"]
-        self.assertEqual([trial["status"] for trial in trials], ["compile_error", "ok"])
-        self.assertIn("worker died", trials[0]["message"])
+        worker = self.wait_for(stuck_worker)[0]
         (self.folder / "stuck.h").unlink()
         self.write("stuck.h", "")
-        self.assertEqual(self.statuses(), {0: "ok", 1: "ok"})
+        os.kill(worker, signal.SIGKILL)
+        trials = json.loads(process.communicate()[0])["results"][0]["trials"]
+        self.assertEqual([trial["status"] for trial in trials], ["ok", "ok"])
 
     def test_writes_outside_the_outputs_are_overruns(self):
         self.job(

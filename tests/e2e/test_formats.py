@@ -7,7 +7,6 @@ import sqlite3
 import unittest
 
 from tests import support
-from tests.support import GRIDSMITH
 
 AWKWARD = ['a,\\"b', "=1+1", "007", "</script><b>"]
 
@@ -24,7 +23,7 @@ class Formats(support.Case):
         return self.tune()
 
     def replayed(self, path):
-        trials = json.loads(self.call(GRIDSMITH, "replay", path, "--json", "--strategy", "exhaustive").stdout)[
+        trials = json.loads(self.call(support.GRIDSMITH, "replay", path, "--json", "--strategy", "exhaustive").stdout)[
             "results"
         ][0]["trials"]
         return self.essence(trials)
@@ -146,16 +145,16 @@ class Formats(support.Case):
             ),
         ]:
             self.write(f"src/{name}.cu", source)
-            self.call(GRIDSMITH, "init", f"src/{name}.cu", "--output", f"tune/{name}.lua", "--editor")
+            self.call(support.GRIDSMITH, "init", f"src/{name}.cu", "--output", f"tune/{name}.lua", "--editor")
             self.assertIn(words, self.read(f"tune/{name}.lua"))
             self.assertEqual(self.tune("--max-evals", 3, script=f"tune/{name}.lua")["failures"], {})
         self.assertIn("---@class gs.Job", self.read("tune/.gridsmith/gridsmith.lua"))
 
     def test_init_refuses_to_guess_or_to_overwrite(self):
         self.write("two.cu", "__global__ void a(float *x) { x[0] = 1; }\n__global__ void b(float *x) { x[0] = 2; }")
-        self.assertIn("--kernel: a, b", self.call(GRIDSMITH, "init", "two.cu", status=2).stderr)
-        self.call(GRIDSMITH, "init", "two.cu", "--kernel", "b")
-        self.assertIn("--force", self.call(GRIDSMITH, "init", "two.cu", "--kernel", "a", status=2).stderr)
+        self.assertIn("--kernel: a, b", self.call(support.GRIDSMITH, "init", "two.cu", status=2).stderr)
+        self.call(support.GRIDSMITH, "init", "two.cu", "--kernel", "b")
+        self.assertIn("--force", self.call(support.GRIDSMITH, "init", "two.cu", "--kernel", "a", status=2).stderr)
         self.assertIn('kernel = "b"', self.read("two.lua"))
 
     def problem(self, *conditions, status=0, default=2, budget=(), fill=0, parameters=()):
@@ -206,7 +205,7 @@ class Formats(support.Case):
                 },
             }),
         )
-        return self.call(GRIDSMITH, "init", "problem.json", "--force", "--output", "job.lua", status=status)
+        return self.call(support.GRIDSMITH, "init", "problem.json", "--force", "--output", "job.lua", status=status)
 
     def test_a_t1_problem_tunes(self):
         self.problem("block_size_x == 32 and flag")

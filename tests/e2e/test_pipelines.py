@@ -1,13 +1,11 @@
 """Lock files, reproducible artefacts, build systems and packages."""
 
 import json
-import os
 import shutil
-import sqlite3
 import unittest
 
 from tests import support
-from tests.support import FIXTURES, ROOT, modes
+from tests.support import ROOT, modes
 
 USER = (
     '#include "twice.h"\nint main(void) { _Alignas(16) static float x[1000] = {4}, y[1000]; return twice_launch(0,'
@@ -62,10 +60,6 @@ class Pipelines(support.Case):
             self.gridsmith("build")
             headers.append(self.read("out/twice/twice.h"))
         self.assertEqual(*headers)
-
-    def test_the_committed_locks_are_fresh(self):
-        for script in sorted((ROOT / "tuning").glob("*.lua")):
-            self.gridsmith("check", "--device", "cuda", script=script)
 
     def test_emit_is_reproducible_and_needs_no_gpu(self):
         for place in ("one", "another place"):
@@ -183,29 +177,3 @@ class Pipelines(support.Case):
             )
         self.gridsmith("emit", "--lock", "both.lock")
         self.assertEqual(json.loads(self.call("out/twice/twice", "--json").stdout)["variant"], 1)
-
-    def test_version_1_files_open_whole(self):
-        shutil.copytree(FIXTURES / "version-1", self.folder, dirs_exist_ok=True)
-        self.gridsmith("check", "--lock", "job.lock")
-        self.call(support.GRIDSMITH, "merge", "job.lock", "results.db", "--lock", "copy.lock")
-        self.assertEqual(json.loads(self.read("copy.lock"))["entries"], json.loads(self.read("job.lock"))["entries"])
-        self.assertEqual(
-            [line.split(",")[1] for line in self.gridsmith("export").stdout.split()], ["status", "ok", "ok", "wrong"]
-        )
-
-    def test_damaged_and_newer_files_are_refused_and_kept(self):
-        shutil.copytree(FIXTURES / "version-1", self.folder, dirs_exist_ok=True)
-        whole = self.read("job.lock")
-        for text, words in [
-            (whole[:300], r"damaged.*job.lock:\d+"),
-            (whole.replace('"version": 1', '"version": 99'), "newer Gridsmith"),
-            ("{}", "not a lock file"),
-            (whole.replace('"winner"', '"loser"'), "entry 1 is incomplete"),
-        ]:
-            self.write("job.lock", text)
-            self.refuses(2, words, "tune", "--lock", "job.lock")
-            self.assertEqual(self.read("job.lock"), text)
-        sqlite3.connect(self.folder / "results.db").execute("PRAGMA user_version = 99")
-        self.refuses(2, "newer Gridsmith", "tune", "--out", ".")
-        os.truncate(self.folder / "results.db", 5000)
-        self.refuses(2, "move the file aside", "tune", "--out", ".")

@@ -1,10 +1,15 @@
 """The end-to-end tests that apply to any device, on a GPU."""
 
 from tests import support
-from tests.e2e import test_artefact, test_faults, test_features, test_interruptions, test_library, test_reuse
+from tests.e2e import test_artefact, test_faults, test_features, test_interruptions, test_library
+from tests.e2e import test_reuse, test_trust
 
 
 class Faults(test_faults.Faults):
+    device = "cuda"
+
+
+class Trust(test_trust.Trust):
     device = "cuda"
 
 

@@ -26,22 +26,28 @@ static void save(Shop *shop, const char *name, const char *text) {
         file_write_text(path_join(&shop->arena, shop->toolchain.folder, name), text, &(Error){0}));
 }
 
-static const json_t *compile(Shop *shop, const char *fields) {
-    SCOPED_JSON *unit = json_loads(
-        arena_format(&shop->arena, "{\"source\": \"src/k.cu\", \"arch\": \"sm_90\", %s}", fields),
-        0, NULL);
+static const Binary *compile(Shop *shop, const char *fields) {
+    const char *text =
+        arena_format(&shop->arena,
+                     "{\"source\": \"src/k.cu\", \"arch\": \"sm_90\", \"parameters\": {}, "
+                     "\"defines\": {}, \"include\": [], \"kernels\": [], \"variables\": [], %s}",
+                     fields);
+    Unit unit = {0};
     Error error = {0};
-    const Build *build = pool_request(&shop->pool, unit, &error);
+    const Build *build = decode_text(text, &as_unit, &unit, &shop->arena, &error)
+                             ? pool_request(&shop->pool, &unit, &error)
+                             : NULL;
     if (!build || !pool_wait(&shop->pool, build, &error))
         fail_msg("%s", error.message);
-    return build ? build->entry : NULL;
+    static const Binary none;
+    return build ? &build->binary : &none;
 }
 
-static const char *binary_of(Shop *shop, const json_t *entry) {
+static const char *binary_of(Shop *shop, const Binary *entry) {
     SCOPED_BUFFER(bytes);
-    if (!file_read(file_by_hash(&shop->arena, shop->toolchain.cache, json_text_at(entry, "hash")),
-                   &bytes, &(Error){0}))
-        fail_msg("%s", json_text_at(entry, "log"));
+    if (!file_read(file_by_hash(&shop->arena, shop->toolchain.cache, entry->image.hash), &bytes,
+                   &(Error){0}))
+        fail_msg("%s", entry->log);
     return buffer_finish(&bytes, &shop->arena);
 }
 
@@ -53,15 +59,14 @@ TEST(a_cubin_is_the_same_from_any_folder_and_is_compiled_once) {
     open_shop(&second);
     save(&first, "src/k.cu", "namespace { __global__ void k(int *x) {\n*x = N; } }");
     save(&second, "src/k.cu", "\xEF\xBB\xBFnamespace { __global__ void k(int *x) {\r\n*x = N; } }");
-    const json_t *entry = compile(&first, unit);
+    const Binary *entry = compile(&first, unit);
     assert_memory_equal(binary_of(&first, entry), "\177ELF", 4);
-    assert_string_equal(json_text_at(entry, "hash"), json_text_at(compile(&second, unit), "hash"));
+    assert_string_equal(entry->image.hash.hex, compile(&second, unit)->image.hash.hex);
     assert_ptr_equal(entry, compile(&first, unit));
     assert_int_equal(first.pool.compiled, 1);
     assert_string_not_equal(
-        json_text_at(entry, "hash"),
-        json_text_at(compile(&first, "\"kernels\": [\"k\"], \"parameters\": {\"N\": \"3\"}"),
-                     "hash"));
+        entry->image.hash.hex,
+        compile(&first, "\"kernels\": [\"k\"], \"parameters\": {\"N\": \"3\"}")->image.hash.hex);
 }
 
 TEST(toolkit_standard_and_sibling_headers_need_no_flags) {
@@ -77,11 +82,11 @@ TEST(toolkit_standard_and_sibling_headers_need_no_flags) {
          "namespace a { __constant__ float f; template <class X, int N> __global__ void k(X *x) {\n"
          "static_assert(std::is_same<X, half>::value && B == TWO); *x = fminf(f, INFINITY) + "
          "(uint8_t)N; } }");
-    const json_t *entry =
+    const Binary *entry =
         compile(&shop, "\"kernels\": [\"a::k<half, T>\"], \"variables\": [\"a::f\"], "
                        "\"parameters\": {\"B\": \"2\", \"T\": \"64\"}");
     binary_of(&shop, entry);
-    assert_string_equal(json_line(&shop.arena, json_object_get(entry, "names")),
+    assert_string_equal(encode_line(&shop.arena, TYPED(as_strings, &entry->image.names)),
                         "[\"_ZN1a1kI6__halfLi64EEEvPT_\", \"_ZN1a1fE\"]");
 }
 
@@ -101,8 +106,7 @@ TEST(a_source_may_not_define_a_parameter_even_to_its_own_value) {
     SCOPED(close_shop) Shop shop = {0};
     open_shop(&shop);
     save(&shop, "src/k.cu", "#undef N\n#define N 2\n#ifndef M\n#define M 1\n#endif\n");
-    assert_contains(json_text_at(compile(&shop, "\"parameters\": {\"N\": \"2\"}"), "log"),
-                    "the source defines N");
+    assert_contains(compile(&shop, "\"parameters\": {\"N\": \"2\"}")->log, "the source defines N");
     binary_of(&shop, compile(&shop, "\"parameters\": {\"M\": \"2\"}"));
 }
 

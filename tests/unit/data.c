@@ -1,6 +1,6 @@
 /* Elements, arrays on disk, templates, and saved files that were cut short. */
 #include "base/m4.h"
-#include "formats/recording.h"
+#include "formats/formats.h"
 #include "runtime/array_file.h"
 #include "store/lock.h"
 #include "store/store.h"
@@ -29,7 +29,7 @@ TEST(agreement_follows_the_tolerance_and_poison_never_agrees) {
                 !agree(1, NAN) && !agree(1e38, INFINITY));
     assert_false(gs_agree(GS_I64, 1ULL << 60, (1ULL << 60) + 1, (gs_tolerance){0}));
     for (uint64_t i = 0; i < 12000; i++) {
-        gs_type type = (gs_type)(i % 12);
+        gs_type type = (gs_type)(i % GS_TYPE_COUNT);
         gs_bits want = gs_random(7, i) >> (64 - 8 * gs_size_of(type));
         assert_false(gs_agree(type, gs_poison(type, want), want, (gs_tolerance){0.1, 1}));
     }
@@ -59,7 +59,10 @@ TEST(any_text_passes_through_m4) {
         for (int i = 0; i < 24; i++)
             text =
                 arena_format(&arena, "%s%s", text, pieces[random_below(&random, COUNT_OF(pieces))]);
-        SCOPED_JSON *data = json_pack("{s[{ss}]}", "list", "text", text);
+        Rows rows = {0};
+        Macros data = {0};
+        m4_add_row(&arena, &rows, M4_TEXT("text", text));
+        m4_define(&arena, &data, M4_ROWS("list", rows));
         assert_true(m4_expand(&(Template){"M_list([|<M_text>|])", "M_", data, NULL}, &arena,
                               &result, NULL, &(Error){0}));
         assert_string_equal(result, arena_format(&arena, "<%s>", text));
@@ -69,33 +72,36 @@ TEST(any_text_passes_through_m4) {
 TEST(a_lock_file_cut_short_anywhere_is_refused) {
     SCOPED_ARENA(arena);
     SCOPED_FOLDER(folder, &arena);
-    SCOPED_JSON *entries = lock_read("tests/fixtures/version-1/job.lock", &(Error){0});
+    LockEntries entries;
+    assert_true(lock_read("tests/fixtures/version-1/job.lock", &entries, &arena, &(Error){0}));
     SCOPED_BUFFER(text);
     const char *path = path_join(&arena, folder, "a.lock");
     Error error;
-    assert_true(json_array_size(entries) == 1 && lock_update(path, entries, &error) &&
+    assert_true(entries.count == 1 && lock_update(path, entries, &error) &&
                 file_read(path, &text, &error));
     for (off_t size = (off_t)text.size - 1; size--;)
-        assert_true(truncate(path, size) == 0 && !lock_read(path, &error) &&
+        assert_true(truncate(path, size) == 0 &&
+                    !lock_read(path, &(LockEntries){0}, &arena, &error) &&
                     !lock_update(path, entries, &error));
 }
 
 TEST(the_store_keeps_only_what_was_committed) {
     SCOPED_ARENA(arena);
     SCOPED_FOLDER(folder, &arena);
-    SCOPED_JSON *config = json_pack("{ss}", "NAME", "'); DROP TABLE results; --");
-    SCOPED_JSON *result = json_pack("{ss}", "status", "ok");
+    Settings config = {&(Setting){"NAME", TEXT_VALUE("'); DROP TABLE results; --")}, 1};
+    const Stored *stored = &(Stored){{STATUS_WRONG}};
     const char *path = path_join(&arena, folder, STORE_FILE);
     Store *store = store_open(path, &(Error){0});
-    store_add(store, DIGEST("series"), config, DIGEST("kept"), result);
+    Findings series = {0};
+    store_add(store, DIGEST("series"), config, DIGEST("kept"), stored);
     assert_true(store_commit(store, &(Error){0}));
-    store_add(store, DIGEST("series"), result, DIGEST("lost"), result);
+    store_add(store, DIGEST("series"), (Settings){0}, DIGEST("lost"), stored);
     store_close(store);
     store = store_open(path, &(Error){0});
-    SCOPED_JSON *series = store_series(store, DIGEST("series").hex);
-    assert_true(json_array_size(series) == 1 &&
-                json_equal(json_object_get(json_array_get(series, 0), "config"), config));
-    assert_null(store_find(store, DIGEST("lost")));
+    assert_true(
+        store_findings(store, &(Run){.series = DIGEST("series")}, &series, &arena, &(Error){0}));
+    assert_true(series.count == 1 && settings_equal(series.items[0].config, config));
+    assert_true(store_find(store, DIGEST("lost"), &stored, &arena, &(Error){0}) && !stored);
     store_close(store);
 }
 
@@ -110,9 +116,8 @@ TEST(a_garbled_recording_is_read_or_refused_with_its_name) {
         SCOPED(recording_free) Recording recording = {0};
         Error error;
         assert_true(file_write_text(path, text, &error));
-        assert_true(recording_read(&recording, path, &error)
-                        ? recording.count <= 3
-                        : text_starts_with(error.message, path));
+        assert_true(formats_read(&recording, path, &error) ? recording.count <= 3
+                                                           : text_starts_with(error.message, path));
     }
 }
 

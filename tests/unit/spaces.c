@@ -41,11 +41,14 @@ static bool divides(void *context, size_t number, const Config *config, bool *ho
     return !number || config->index[0] > 0;
 }
 
-static Parameters square(size_t count, const json_t *values) {
-    Parameters parameters = {.count = count};
+static Parameters square(size_t count) {
+    static Parameter items[MAX_PARAMETERS];
+    static Value values[VALUES];
     for (size_t i = 0; i < count; i++)
-        parameters.items[i] = (Parameter){"P", values, VALUES};
-    return parameters;
+        items[i] = (Parameter){"P", {values, VALUES}};
+    for (size_t i = 0; i < VALUES; i++)
+        values[i] = INTEGER_VALUE(1 << i);
+    return (Parameters){items, count};
 }
 
 static void compare_with_brute_force(Space *space, Puzzle *puzzle) {
@@ -80,8 +83,8 @@ static void check_shards(Space *space) {
 }
 
 TEST(counts_members_and_shards_are_exact) {
-    SCOPED_JSON *places = json_pack("[sss]", "a", "b", "c");
-    Parameters parameters = square(WIDTH, NULL);
+    Strings places = STRINGS("a", "b", "c");
+    Parameters parameters = square(WIDTH);
     for (uint64_t seed = 0; seed < 40; seed++) {
         Random random = {seed};
         Puzzle puzzle;
@@ -96,8 +99,8 @@ TEST(counts_members_and_shards_are_exact) {
 }
 
 TEST(a_space_too_large_to_count_is_estimated_and_sampled) {
-    SCOPED_JSON *places = json_pack("[s]", "a");
-    Parameters parameters = square(20, NULL);
+    Strings places = STRINGS("a");
+    Parameters parameters = square(20);
     Space *space = space_new(&parameters, (Constraints){sum_is_small, NULL, places}, EFFORT_TUNING,
                              &(Error){0});
     assert_false(space_is_exact(space));
@@ -113,11 +116,11 @@ TEST(a_space_too_large_to_count_is_estimated_and_sampled) {
 }
 
 TEST(one_constraint_may_guard_another) {
-    SCOPED_JSON *places = json_pack("[ss]", "a", "b");
-    Parameters parameters = square(2, NULL);
+    Strings places = STRINGS("a", "b");
+    Parameters parameters = square(2);
     Error error;
     Space *space =
-        space_new(&parameters, (Constraints){divides, places, places}, EFFORT_TUNING, &error);
+        space_new(&parameters, (Constraints){divides, &places, places}, EFFORT_TUNING, &error);
     assert_true(space && space_count(space) == 12);
     space_free(space);
     assert_null(
@@ -134,8 +137,7 @@ static Result rugged(const Config *config) {
 }
 
 TEST(auto_finds_the_best_of_16_million_with_15_outstanding) {
-    SCOPED_JSON *values = json_pack("[iiii]", 1, 2, 4, 8);
-    Parameters parameters = square(12, values);
+    Parameters parameters = square(12);
     Error error;
     Search search = {strategy_named("auto"),
                      space_new(&parameters, (Constraints){0}, EFFORT_TUNING, &error),
@@ -163,7 +165,7 @@ TEST(neighbouring_seeds_share_no_draws) {
 }
 
 TEST(compile_times_are_learnt) {
-    Parameters parameters = square(3, NULL);
+    Parameters parameters = square(3);
     Random random = {0};
     Cost cost = {0};
     for (int i = 0; i < 60; i++) {

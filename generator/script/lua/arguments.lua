@@ -6,29 +6,17 @@ local symbolic = require "gridsmith.symbolic"
 local arguments = {}
 
 local MAX_COUNT, MAX_TABLE, MAX_FIELDS = 1 << 40, 1 << 24, 64
-local TYPE_NAMES = { "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "bf16", "f32", "f64" }
-local TOLERANCES = {
-  f16 = { rel = 2e-3, abs = 1e-3 },
-  bf16 = { rel = 1.6e-2, abs = 1e-3 },
-  f32 = { rel = 1e-5, abs = 1e-6 },
-  f64 = { rel = 1e-12, abs = 1e-14 },
-}
 
----@type table<string, {bytes: integer, c: string, low?: integer, high?: integer}>
-local TYPES = {}
-for _, name in ipairs(TYPE_NAMES) do
-  local kind, width = name:match "^(%a+)(%d+)$"
-  local bits = tonumber(width)
-  TYPES[name] = { bytes = bits // 8, c = bits == 64 and "double" or "float" }
-  if kind == "i" then
-    TYPES[name] =
-      { bytes = bits // 8, c = "int" .. bits .. "_t", low = -1 << bits - 1, high = ~(-1 << bits - 1) }
-  elseif kind == "u" then
-    TYPES[name] =
-      { bytes = bits // 8, c = "uint" .. bits .. "_t", low = 0, high = ~(-1 << math.min(bits, 63)) }
+---@type table<string, {bytes: integer, is_real: boolean, rel: number, abs: number, low?: integer, high?: integer}>
+local TYPES, TYPE_NAMES = {}, {}
+for i, row in ipairs(native.types) do
+  TYPES[row.name], TYPE_NAMES[i] = row, row.name
+  row.number = i - 1
+  if not row.is_real then
+    local bits = 8 * row.bytes - (row.is_signed and 1 or 0)
+    row.low, row.high = row.is_signed and -1 << bits or 0, ~(-1 << math.min(bits, 63))
   end
 end
-arguments.TYPES = TYPES
 
 ---Requires a whole number within bounds. An expression passes; C checks it at run time.
 ---@param value any
@@ -60,10 +48,9 @@ end
 local function bits_of(value, element, place, label)
   local range = TYPES[element]
   if symbolic.is(value) then
-    return symbolic.operation(
-      ("gs_convert(math, GS_%s, %%s)"):format(element:upper()),
-      function(plain) return bits_of(plain, element, place, label) end
-    )(value)
+    local bits = symbolic.operation("convert", function(plain) return bits_of(plain, element, place, label) end)(value)
+    bits.number = range.number
+    return bits
   end
   if type(value) == "boolean" then value = value and 1 or 0 end
   value = check.that(tonumber(value), place, "%s must be a number, not %s", label, check.show(value))
@@ -141,11 +128,11 @@ function arguments.tolerance(tolerance, place)
 end
 
 local function add_tolerance(result, given, options, job_tolerance)
-  local default = TOLERANCES[given.type]
+  local default = TYPES[given.type]
   local own = arguments.tolerance(options.tolerance or {}, given.place)
-  local shared = default and job_tolerance or {}
+  local shared = default.is_real and job_tolerance or {}
   for _, key in ipairs { "rel", "abs" } do
-    result[key] = (own[key] or shared[key] or default and default[key] or 0) + 0.0
+    result[key] = (own[key] or shared[key] or default[key]) + 0.0
   end
 end
 

@@ -45,6 +45,18 @@ function check.sorted_keys(object)
   return keys
 end
 
+---"a=1 b=x". Tables of plain values have the same text only if they are equal.
+---@param object table
+---@return string
+function check.pairs_text(object)
+  local words = {}
+  for key, value in next, object do
+    words[#words + 1] = ("%s=%s"):format(key, type(value) == "string" and ("%q"):format(value) or value)
+  end
+  table.sort(words)
+  return table.concat(words, " ")
+end
+
 ---A copy in which reading an absent name is an error that suggests the nearest.
 ---@generic T: table
 ---@param object T

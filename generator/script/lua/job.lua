@@ -7,7 +7,7 @@ local reference = require "gridsmith.reference"
 local validate = require "gridsmith.validate"
 
 local methods = {}
-local job, focus
+local job
 
 ---Reading a parameter through this tells C that the constraint depends on it.
 local watched = setmetatable({}, { __index = native.read_parameter })
@@ -42,8 +42,8 @@ function methods.open()
     sizes = job.sizes,
     size_names = job.size_names,
     constraints = constraints,
-    baseline = job.baseline and native.object(job.baseline),
-    budget = job.budget,
+    include = job.include,
+    budget = { evals = job.budget.evals and math.floor(job.budget.evals), seconds = job.budget.seconds },
     reference = job.reference_kind,
     compiler = job.compiler,
     main = job.main,
@@ -51,9 +51,12 @@ function methods.open()
     objective = type(job.objective) == "function" and "function" or job.objective or "time",
     energy = job.energy or job.objective == "energy",
     flush = job.flush ~= false,
-    accepts = job.accepts and true,
+    accepts = job.accepts and true or false,
   }
 end
+
+---@return gs.Config baseline Empty if there is none.
+function methods.baseline() return job.baseline or {} end
 
 ---@return string|function|nil search
 ---@return string place
@@ -61,23 +64,15 @@ function methods.search() return job and job.search, job and check.place_of_fiel
 
 ---@param size gs.Size
 ---@param gpu gs.Gpu
----@return boolean
-function methods.focus(size, gpu)
-  focus = plan.scope(job, {}, size, gpu)
-  return true
-end
-
----@param number integer
----@return boolean
-function methods.constraint(number)
-  local verdict = job.where[number](watched, focus.s, focus.gpu)
-  if type(verdict) == "boolean" then return verdict end
-  check.that(
-    false,
-    check.place_of(job.where[number], job.place),
-    "a constraint must return true or false, not %s",
-    check.show(verdict)
-  )
+---@return fun(number: integer): boolean
+function methods.constraints_at(size, gpu)
+  local scope = plan.scope(job, {}, size, gpu)
+  return function(number)
+    local verdict = job.where[number](watched, scope.s, scope.gpu)
+    if type(verdict) == "boolean" then return verdict end
+    local place = check.place_of(job.where[number], job.place)
+    check.that(false, place, "a constraint must return true or false, not %s", check.show(verdict))
+  end
 end
 
 ---@param config gs.Config
@@ -107,7 +102,7 @@ function methods.work(size)
   for key, value in pairs(work) do
     check.that(math.type(value), place, "work.%s must be a number", key)
   end
-  return native.object(work)
+  return work
 end
 
 ---@param config gs.Config

@@ -80,7 +80,7 @@ end
 
 ---Steps whose defines agree share a unit. Gives the unit's position, and the kernel's within it.
 local function place_kernel(result, unit, kernel)
-  local key = native.json(unit.defines)
+  local key = check.pairs_text(unit.defines)
   local at = position(result.unit_keys, key)
   if not result.units[at + 1] then
     unit.kernels, unit.variables, result.units[at + 1] = {}, {}, unit
@@ -180,7 +180,7 @@ local function arguments_for(scope)
   local args = scope.job.args
   local info = type(args) == "function" and debug.getinfo(args, "u")
   if scope.s ~= scope.baked or info and (info.nparams > 1 or info.isvararg) then return describe_arguments(scope) end
-  local key = native.json(scope.s)
+  local key = check.pairs_text(scope.s)
   by_size[key] = by_size[key] or describe_arguments(scope)
   scope.job.latest_arguments = by_size[key] -- keeps it from the collector
   return table.move(by_size[key], 1, #by_size[key], 1, {})

@@ -1,4 +1,4 @@
----Records a plan as C expressions of the size, and proves the record against the plain script.
+---Records a plan as expressions of the size, and proves the record against the plain script.
 local check = require "gridsmith.check"
 local plan = require "gridsmith.plan"
 local symbolic = require "gridsmith.symbolic"
@@ -6,11 +6,12 @@ local symbolic = require "gridsmith.symbolic"
 local record = {}
 
 ---A table whose every read makes a new leaf, so that the leaf knows the line that read it.
-local function leaves(plain, text_of, group)
+local function leaves(plain, group, positions)
   return setmetatable({}, {
     __index = function(_, name)
       if math.type(plain[name]) ~= "integer" then return plain[name] end
-      return symbolic.new(text_of(name), function(inputs) return inputs[group][name] end, {})
+      local function read(inputs) return inputs[group][name] end
+      return symbolic.leaf(positions and "size" or name, read, positions and positions[name])
     end,
   })
 end
@@ -33,8 +34,8 @@ end
 local function trace(job, config, size, gpu)
   local scope, made, baked = plan.scope(job, config, size, gpu), symbolic.start(), {}
   local plain = scope.s
-  scope.s = leaves(plain, function(name) return ("size[%d]"):format(job.size_positions[name]) end, "s")
-  scope.gpu = leaves(scope.gpu, function(name) return "gpu->" .. name end, "gpu")
+  scope.s = leaves(plain, "s", job.size_positions)
+  scope.gpu = leaves(scope.gpu, "gpu")
   scope.baked = setmetatable({}, {
     __index = function(_, name)
       baked[name] = true
@@ -163,12 +164,20 @@ end
 local function equalities(job, size, wanted)
   local terms = {}
   for i, name in ipairs(job.size_names) do
-    if not wanted or wanted[name] then terms[#terms + 1] = ("size[%d] == %d"):format(i - 1, size[name]) end
+    if not wanted or wanted[name] then
+      terms[#terms + 1] = { op = "is", operands = { { op = "size", operands = { i - 1 } }, size[name] } }
+    end
   end
   return terms
 end
 
-local function conjunction(terms) return #terms > 0 and table.concat(terms, " && ") or "true" end
+local function conjunction(terms)
+  local all = terms[1] or symbolic.operand(true)
+  for i = 2, #terms do
+    all = { op = "and", operands = { all, terms[i] } }
+  end
+  return all
+end
 
 ---@param job table
 ---@param config gs.Config
@@ -182,9 +191,9 @@ function record.make(job, config, size, gpu, proven)
   if proven then verify(job, config, size, gpu) end
   local recorded, accepts, _, baked = trace(job, config, size, gpu)
   local terms = equalities(job, size, baked)
-  if accepts ~= true then terms[#terms + 1] = symbolic.text(accepts) end
-  recorded.accepts = #terms == 0 and "true" or ("(%s) || (%s)"):format(is_tuned, conjunction(terms))
-  return map(recorded, function(value) return symbolic.is(value) and value.text or value end)
+  if accepts ~= true then terms[#terms + 1] = symbolic.operand(accepts) end
+  recorded.accepts = #terms == 0 and conjunction {} or { op = "or", operands = { is_tuned, conjunction(terms) } }
+  return recorded
 end
 
 ---For each of a few awkward values, the first size from there upward that the variant accepts.

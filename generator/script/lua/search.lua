@@ -100,7 +100,7 @@ function Search:valid(config) return self.tools.valid(config) end
 local function require_valid(t, config)
   if t:valid(config) then return config end
   check.that(type(config) == "table", nil, "expected a configuration, not %s", check.show(config))
-  check.that(false, nil, "%s is not a valid configuration; test it with t:valid first", native.json(config))
+  check.that(false, nil, "%s is not a valid configuration; test it with t:valid first", check.pairs_text(config))
 end
 
 ---@param config gs.Config

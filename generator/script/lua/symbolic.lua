@@ -1,15 +1,18 @@
 ---Integers that remember how they were computed. Each operation works on plain numbers too, so a
----script's size functions run unchanged on either. generator/runtime/arithmetic.h is the C side.
+---script's size functions run unchanged on either. generator/model/expression.h is the C side.
 local check = require "gridsmith.check"
 
 ---@class Expression
----@field text string C, with `math` for the overflow flag.
----@field apply fun(...): any
+---@field op string
 ---@field operands any[]
+---@field apply? fun(...): any Of the operands.
+---@field read? fun(inputs: table): any For a leaf, in place of `apply`.
+---@field weight integer Its nodes, once it is written out.
 ---@field place string?
 
 local symbolic = {}
 local Expression = { __name = "a size" }
+local MAX_WEIGHT = 4000
 
 ---@type Expression[] Every expression since the last `symbolic.start`.
 local made = {}
@@ -28,24 +31,35 @@ function symbolic.start()
   return made
 end
 
----@param text string
----@param apply fun(...): any
----@param operands any[]
+---@param node table
 ---@return Expression
-function symbolic.new(text, apply, operands)
-  made[#made + 1] =
-    setmetatable({ text = text, apply = apply, operands = operands, place = check.caller() }, Expression)
-  return made[#made]
+local function new(node)
+  node.place, node.weight = check.caller(), 1
+  for _, operand in ipairs(node.operands) do
+    node.weight = node.weight + (symbolic.is(operand) and operand.weight or 1)
+  end
+  check.that(node.weight < MAX_WEIGHT, nil, "this size expression is too long to emit; simplify it")
+  made[#made + 1] = setmetatable(node, Expression)
+  return node
 end
 
+---@param op string
+---@param read fun(inputs: table): integer
+---@param position? integer Of a size.
+---@return Expression
+function symbolic.leaf(op, read, position) return new { op = op, read = read, operands = { position } } end
+
 ---@param value Expression|integer|boolean
----@return string
-function symbolic.text(value)
-  if symbolic.is(value) then return value.text end
-  if type(value) == "boolean" then return tostring(value) end
+---@return Expression|integer
+function symbolic.operand(value)
+  if symbolic.is(value) then return value end
+  if type(value) == "boolean" then
+    local node = { op = "truth", number = value and 1 or 0, operands = {}, weight = 1 }
+    function node.read() return value end
+    return setmetatable(node, Expression)
+  end
   local integer = type(value) == "number" and math.tointeger(value)
-  check.that(integer, nil, "%s is not an integer; %s", check.show(value), WAY_OUT)
-  return integer == math.mininteger and "INT64_MIN" or tostring(integer)
+  return check.that(integer, nil, "%s is not an integer; %s", check.show(value), WAY_OUT)
 end
 
 ---@param value any
@@ -53,7 +67,7 @@ end
 ---@return any
 function symbolic.evaluate(value, inputs)
   if not symbolic.is(value) then return value end
-  if #value.operands == 0 then return value.apply(inputs) end
+  if value.read then return value.read(inputs) end
   local operands = {}
   for i, operand in ipairs(value.operands) do
     operands[i] = symbolic.evaluate(operand, inputs)
@@ -62,34 +76,33 @@ function symbolic.evaluate(value, inputs)
 end
 
 ---An operation on plain values that is recorded when any operand is an expression.
----@param pattern string
+---@param op string
 ---@param apply fun(...): any
 ---@return fun(...): any
-function symbolic.operation(pattern, apply)
+function symbolic.operation(op, apply)
   return function(...)
     local a, b, c = ...
     if not (symbolic.is(a) or symbolic.is(b) or symbolic.is(c)) then return apply(...) end
-    local operands, texts = { ... }, {}
+    local operands = { ... }
     for i = 1, select("#", ...) do
-      texts[i] = symbolic.text(operands[i])
+      operands[i] = symbolic.operand(operands[i])
     end
-    local text = pattern:format(table.unpack(texts))
-    check.that(#text < 20000, nil, "this size expression is too long to emit; simplify it")
-    return symbolic.new(text, apply, operands)
+    return new { op = op, apply = apply, operands = operands }
   end
 end
 
----@param name string
----@param pattern string
+local DIVISIONS = { ["//"] = true, ["gs.ceil_div"] = true }
+
+---@param op string
 ---@param apply fun(a: number, b: number): any
 ---@return fun(a: any, b: any): any
-local function binary(name, pattern, apply)
-  local operation = symbolic.operation(pattern, apply)
+local function binary(op, apply)
+  local operation = symbolic.operation(op, apply)
   return function(a, b)
     if not ((math.type(a) or symbolic.is(a)) and (math.type(b) or symbolic.is(b))) then
-      check.that(false, nil, "%s takes two numbers, not %s and %s", name, check.show(a), check.show(b))
+      check.that(false, nil, "%s takes two numbers, not %s and %s", op, check.show(a), check.show(b))
     end
-    check.that(b ~= 0 or not pattern:find "div", nil, "%s divides by zero", name)
+    check.that(b ~= 0 or not DIVISIONS[op], nil, "%s divides by zero", op)
     return operation(a, b)
   end
 end
@@ -105,11 +118,11 @@ local function folded(combine)
   end
 end
 
-Expression.__add = binary("+", "gs_add(math, %s, %s)", function(a, b) return a + b end)
-Expression.__sub = binary("-", "gs_sub(math, %s, %s)", function(a, b) return a - b end)
-Expression.__mul = binary("*", "gs_mul(math, %s, %s)", function(a, b) return a * b end)
-Expression.__idiv = binary("//", "gs_floor_div(math, %s, %s)", function(a, b) return a // b end)
-Expression.__mod = binary("%", "gs_mod(math, %s, %s)", function(a, b) return a % b end)
+Expression.__add = binary("+", function(a, b) return a + b end)
+Expression.__sub = binary("-", function(a, b) return a - b end)
+Expression.__mul = binary("*", function(a, b) return a * b end)
+Expression.__idiv = binary("//", function(a, b) return a // b end)
+Expression.__mod = binary("%", function(a, b) return a % b end)
 Expression.__unm = function(a) return 0 - a end
 
 for event, shown in pairs {
@@ -128,21 +141,26 @@ for event, shown in pairs {
   Expression["__" .. event] = function() check.that(false, nil, "cannot record '%s' on a size; %s", shown, WAY_OUT) end
 end
 
-symbolic.ceil_div = binary("gs.ceil_div", "gs_ceil_div(math, %s, %s)", function(a, b) return -(-a // b) end)
-symbolic.min = folded(binary("gs.min", "gs_min(%s, %s)", math.min))
-symbolic.max = folded(binary("gs.max", "gs_max(%s, %s)", math.max))
-symbolic.at_most = binary("gs.at_most", "(%s <= %s)", function(a, b) return a <= b end)
-symbolic.equal = binary("gs.equal", "(%s == %s)", function(a, b) return a == b end)
-symbolic.divides = binary("gs.divides", "gs_is_factor(%s, %s)", function(a, b) return a ~= 0 and b % a == 0 end)
+symbolic.ceil_div = binary("gs.ceil_div", function(a, b) return -(-a // b) end)
+symbolic.min = folded(binary("gs.min", math.min))
+symbolic.max = folded(binary("gs.max", math.max))
+symbolic.at_most = binary("gs.at_most", function(a, b) return a <= b end)
+symbolic.equal = binary("gs.equal", function(a, b) return a == b end)
+symbolic.divides = binary("gs.divides", function(a, b) return a ~= 0 and b % a == 0 end)
 
-local both = symbolic.operation("(%s && %s)", function(a, b) return a and b end)
-local choose = symbolic.operation("(%s ? %s : %s)", function(condition, yes, no) return condition and yes or no end)
+local both = symbolic.operation("gs.all", function(a, b) return a and b end)
+local choose = symbolic.operation("gs.select", function(condition, yes, no) return condition and yes or no end)
+
+local CONDITIONS = {}
+for op in ("gs.at_most gs.equal gs.divides gs.all gs.select"):gmatch "%S+" do
+  CONDITIONS[op] = true
+end
 
 ---@param value any
 ---@param name string
 ---@return Expression|boolean
 local function condition(value, name)
-  local holds = type(value) == "boolean" or symbolic.is(value) and (value.text:find "^%(" or value.text:find "^gs_is_")
+  local holds = type(value) == "boolean" or symbolic.is(value) and CONDITIONS[value.op]
   check.that(holds, nil, "%s takes a condition, such as gs.at_most(a, b), not %s", name, check.show(value))
   return value
 end

@@ -316,10 +316,11 @@ $args  } end,
 $more}
 ]]
 
----@param document table
+---@param text string
 ---@param request {path: string, folder: string}
 ---@return string script
-function t1.write(document, request)
+function t1.write(text, request)
+  local document = native.parse_json(text, request.path)
   local path = request.path
   local space, kernel =
     member(document, "ConfigurationSpace", "table", path), member(document, "KernelSpecification", "table", path)
@@ -331,7 +332,7 @@ function t1.write(document, request)
   )
   local problem = { path = path, folder = request.folder, kernel = kernel, names = {}, parameters = {}, preamble = {} }
   local fields = {
-    file = native.json(path:match "[^/]*$"),
+    file = '"' .. path:match("[^/]*$"):gsub("%c", "?") .. '"',
     kernel = cuda.quoted(member(kernel, "KernelName", "string", path)),
     size = read_size(problem),
     params = "",

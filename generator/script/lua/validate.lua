@@ -115,13 +115,13 @@ local function size_list(job, field)
   check.that(#check.list(job[field], place, field) <= MAX_SIZES, place, "%s holds at most %d sizes", field, MAX_SIZES)
   for i, given in ipairs(job[field]) do
     check.fields(given, job.size_names, place, ("item %d of %s"):format(i, field))
-    list[i] = native.object()
+    list[i] = {}
     for _, name in ipairs(job.size_names) do
       check.that(given[name], place, "item %d of %s lacks '%s'; every size has the same names", i, field, name)
       list[i][name] = arguments.integer(given[name], 0, math.maxinteger, place, "the size " .. name)
     end
-    check.that(not seen[native.json(list[i])], place, "item %d of %s repeats an earlier one", i, field)
-    seen[native.json(list[i])] = true
+    check.that(not seen[check.pairs_text(list[i])], place, "item %d of %s repeats an earlier one", i, field)
+    seen[check.pairs_text(list[i])] = true
   end
   return list
 end

@@ -1,0 +1,6 @@
+/* A limit on how long this process may work at one thing. */
+#pragma once
+
+/* Ends the process with SIGALRM after so long, whatever it is stuck in. 0 disarms. Time during
+ * which the process was stopped or frozen, as a scheduler does to a job, does not count. */
+void deadline_set(double seconds);

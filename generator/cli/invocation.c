@@ -1,0 +1,127 @@
+#include "cli/invocation.h"
+
+#include "base/file.h"
+#include "compile/fingerprint.h"
+#include "store/lock.h"
+
+enum { LEAST_REFERENCE_S = 10, REFERENCE_PER_LAUNCH = 30 };
+
+bool invocation_open(Invocation *self, const Options *options, Error *error) {
+    *self = (Invocation){options, .is_host = text_equal(options->devices.kind, "host"),
+                         .start = process_clock()};
+    Arena *arena = &self->arena;
+    const char *path = options->operands.items[0];
+    const char *cache = path_absolute(arena, path_join(arena, options->out, "cache"));
+    self->script =
+        script_open(&(ScriptOptions){path, options->settings, options->devices.kind, cache}, error);
+    if (!self->script)
+        return false;
+    const Job *job = self->job = script_job(self->script);
+    self->toolchain = (Toolchain){job->folder, cache};
+    pool_open(&self->pool, &self->toolchain,
+              options->jobs ? (size_t)options->jobs : process_cores(), options->compile_timeout);
+    self->folder = path_join(arena, options->out, job->name);
+    self->lock_path = self->is_host ? arena_format(arena, "%s.host.lock", self->folder)
+                                    : path_with_extension(arena, path, ".lock");
+    if (options->lock)
+        self->lock_path = options->lock;
+    return true;
+}
+
+void invocation_close(Invocation *self) {
+    pool_close(&self->pool);
+    toolchain_close(&self->toolchain);
+    script_close(self->script);
+    arena_free(&self->arena);
+}
+
+bool invocation_read_lock(Invocation *self, Error *error) {
+    return lock_read(self->lock_path, &self->lock, &self->arena, error);
+}
+
+LockEntries invocation_entries(Invocation *self) {
+    LockEntries entries = {0};
+    EACH(size, self->job->sizes)
+        EACH(entry, self->lock)
+            if (size_equal(entry->size, *size) && text_equal(entry->job, self->job->name) &&
+                gpu_is_host(&entry->gpu) == self->is_host)
+                *LIST_ADD(&self->arena, &entries) = *entry;
+    return entries;
+}
+
+bool invocation_require_fresh(Invocation *self, const LockEntry *entry, Error *error) {
+    const char *change = NULL;
+    if (!fingerprint_check(self->job, &self->toolchain, entry, &change, &self->arena, error))
+        return false;
+    return !change ||
+           fail(error, ERROR_CHECK,
+                "%s is stale for %s at %s: %s; run `gridsmith tune` there, or remove the entry",
+                self->lock_path, entry->gpu.name,
+                job_size_text(self->job, &self->arena, entry->size), change);
+}
+
+bool invocation_require_sizes(Invocation *self, LockEntries entries, Error *error) {
+    EACH(size, self->job->sizes) {
+        bool covered = false;
+        EACH(entry, entries)
+            covered |= size_equal(entry->size, *size);
+        if (!covered)
+            return fail(error, ERROR_CHECK, "%s %s %s at %s; run `gridsmith tune%s`%s",
+                        self->lock_path,
+                        file_exists(self->lock_path) ? "is stale: it has no entry for"
+                                                     : "does not exist, so there is no winner for",
+                        self->job->name, job_size_text(self->job, &self->arena, *size),
+                        self->is_host ? " --device host" : "", self->is_host ? "" : " on a GPU");
+    }
+    return true;
+}
+
+bool invocation_fresh_entries(Invocation *self, LockEntries *entries, Error *error) {
+    *entries = invocation_entries(self);
+    EACH(entry, *entries)
+        if (!invocation_require_fresh(self, entry, error))
+            return false;
+    return invocation_require_sizes(self, *entries, error);
+}
+
+bool invocation_open_rig(Invocation *self, Rig *rig, const char *store, Error *error) {
+    const Options *options = self->options;
+    double usual = GREATER(REFERENCE_PER_LAUNCH * options->timeout, LEAST_REFERENCE_S);
+    RigOptions chosen = {
+        options->devices,
+        path_join(&self->arena, options->out, store),
+        {options->timeout, options->reference_timeout > 0 ? options->reference_timeout : usual},
+        text_equal(options->compiler ? options->compiler : self->job->compiler, "nvcc")};
+    return rig_open(rig, self->job, &self->pool, &chosen, error);
+}
+
+bool invocation_runs(Invocation *self, Store **store, Runs *runs, Error *error) {
+    const char *path = path_join(&self->arena, self->options->out, STORE_FILE);
+    Runs all = {0};
+    if (!file_is_absent(path) && !((*store = store_open(path, error)) &&
+                                   store_runs(*store, self->job->name, &all, &self->arena, error)))
+        return false;
+    EACH(size, self->job->sizes)
+        EACH(run, all)
+            if (size_equal(run->size, *size))
+                *LIST_ADD(&self->arena, runs) = *run;
+    return runs->count || fail(error, ERROR_CHECK,
+                               "%s has no results for %s at the script's sizes; tune first, with "
+                               "the same --out, --device and --set",
+                               path, self->job->name);
+}
+
+bool invocation_shard(const Invocation *self, size_t *index, size_t *count, Error *error) {
+    SCOPED_ARENA(arena);
+    const char *text = self->options->shard;
+    Strings parts = text_split(&arena, text ? text : "", "/");
+    int64_t numbers[2] = {1, 0};
+    bool valid = parts.count == 2 && text_to_integer(parts.items[0], &numbers[0]) &&
+                 text_to_integer(parts.items[1], &numbers[1]) && numbers[0] >= 1 &&
+                 numbers[0] <= numbers[1] && numbers[1] <= 10000;
+    *index = (size_t)numbers[0] - 1;
+    *count = (size_t)numbers[1];
+    return !text || valid ||
+           fail(error, ERROR_INPUT,
+                "--shard takes I/N, with I from 1 to N and N up to 10000; not '%s'", text);
+}

@@ -1,0 +1,40 @@
+/* One command's script, with all that the command line puts around it. */
+#pragma once
+
+#include "cli/options.h"
+#include "script/script.h"
+
+typedef struct {
+    const Options *options;
+    Script *script;
+    const Job *job;
+    Toolchain toolchain;
+    Pool pool;
+    const char *lock_path;
+    LockEntries lock;
+    const char *folder; /* of the artefact and the report */
+    bool is_host;
+    double start;
+    Arena arena;
+} Invocation;
+
+/* Loads the script that the command line names. Close it even if this fails. */
+bool invocation_open(Invocation *self, const Options *options, Error *error);
+void invocation_close(Invocation *self);
+bool invocation_read_lock(Invocation *self, Error *error);
+
+/* The lock's entries for this job's sizes and this kind of device, in the order of the sizes. */
+LockEntries invocation_entries(Invocation *self);
+/* Fails with an ERROR_CHECK that names what changed. */
+bool invocation_require_fresh(Invocation *self, const LockEntry *entry, Error *error);
+/* Fails unless the entries cover every size. */
+bool invocation_require_sizes(Invocation *self, LockEntries entries, Error *error);
+/* The entries, if all are fresh and they cover every size. */
+bool invocation_fresh_entries(Invocation *self, LockEntries *entries, Error *error);
+
+/* `store` is a file name within --out. */
+bool invocation_open_rig(Invocation *self, Rig *rig, const char *store, Error *error);
+/* The stored runs of this job, latest first, and the store to read their results from. */
+bool invocation_runs(Invocation *self, Store **store, Runs *runs, Error *error);
+/* Parses --shard into an index from 0, and a count that is 0 without the option. */
+bool invocation_shard(const Invocation *self, size_t *index, size_t *count, Error *error);

@@ -1,0 +1,94 @@
+#include "compile/fingerprint.h"
+
+#include "compile/c_function.h"
+
+/* In the order of the fields of Inputs. */
+static const char *const phrases[] = {
+    "the --set values",
+    "the compiler options (kernel, flags, defines, include or arch)",
+    "the arguments (args, their data, or the tolerance)",
+    "the launch expressions (block, grid, shared or steps)",
+    "accepts or check_sizes",
+    "the reference",
+    "the objective or the flush setting",
+};
+_Static_assert(COUNT_OF(phrases) * sizeof(Digest) == sizeof(Inputs), "each input needs a phrase");
+
+bool plan_add_sources(const Plan *plan, Toolchain *toolchain, Pairs *files, Arena *arena,
+                      Error *error) {
+    EACH(unit, plan->units)
+        if (!toolchain_add_sources(toolchain, unit, SOURCES_NAMED, files, arena, error))
+            return false;
+    return true;
+}
+
+bool reference_add_sources(const Job *job, const Reference *reference, Toolchain *toolchain,
+                           Sources which, Pairs *files, Arena *arena, Error *error) {
+    const Function *functions[] = {reference->init, reference->call};
+    for (size_t i = 0; i < COUNT_OF(functions); i++) {
+        Unit unit = c_file_unit(job, functions[i] ? functions[i]->source : NULL);
+        if (functions[i] && !toolchain_add_sources(toolchain, &unit, which, files, arena, error))
+            return false;
+    }
+    return !reference->plan || plan_add_sources(reference->plan, toolchain, files, arena, error);
+}
+
+static bool take(const Job *job, Toolchain *toolchain, const Config *config, Sources which,
+                 LockEntry *entry, Reference *reference, Arena *arena, Error *error) {
+    Plan record = {0};
+    Sizes sizes = {0};
+    Place place = entry_place(entry);
+    if (!job->ask->plan(job, config, place, PLAN_RECORDED, &record, arena, error) ||
+        !job->ask->reference(job, job_anchor(job, config), place, reference, arena, error) ||
+        !job->ask->check_sizes(job, config, place, &sizes, arena, error))
+        return false;
+    entry->inputs = identity_of_inputs(job, &record, reference, sizes);
+    return plan_add_sources(&record, toolchain, &entry->files, arena, error) &&
+           reference_add_sources(job, reference, toolchain, which, &entry->files, arena, error);
+}
+
+bool fingerprint_take(const Job *job, Toolchain *toolchain, const Config *winner, LockEntry *entry,
+                      Arena *arena, Error *error) {
+    return take(job, toolchain, winner, SOURCES_ALL, entry, &(Reference){0}, arena, error);
+}
+
+/* The entry lists all that the compilers read, and they read no more until one of those changes. */
+static const char *first_change(const LockEntry *entry, const LockEntry *now,
+                                const Toolchain *toolchain, Arena *arena) {
+    const char *path = toolchain_changed_file(toolchain, entry->files);
+    EACH(file, now->files)
+        if (!path && !pairs_get(entry->files, file->name))
+            path = file->name;
+    if (path)
+        return arena_format(arena, "%s has changed", path);
+    for (const Field *field = as_inputs.fields; field->name; field++)
+        if (!value_equal(schema_get(field_of(field, &entry->inputs)),
+                         schema_get(field_of(field, &now->inputs))))
+            return arena_format(arena, "%s changed", phrases[field - as_inputs.fields]);
+    return NULL;
+}
+
+bool fingerprint_check(const Job *job, Toolchain *toolchain, const LockEntry *entry,
+                       const char **change, Arena *arena, Error *error) {
+    SCOPED_ARENA(scratch);
+    LockEntry now = {.gpu = entry->gpu, .size = entry->size};
+    Reference reference = {0};
+    Config config;
+    bool valid = config_from_settings(&job->parameters, entry->winner.config, &config);
+    for (size_t i = 0; valid && i < job->constraints.count; i++)
+        if (!job->ask->constraint(job, i, &config, entry_place(entry), &valid, &(uint64_t){0},
+                                  error))
+            return false;
+    if (!valid) {
+        *change =
+            arena_format(arena, "params or where changed, and no longer allow the winner (%s)",
+                         map_text(arena, TYPED(as_settings, &entry->winner.config)));
+        return true;
+    }
+    if (!take(job, toolchain, &config, SOURCES_NAMED, &now, &reference, &scratch, error))
+        return false;
+    if (digest_equal(entry->inputs.reference, identity_of_older_reference(&reference)))
+        now.inputs.reference = entry->inputs.reference;
+    *change = first_change(entry, &now, toolchain, arena);
+    return true;
+}

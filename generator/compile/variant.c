@@ -1,0 +1,68 @@
+#include "compile/variant.h"
+
+bool variant_plan(Variant *variant, const Job *job, const Config *config, Place place,
+                  Error *error) {
+    *variant = (Variant){*config};
+    if (job->ask->plan(job, config, place, PLAN_PLAIN, &variant->plan, &variant->arena, error))
+        return true;
+    Error cause = *error;
+    return cause.kind == ERROR_INPUT &&
+           fail(error, cause.kind, "%s\n  with %s at %s", cause.message,
+                config_text(&variant->arena, &job->parameters, config),
+                job_size_text(job, &variant->arena, place.size));
+}
+
+void variant_free(Variant *variant) {
+    arena_free(&variant->arena);
+    *variant = (Variant){0};
+}
+
+bool variant_request(Variant *variant, Pool *pool, Target target, Error *error) {
+    variant->build_count = 0;
+    EACH(unit, variant->plan.units) {
+        Unit aimed = unit_for_target(*unit, target);
+        if (!(variant->builds[variant->build_count++] = pool_request(pool, &aimed, error)))
+            return false;
+    }
+    return true;
+}
+
+bool variant_wait(const Variant *variant, Pool *pool, Error *error) {
+    for (size_t i = 0; i < variant->build_count; i++)
+        if (!pool_wait(pool, variant->builds[i], error))
+            return false;
+    return true;
+}
+
+bool variant_is_built(const Variant *variant) {
+    for (size_t i = 0; i < variant->build_count; i++)
+        if (variant->builds[i]->state != BUILD_DONE)
+            return false;
+    return true;
+}
+
+const Binary *variant_failure(const Variant *variant) {
+    for (size_t i = 0; i < variant->build_count; i++)
+        if (variant->builds[i]->binary.blame)
+            return &variant->builds[i]->binary;
+    return NULL;
+}
+
+Runnable variant_runnable(const Variant *variant, Arena *arena) {
+    Runnable runnable = {variant->plan};
+    for (size_t i = 0; i < variant->build_count; i++)
+        *LIST_ADD(arena, &runnable.images) = variant->builds[i]->binary.image;
+    return runnable;
+}
+
+Digests variant_hashes(const Variant *variant, Arena *arena) {
+    Digests hashes = {0};
+    for (size_t i = 0; i < variant->build_count; i++)
+        *LIST_ADD(arena, &hashes) = variant->builds[i]->binary.image.hash;
+    return hashes;
+}
+
+void variant_add_extras(const Variant *variant, Pairs *files, Arena *arena) {
+    for (size_t i = 0; i < variant->build_count; i++)
+        pairs_merge(files, arena, variant->builds[i]->binary.extras);
+}

@@ -1,0 +1,30 @@
+/* One configuration at one size, on its way from plan to binaries. */
+#pragma once
+
+#include "compile/pool.h"
+#include "model/entry.h"
+
+typedef struct {
+    Config config;
+    Plan plan;
+    Build *builds[GS_MAX_STEPS];
+    size_t build_count;
+    Arena arena;
+} Variant;
+
+bool variant_plan(Variant *variant, const Job *job, const Config *config, Place place,
+                  Error *error);
+void variant_free(Variant *variant);
+/* Asks the pool for its units. */
+bool variant_request(Variant *variant, Pool *pool, Target target, Error *error);
+bool variant_wait(const Variant *variant, Pool *pool, Error *error);
+bool variant_is_built(const Variant *variant);
+
+/* These need it built. */
+
+/* The first binary that did not compile, or NULL. */
+const Binary *variant_failure(const Variant *variant);
+Runnable variant_runnable(const Variant *variant, Arena *arena);
+Digests variant_hashes(const Variant *variant, Arena *arena);
+/* Adds the digests of the files that only the compiler saw. */
+void variant_add_extras(const Variant *variant, Pairs *files, Arena *arena);

@@ -1,0 +1,143 @@
+#include "emit/shipment.h"
+
+#include "compile/c_function.h"
+#include "compile/fingerprint.h"
+#include "compile/source.h"
+
+const Schema as_shipment_options =
+    RECORD(ShipmentOptions,
+           FIELD(ShipmentOptions, variants, &as_integer),
+           FIELD(ShipmentOptions, allow_rebuild, &as_flag),
+           FIELD(ShipmentOptions, cuda_source, &as_flag));
+
+static bool request_ptx(Pool *pool, Parcel *parcel, Error *error) {
+    Variant *portable = &parcel->portable;
+    if (gpu_is_host(&parcel->entry->gpu) || parcel->variant.plan.units.items[0].arch)
+        return true;
+    portable->plan.units = parcel->variant.plan.units;
+    schema_own(&as_units, &portable->plan.units, &portable->arena);
+    EACH(unit, portable->plan.units)
+        unit->ptx = true;
+    return variant_request(portable, pool, entry_target(parcel->entry), error);
+}
+
+static bool add_parcel(Shipment *self, Pool *pool, const LockEntry *entry, size_t rank,
+                       Error *error) {
+    const Job *job = self->job;
+    Parcel planned = {entry, rank ? &entry->runners_up.items[rank - 1] : &entry->winner, rank};
+    Config config;
+    bool known = config_from_settings(&job->parameters, planned.ranked->config, &config);
+    if (known && !job->ask->plan(job, &config, entry_place(entry), PLAN_PROVEN, &planned.record,
+                                 &self->arena, error))
+        return false;
+    if (rank &&
+        !(known && digest_equal(identity_of_record(&planned.record), planned.ranked->plan))) {
+        error_warn("the runner-up %s has changed since it was checked, and is left out; tune again "
+                   "to include it",
+                   map_text(&self->arena, TYPED(as_settings, &planned.ranked->config)));
+        return true;
+    }
+    Parcel *parcel = LIST_ADD(&self->arena, &self->parcels);
+    *parcel = planned;
+    pairs_merge(&self->files, &self->arena, entry->files);
+    return variant_plan(&parcel->variant, job, &config, entry_place(entry), error) &&
+           variant_request(&parcel->variant, pool, entry_target(entry), error) &&
+           request_ptx(pool, parcel, error);
+}
+
+static bool is_as_timed(Shipment *self, const Pool *pool, Parcel *parcel, Error *error) {
+    const Binary *failure = variant_failure(&parcel->variant);
+    const char *config = config_text(&self->arena, &self->job->parameters, &parcel->variant.config);
+    if (failure)
+        return fail(error, ERROR_CHECK, "the locked variant %s no longer compiles:\n%s", config,
+                    failure->log);
+    Digests hashes = variant_hashes(&parcel->variant, &self->arena);
+    parcel->rebuilt = !typed_equal(LIST_OF(&as_digest), &hashes, &parcel->ranked->cubins);
+    return !parcel->rebuilt || self->options.allow_rebuild ||
+           fail(error, ERROR_CHECK,
+                "%s compiles here, with %s, to another binary than the one that was timed, with "
+                "%s; use that toolkit, tune again, or pass --allow-rebuild",
+                config, pool->toolchain->versions[target_compiler(entry_target(parcel->entry))],
+                parcel->entry->compiler);
+}
+
+static bool add_source_text(Shipment *self, Parcel *parcel, Error *error) {
+    const Unit *unit = parcel->variant.plan.units.items;
+    SCOPED(scan_free) Scan scan = {0};
+    const char *text = NULL;
+    return scan_unit(&scan, self->job->folder, unit, error) &&
+           source_expand(unit, &scan, self->job->folder, &scan.arena, &text, &(Strings){0},
+                         error) &&
+           (parcel->text = arena_text(&self->arena, text));
+}
+
+static bool pack(Shipment *self, Pool *pool, Parcel *parcel, Error *error) {
+    if (!variant_wait(&parcel->variant, pool, error) ||
+        !variant_wait(&parcel->portable, pool, error))
+        return false;
+    const Binary *unportable = variant_failure(&parcel->portable);
+    if (unportable && unportable->blame == BLAME_MACHINE)
+        return fail(error, ERROR_MISSING, "the PTX for untuned cards could not be made:\n%s",
+                    unportable->log);
+    if (unportable)
+        parcel->portable.build_count = 0;
+    return is_as_timed(self, pool, parcel, error) &&
+           (!self->options.cuda_source || parcel->rank || add_source_text(self, parcel, error));
+}
+
+/* The executable's --bench needs the timer's kernels, on whatever GPU it meets. */
+static bool add_timer(Shipment *self, Pool *pool, Error *error) {
+    const Gpu *gpu = &self->parcels.items[0].entry->gpu;
+    if (gpu_is_host(gpu))
+        return true;
+    const Build *build = pool_request(
+        pool, &(Unit){TIMER_SOURCE, .arch = gpu->arch, .builtin = true, .ptx = true}, error);
+    self->timer = build ? &build->binary.image : NULL;
+    return build && pool_wait(pool, build, error) &&
+           (!build->binary.blame ||
+            fail(error, ERROR_MISSING, "Gridsmith's own kernels did not compile:\n%s",
+                 build->binary.log));
+}
+
+static bool add_c_sources(Shipment *self, Toolchain *toolchain, Error *error) {
+    const Job *job = self->job;
+    const Parcel *first = self->parcels.items;
+    Reference reference = {0};
+    if (!job->ask->reference(job, &first->variant.config, entry_place(first->entry), &reference,
+                             &self->arena, error))
+        return false;
+    if (reference.init)
+        self->init =
+            c_call_unit(job, reference.init, "gs_init", &first->variant.plan, &self->arena);
+    if (reference.verify)
+        self->verify =
+            c_call_unit(job, reference.verify, "gs_reference", &first->variant.plan, &self->arena);
+    Unit units[] = {self->init, self->verify, c_file_unit(job, job->main)};
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (units[i].source && !toolchain_add_sources(toolchain, &units[i], SOURCES_ALL,
+                                                      &self->files, &self->arena, error))
+            return false;
+    return true;
+}
+
+bool shipment_assemble(Shipment *shipment, const Job *job, Pool *pool, LockEntries entries,
+                       ShipmentOptions options, Error *error) {
+    *shipment = (Shipment){job, options};
+    EACH(entry, entries)
+        for (size_t rank = 0; rank < LESSER(options.variants, 1 + entry->runners_up.count); rank++)
+            if (!add_parcel(shipment, pool, entry, rank, error))
+                return false;
+    EACH(parcel, shipment->parcels)
+        if (!pack(shipment, pool, parcel, error))
+            return false;
+    return shipment->parcels.count && add_timer(shipment, pool, error) &&
+           add_c_sources(shipment, pool->toolchain, error);
+}
+
+void shipment_free(Shipment *shipment) {
+    EACH(parcel, shipment->parcels) {
+        variant_free(&parcel->variant);
+        variant_free(&parcel->portable);
+    }
+    arena_free(&shipment->arena);
+}

@@ -1,0 +1,40 @@
+/* Lock entries turned back into the variants that were timed: all that an artefact is made of. */
+#pragma once
+
+#include "compile/variant.h"
+
+typedef struct {
+    size_t variants;    /* of each entry: 1, or more for an artefact that adapts */
+    bool allow_rebuild; /* accept a binary that is not the one that was timed */
+    bool cuda_source;
+} ShipmentOptions;
+
+/* One variant. */
+typedef struct {
+    const LockEntry *entry;
+    const Ranked *ranked;
+    size_t rank; /* 0 for the winner */
+    Plan record;
+    Variant variant;  /* at the tuned size */
+    Variant portable; /* as PTX; no builds if it cannot be */
+    bool rebuilt;     /* it is not the binary that was timed */
+    const char *text; /* its source, if that is wanted */
+} Parcel;
+
+typedef struct {
+    const Job *job;
+    ShipmentOptions options;
+    LIST(Parcel) parcels;
+    const Image *timer; /* as PTX; NULL for the host device */
+    Unit init;          /* of C, for the executable; each has no source if there is none */
+    Unit verify;
+    Pairs files; /* digests of all the sources, by path */
+    Arena arena;
+} Shipment;
+
+extern const Schema as_shipment_options;
+
+/* The entries must be fresh, and outlive the shipment. Free it even if this fails. */
+bool shipment_assemble(Shipment *shipment, const Job *job, Pool *pool, LockEntries entries,
+                       ShipmentOptions options, Error *error);
+void shipment_free(Shipment *shipment);

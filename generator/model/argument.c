@@ -1,0 +1,82 @@
+#include "model/argument.h"
+
+#include <string.h>
+
+#define NAME(symbol, name, ...) name,
+#define ELEMENT_TYPE(symbol, name, bytes, number, fraction, npy, c_type, rel, abs)                 \
+    {"GS_" #symbol, c_type, {rel, abs}},
+
+const ElementType element_types[] = {GS_TYPES(ELEMENT_TYPE)};
+const Schema as_element_type = CHOICE(((const char *const[]){GS_TYPES(NAME) NULL}));
+static const Schema as_kind = CHOICE(((const char *const[]){GS_KINDS(NAME) NULL}));
+static const Schema as_fill_kind =
+    CHOICE(((const char *const[]){"none", "number", "random", "iota", "data", NULL}));
+
+static bool is_random(const void *fill) {
+    return ((const Fill *)fill)->kind == GS_FILL_RANDOM;
+}
+
+static bool has_low(const void *fill) {
+    return ((const Fill *)fill)->kind == GS_FILL_NUMBER || is_random(fill);
+}
+
+static bool is_checked(const void *argument) {
+    return argument_is(argument, GS_CHECKED);
+}
+
+const Schema as_fill =
+    RECORD(Fill,
+           FIELD(Fill, kind, &as_fill_kind),
+           FIELD(Fill, low, &as_expression, .applies = has_low),
+           FIELD(Fill, high, &as_expression, .applies = is_random),
+           FIELD(Fill, seed, &as_integer, .applies = is_random),
+           FIELD(Fill, digest, &as_digest, OPTIONAL),
+           FIELD(Fill, file, &as_text, OPTIONAL));
+
+static const Schema as_tolerance =
+    RECORD(gs_tolerance,
+           FIELD(gs_tolerance, rel, &as_real),
+           FIELD(gs_tolerance, abs, &as_real));
+
+static const Schema as_member =
+    RECORD(Member,
+           FIELD(Member, argument, &as_argument, FLAT),
+           FIELD(Member, offset, &as_integer));
+
+const Schema as_argument = RECORD(Argument,
+    FIELD(Argument, name, &as_text),
+    FIELD(Argument, c_name, &as_text),
+    NAMED_FIELD("role", Argument, kind, &as_kind),
+    FIELD(Argument, type, &as_element_type),
+    FIELD(Argument, count, &as_expression),
+    FIELD(Argument, align, &as_integer, OPTIONAL),
+    FIELD(Argument, fill, &as_fill, OPTIONAL),
+    FIELD(Argument, tolerance, &as_tolerance, FLAT, is_checked),
+    NAMED_FIELD("fields", Argument, members, LIST_OF(&as_member), OPTIONAL),
+    NAMED_FIELD("inline", Argument, in_step, &as_flag, OPTIONAL));
+
+gs_fill fill_rule(const Fill *fill) {
+    return (gs_fill){fill->kind, (gs_bits)fill->low.number, (gs_bits)fill->high.number,
+                     (uint64_t)fill->seed};
+}
+
+size_t argument_bytes(const Argument *argument) {
+    return (size_t)argument->count.number * gs_size_of(argument->type);
+}
+
+void *argument_value(const Argument *argument, Arena *arena) {
+    char *value = arena_new(arena, argument_bytes(argument) + sizeof(int64_t), 1);
+    memcpy(value, &argument->fill.low.number, sizeof(int64_t));
+    EACH(member, argument->members)
+        memcpy(value + member->offset, argument_value(&member->argument, arena),
+               argument_bytes(&member->argument));
+    return value;
+}
+
+const char *argument_c_type(const Argument *argument, bool is_member) {
+    const char *own = element_types[argument->type].c_type;
+    return own                                  ? own
+           : is_member                          ? "uint16_t"
+           : argument_is(argument, GS_BY_VALUE) ? "float"
+                                                : "void";
+}

@@ -1,0 +1,54 @@
+/* A lock entry: the outcome of the finals for one job, GPU and size. See docs/formats.md. */
+#pragma once
+
+#include "model/job.h"
+
+typedef LIST(Digest) Digests;
+
+typedef struct {
+    Settings config;
+    double time_ms;
+    double spread_ms;
+    int64_t samples;
+    double energy_mj;
+    double score; /* only for an objective in Lua */
+    Digests cubins;
+    Digest plan; /* of the recorded plan */
+} Ranked;
+
+typedef LIST(Ranked) Ranking;
+
+/* What an entry was tuned from, besides files. None of it depends on the machine. */
+typedef struct {
+    Digest set;
+    Digest options;
+    Digest arguments;
+    Digest launch;
+    Digest accepts;
+    Digest reference;
+    Digest method;
+} Inputs;
+
+typedef struct {
+    const char *job;
+    Gpu gpu;
+    Size size;
+    Objective objective;
+    Ranked winner;
+    const Ranked *baseline; /* may be NULL */
+    Ranking runners_up;
+    const char *compiler; /* its name and version */
+    Pairs files;          /* digests, by path from the script */
+    Inputs inputs;
+} LockEntry;
+
+typedef LIST(LockEntry) LockEntries;
+
+extern const Schema as_ranked, as_inputs, as_lock_entry;
+
+/* NULL if there is no such entry. */
+const LockEntry *entries_find(LockEntries entries, const char *job, const char *gpu, Size size);
+
+static inline Place entry_place(const LockEntry *entry) {
+    return (Place){entry->size, &entry->gpu};
+}

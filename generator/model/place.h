@@ -1,0 +1,51 @@
+/* Where a configuration runs: at a size, on a GPU. */
+#pragma once
+
+#include "base/codec.h"
+#include "runtime/arch.h"
+
+typedef struct {
+    const char *name;
+    int64_t value;
+} Extent;
+
+typedef LIST(Extent) Size;
+typedef LIST(Size) Sizes;
+
+/* What a script sees. */
+typedef struct {
+    const char *name;
+    const char *arch; /* "sm_90", or "host" */
+    int64_t sm_count;
+    int64_t max_threads_per_block;
+    int64_t max_shared_per_block;
+    int64_t l2_bytes;
+} Gpu;
+
+typedef struct {
+    Gpu facts;
+    const char *driver;
+    int64_t memory_bytes;
+    double peak_bytes_per_s;
+    double peak_flops;
+} Hardware;
+
+typedef struct {
+    Size size;
+    const Gpu *gpu;
+} Place;
+
+extern const Schema as_size, as_sizes, as_gpu, as_hardware;
+
+/* -1 if it has no such name. */
+int64_t size_get(Size size, const char *name);
+bool size_equal(Size left, Size right);
+bool gpu_equal(const Gpu *left, const Gpu *right);
+
+static inline bool gpu_is_host(const Gpu *gpu) {
+    return text_equal(gpu->arch, "host");
+}
+
+/* 90 for "sm_90" or "sm_90a"; 0 for "host". */
+int arch_number(const char *arch);
+gs_fit arch_fit(const char *built, const char *present);

@@ -1,0 +1,39 @@
+#include "model/unit.h"
+
+static const Schema as_compiler =
+    CHOICE(((const char *const[]){"nvrtc", "nvcc", "host", "c", NULL}));
+static const Schema as_blame =
+    CHOICE(((const char *const[]){"none", "source", "time limit", "header", "machine", NULL}));
+
+const Schema as_unit = RECORD(Unit,
+    FIELD(Unit, source, &as_text),
+    FIELD(Unit, parameters, &as_pairs, BRACKETS),
+    FIELD(Unit, defines, &as_pairs, BRACKETS),
+    FIELD(Unit, flags, &as_strings, OPTIONAL),
+    FIELD(Unit, include, &as_strings),
+    FIELD(Unit, kernels, &as_strings),
+    FIELD(Unit, variables, &as_strings),
+    FIELD(Unit, arch, &as_text, OPTIONAL),
+    FIELD(Unit, compiler, &as_compiler, OPTIONAL),
+    FIELD(Unit, text, &as_text, OPTIONAL),
+    FIELD(Unit, builtin, &as_flag, OPTIONAL),
+    FIELD(Unit, ptx, &as_flag, OPTIONAL));
+
+const Schema as_image =
+    RECORD(Image,
+           FIELD(Image, hash, &as_digest),
+           FIELD(Image, names, &as_strings));
+
+const Schema as_binary = RECORD(Binary,
+    FIELD(Binary, image, &as_image, FLAT),
+    FIELD(Binary, blame, &as_blame, OPTIONAL),
+    FIELD(Binary, extras, &as_pairs),
+    FIELD(Binary, log, &as_text),
+    FIELD(Binary, compile_ms, &as_measure));
+
+Pairs unit_macros(const Unit *unit, Arena *arena) {
+    Pairs macros = {0};
+    pairs_merge(&macros, arena, unit->parameters);
+    pairs_merge(&macros, arena, unit->defines);
+    return macros;
+}

@@ -1,0 +1,58 @@
+/* A unit is what a compiler is given, and a binary is what it gives back. */
+#pragma once
+
+#include "base/codec.h"
+
+/* Our own kernels. */
+#define CHECKER_SOURCE "generator/device/kernels/check.cu"
+#define TIMER_SOURCE "generator/device/kernels/timer.cu"
+
+typedef enum {
+    COMPILER_NVRTC,
+    COMPILER_NVCC,
+    COMPILER_HOST,
+    COMPILER_C,
+    COMPILER_COUNT
+} CompilerKind;
+
+typedef struct {
+    const char *source; /* from the script's folder; if `builtin`, an embedded file */
+    Pairs parameters;   /* macros that are tuned */
+    Pairs defines;      /* the others */
+    Strings flags;
+    Strings include;
+    Strings kernels; /* to look up afterwards, as are the variables */
+    Strings variables;
+    const char *arch; /* such as "sm_90a"; in a plan, only if the job requires one */
+
+    /* A plan's units have none of these. */
+    CompilerKind compiler;
+    const char *text; /* stands in for the source's own */
+    bool builtin;
+    bool ptx; /* that later architectures can also run, in place of a cubin */
+} Unit;
+
+typedef LIST(Unit) Units;
+
+typedef struct {
+    Digest hash;   /* of its bytes, which the cache holds */
+    Strings names; /* by which it knows the unit's kernels, then its variables */
+} Image;
+
+typedef LIST(Image) Images;
+
+/* What is to blame if a unit did not compile. Only the first two are facts about it. */
+typedef enum { BLAME_NONE, BLAME_SOURCE, BLAME_TIME_LIMIT, BLAME_HEADER, BLAME_MACHINE } Blame;
+
+typedef struct {
+    Image image;
+    Blame blame;
+    Pairs extras; /* digests of the included files that a scan cannot see, by path */
+    const char *log;
+    double compile_ms;
+} Binary;
+
+extern const Schema as_unit, as_image, as_binary;
+
+/* The parameters, and then the defines. */
+Pairs unit_macros(const Unit *unit, Arena *arena);

@@ -1,0 +1,59 @@
+/* One call of a variant: its arguments bound, and its steps enqueued. Nothing here allocates. */
+#pragma once
+
+#include "element.h"
+#include "kinds.h"
+#include "launch.h"
+
+/* Positive statuses are the driver's. */
+enum {
+    GS_ERROR_DRIVER = -1,
+    GS_ERROR_GPU = -2,
+    GS_ERROR_SIZE = -3,
+    GS_ERROR_POINTER = -4,
+    GS_ERROR_WORKSPACE = -5,
+    GS_ERROR_COUNT = -6,
+};
+
+typedef struct {
+    gs_kind kind;
+    gs_type type;
+    unsigned align;
+    bool filled; /* scratch that each call sets first */
+} gs_argument;
+
+typedef struct {
+    int image;
+    const char *kernel;
+    int argument_count;
+    unsigned char arguments[GS_MAX_ARGUMENTS];
+} gs_step;
+
+/* What a variant does at every size. */
+typedef struct {
+    const gs_argument *arguments;
+    int argument_count;
+    const gs_step *steps;
+    int step_count;
+} gs_recipe;
+
+/* Its numbers at one size. */
+typedef struct {
+    gs_shape shapes[GS_MAX_STEPS];
+    int64_t counts[GS_MAX_ARGUMENTS];
+    int64_t bits[GS_MAX_ARGUMENTS]; /* of a derived argument, or of a scratch buffer's fill */
+} gs_plan;
+
+typedef struct {
+    const gs_driver *driver;
+    const gs_recipe *recipe;
+    const gs_plan *plan;
+    void *const *kernels; /* for each step */
+    /* For each argument that is passed, and for scratch: its value, or where its address is. */
+    void **given;
+    void *bound[GS_MAX_ARGUMENTS]; /* what a kernel is given for each */
+} gs_call;
+
+/* Sets `bound`, which serves for as long as `given` does. */
+GS_API int gs_bind(gs_call *call);
+GS_API int gs_enqueue_call(const gs_call *call, void *stream);

@@ -1,0 +1,33 @@
+/* The kinds of argument that a kernel gets just as they are. */
+#pragma once
+
+#include "../call.h"
+
+#include <string.h>
+
+static inline gs_address gs_address_of(const gs_call *call, int position) {
+    gs_address address;
+    memcpy(&address, call->given[position], sizeof address);
+    return address;
+}
+
+static inline int gs_bind_value(gs_call *call, int position) {
+    call->bound[position] = call->given[position];
+    return 0;
+}
+
+static inline int gs_bind_derived(gs_call *call, int position) {
+    call->bound[position] = (void *)&call->plan->bits[position];
+    return 0;
+}
+
+static inline int gs_bind_buffer(gs_call *call, int position) {
+    gs_address address = gs_address_of(call, position);
+    bool usable = address && !(address & (call->recipe->arguments[position].align - 1));
+    return usable || !call->plan->counts[position] ? gs_bind_value(call, position)
+                                                   : GS_ERROR_POINTER;
+}
+
+static inline int gs_bind_scratch(gs_call *call, int position) {
+    return gs_bind_buffer(call, position) == 0 ? 0 : GS_ERROR_WORKSPACE;
+}

@@ -1,0 +1,30 @@
+#include "space/job_space.h"
+
+typedef struct {
+    const Job *job;
+    Place place;
+} Where;
+
+static bool evaluate(void *context, size_t number, const Config *config, bool *holds,
+                     uint64_t *read, Error *error) {
+    const Where *where = context;
+    return where->job->ask->constraint(where->job, number, config, where->place, holds, read,
+                                       error);
+}
+
+Space *job_space(const Job *job, Place place, Effort effort, Arena *arena, Error *error) {
+    Where *where = arena_copy(arena, &(Where){job, place}, sizeof *where);
+    return space_new(&job->parameters, (Constraints){evaluate, where, job->constraints}, effort,
+                     error);
+}
+
+Config job_first_config(const Job *job, Space *space) {
+    Config config = {0};
+    if (job->baseline &&
+        (job->reference == REFERENCE_BASELINE || space_contains(space, job->baseline)))
+        return *job->baseline;
+    if (space_is_listed(space))
+        return space_at(space, 0);
+    space_sample(space, &(Random){0}, &config);
+    return config;
+}

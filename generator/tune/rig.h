@@ -1,0 +1,80 @@
+/* The machinery that all sizes of a command share: compile workers, devices and the store. Every
+ * variant that runs, in a search or in the finals, goes through its queue of tasks. */
+#pragma once
+
+#include "compile/variant.h"
+#include "device/device.h"
+#include "store/store.h"
+
+enum { MAX_DEVICES = 32 };
+
+typedef struct {
+    const char *kind; /* "cuda" or "host" */
+    int ordinals[MAX_DEVICES];
+    size_t count;
+} DeviceChoice;
+
+typedef struct {
+    DeviceChoice devices;
+    const char *store;
+    TimeLimits limits;
+    bool nvcc;
+} RigOptions;
+
+/* Seconds on the wall clock, for --profile. */
+typedef struct {
+    double starting;
+    double searching;
+    double proposing; /* within searching, as is storing */
+    double storing;
+    double finals;
+} Profile;
+
+/* A built variant to check and time. Its owner keeps it in place until it comes back. */
+typedef struct Task {
+    Variant *variant; /* whose arena will hold the result's message */
+    Sampling sampling;
+    Result result;
+
+    struct Task *next;
+    const Device *device; /* NULL while it waits */
+    int64_t ticket;
+    int attempts;
+} Task;
+
+typedef struct {
+    const Job *job;
+    Pool *pool;
+    RigOptions options;
+    Device devices[MAX_DEVICES];
+    size_t device_count;
+    const Hardware *hardware;
+    Target target;
+    const char *compiler; /* its version */
+    Store *store;
+    Profile profile;
+
+    /* The tasks' owner sets these. Devices load a problem as soon as there is one. */
+    const Problem *problem;
+    bool one_device; /* so that times can be compared closely */
+    double rival_ms;
+
+    Task *queue;
+    Task *finished;
+    int64_t tickets;
+    bool warned;
+} Rig;
+
+/* Close it even if this fails. */
+bool rig_open(Rig *rig, const Job *job, Pool *pool, const RigOptions *options, Error *error);
+void rig_close(Rig *rig);
+
+void rig_submit(Rig *rig, Task *task);
+/* False if a device has it already. */
+bool rig_withdraw(Rig *rig, const Task *task);
+/* Feeds the workers, sleeps until one answers or so long has passed, and takes in the answers. */
+bool rig_step(Rig *rig, double seconds, Error *error);
+/* The earliest task to have finished that has not been taken yet, or NULL. */
+Task *rig_take(Rig *rig);
+/* Forgets the problem and every task. */
+void rig_clear(Rig *rig);

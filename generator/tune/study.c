@@ -1,0 +1,120 @@
+#include "tune/study.h"
+
+#include "space/job_space.h"
+
+enum { MAX_HINTS = 9, PROVEN_SAMPLES = 2 };
+
+static bool shape_of(void *context, const Config *config, Result *shape, Error *error) {
+    const Study *study = context;
+    SCOPED(variant_free) Variant variant = {0};
+    if (!variant_plan(&variant, study->rig->job, config, study->place, error))
+        return false;
+    plan_note_shape(&variant.plan, shape);
+    return true;
+}
+
+static void add_known(const Study *study, Configs *configs, Settings settings) {
+    Config config;
+    if (config_from_settings(&study->rig->job->parameters, settings, &config))
+        configs_add(configs, &config);
+}
+
+/* A CPU's winners say nothing about a GPU's. */
+static void add_hints(Study *study, const LockEntry *entry) {
+    Configs *hints = &study->search.hints;
+    if (!entry || hints->count >= MAX_HINTS || !text_equal(entry->job, study->rig->job->name) ||
+        gpu_is_host(&entry->gpu) != gpu_is_host(study->place.gpu))
+        return;
+    add_known(study, hints, entry->winner.config);
+    if (entry->runners_up.count)
+        add_known(study, hints, entry->runners_up.items[0].config);
+}
+
+static bool recall(Study *study, Error *error) {
+    SCOPED_ARENA(arena);
+    const Rig *rig = study->rig;
+    Findings findings = {0};
+    Runs runs = {0};
+    bool resumed = false;
+    study->run = (Run){rig->job->name, study->place.gpu->name, study->place.size,
+                       study->exam.series, *rig->hardware};
+    if (!store_findings(rig->store, &study->run, &findings, &arena, error) ||
+        !store_runs(rig->store, rig->job->name, &runs, &arena, error))
+        return false;
+    EACH(finding, findings)
+        add_known(study, &study->search.history, finding->config);
+    if (study->baseline)
+        configs_add(&study->search.hints, study->baseline);
+    /* A size that is resumed has had its hints; new ones would make each rerun measure more. */
+    bool wants_hints = findings.count < MAX_HINTS;
+    EACH(run, runs) {
+        if (digest_equal(run->series, study->exam.series) && (resumed = true))
+            study->run = *run;
+        add_hints(study, wants_hints ? run->entry : NULL);
+    }
+    EACH(entry, study->options.lock)
+        add_hints(study, wants_hints ? entry : NULL);
+    schema_own(&as_run, &study->run, &study->arena);
+    return resumed || store_set_run(rig->store, &study->run, error);
+}
+
+/* A script that cannot be recorded should say so now, and not after an hour of tuning. */
+static bool prove_recordable(Study *study, Error *error) {
+    SCOPED_ARENA(arena);
+    const Job *job = study->rig->job;
+    Random random = {0};
+    Config config = study->exam.anchor.config;
+    for (int i = 0; job->accepts && i < PROVEN_SAMPLES; i++) {
+        if (!job->ask->plan(job, &config, study->place, PLAN_PROVEN, &(Plan){0}, &arena, error) ||
+            !job->ask->check_sizes(job, &config, study->place, &(Sizes){0}, &arena, error))
+            return false;
+        space_sample(study->search.space, &random, &config);
+    }
+    return true;
+}
+
+static bool begin(Study *study, Error *error) {
+    const Job *job = study->rig->job;
+    const StudyOptions *options = &study->options;
+    Space *space = job_space(job, study->place, EFFORT_TUNING, &study->arena, error);
+    study->search = (Search){options->strategy, space,           {options->seed}, options->budget,
+                             .shape = shape_of, .context = study};
+    if (!space)
+        return false;
+    Config anchor = job_first_config(job, space);
+    study->baseline = job->baseline && space_contains(space, job->baseline) ? job->baseline : NULL;
+    if (!exam_open(&study->exam, study->rig, &anchor, study->place.size, error) ||
+        !prove_recordable(study, error))
+        return false;
+    if (!space_is_listed(space) && options->strategy == strategy_named("exhaustive")) {
+        space_free(space); /* listing is worth more patience now */
+        if (!(space = study->search.space =
+                  job_space(job, study->place, EFFORT_COUNTING, &study->arena, error)))
+            return false;
+    }
+    if (options->shards)
+        space_shard(space, options->shard, options->shards);
+    return recall(study, error);
+}
+
+bool study_run(Study *study, Rig *rig, Size size, const StudyOptions *options, Error *error) {
+    *study = (Study){rig, *options, {size, &rig->hardware->facts}, .field = CHECKS_REVISION};
+    double start = process_clock();
+    bool searched = begin(study, error) && schedule_search(study, error);
+    double middle = process_clock();
+    rig->profile.searching += middle - start;
+    if (!searched || options->shards)
+        return searched;
+    bool finished = finals_run(
+        study, entries_find(options->lock, rig->job->name, study->place.gpu->name, size), error);
+    rig->profile.finals += process_clock() - middle;
+    return finished;
+}
+
+void study_close(Study *study) {
+    search_close(&study->search);
+    space_free(study->search.space);
+    exam_close(&study->exam);
+    drift_free(&study->drift);
+    arena_free(&study->arena);
+}

@@ -1,0 +1,47 @@
+/* The tuning of one size: a search, then finals. */
+#pragma once
+
+#include "search/search.h"
+#include "tune/drift.h"
+#include "tune/exam.h"
+
+/* Raise this when the checks become stricter, so that earlier verdicts are reached afresh. */
+enum { CHECKS_REVISION = 2 };
+
+typedef struct Study Study;
+
+typedef struct {
+    const Strategy *strategy;
+    Budget budget;
+    uint64_t seed;
+    size_t shard;  /* from 0 */
+    size_t shards; /* 0 for the whole space, with finals */
+    LockEntries lock;
+    void (*observe)(const Study *study); /* called often */
+} StudyOptions;
+
+struct Study {
+    Rig *rig;
+    StudyOptions options;
+    Place place;
+    const Config *baseline; /* NULL if there is none that is valid at this size */
+    Exam exam;
+    Search search;
+    Drift drift;
+    size_t measured;
+    size_t reused;
+    size_t saved;   /* of the finished trials, those that a crash could no longer lose */
+    uint64_t field; /* a sum over the results' identities, to recognise the same field again */
+    bool in_finals;
+    Run run;
+    const LockEntry *entry; /* NULL if nothing passed, and for a shard */
+    Arena arena;
+};
+
+/* Close it even if this fails. Finding nothing valid is no failure here. */
+bool study_run(Study *study, Rig *rig, Size size, const StudyOptions *options, Error *error);
+void study_close(Study *study);
+
+/* The two halves, each in a file of its own. */
+bool schedule_search(Study *study, Error *error);
+bool finals_run(Study *study, const LockEntry *locked, Error *error);

@@ -1,0 +1,95 @@
+"""What Gridsmith 0.1.0 wrote still works, and a damaged file is refused with its fault named."""
+
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+
+from tests import support
+from tests.support import FIXTURES, ROOT
+
+CALLER = """#include "header.txt"
+int main(void) {
+    _Alignas(256) static float x[100] = {4}, y[100], room[64];
+    _Alignas(16) static int16_t table[2];
+    released_variant variant;
+    return released_select(100, &variant) || variant.block[0] * variant.grid[0] < 100 || y[0] != 0 ||
+           released_launch(0, 100, y, x, table, 1, (released_pair_t){1, 2}, room, sizeof room) || y[0] != 4;
+}
+"""
+
+
+class Released(support.Case):
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(FIXTURES / "version-1", self.folder, dirs_exist_ok=True)
+
+    def released(self, verb, *arguments, **options):
+        lock = ["--lock", "released/released.lock"]
+        return self.gridsmith(verb, *lock, *arguments, script="released/released.lua", **options)
+
+    def require_its_compiler(self):
+        ours = subprocess.run(["c++", "--version"], capture_output=True, text=True).stdout.splitlines()[0]
+        if ours not in self.read("released/released.lock"):
+            self.skipTest("the fixture is tied to another C++ compiler")
+
+    def test_locks_and_stores_open_whole(self):
+        self.gridsmith("check", "--lock", "job.lock")
+        self.released("check")
+        for lock in ("job.lock", "released/released.lock", ROOT / "tuning/matadd.lock"):
+            (self.folder / "copy.lock").unlink(missing_ok=True)
+            self.call(support.GRIDSMITH, "merge", lock, "results.db", "--lock", "copy.lock")
+            self.assertEqual(json.loads(self.read("copy.lock")), json.loads(self.read(lock)))
+        self.assertEqual(
+            [line.split(",")[1] for line in self.gridsmith("export").stdout.split()], ["status", "ok", "ok", "wrong"]
+        )
+
+    def test_the_committed_gpu_locks_are_fresh(self):
+        for script in sorted((ROOT / "tuning").glob("*.lua")):
+            self.gridsmith("check", "--device", "cuda", script=script)
+
+    def test_an_object_compiled_against_the_old_header_runs(self):
+        self.write("caller.c", CALLER)
+        self.call("cc", "-Ireleased", "-c", "caller.c")
+        self.released("emit", "--allow-rebuild")
+        self.call("cc", "caller.o", "out/released/libreleased.a", "-o", "caller")
+        self.call("./caller")
+
+    def test_stored_results_are_reused(self):
+        self.require_its_compiler()
+        result = self.tune("--out", "released")
+        self.assertEqual((result["measured"], result["reused"]), (0, 3))
+
+    def test_self_tuning_state_is_honoured(self):
+        self.require_its_compiler()
+        self.released("emit", "--adaptive", 2)
+        lessons = [line.split()[2:] for line in self.read("released/released.state").splitlines() if line]
+        self.assertIn("1", [variant for variant, _ in lessons])
+        for variant, size in lessons:
+            state = {"GRIDSMITH_STATE": str(self.folder / "released")}
+            shown = self.call("out/released/released", "--n", size, "--json", env=state).stdout
+            self.assertEqual(json.loads(shown)["variant"], int(variant))
+
+    def test_damaged_and_newer_files_are_refused_and_kept(self):
+        whole = self.read("job.lock")
+        for text, words in [
+            (whole[:300], r"damaged.*job.lock:\d+"),
+            (whole.replace('"version": 1', '"version": 99'), "newer Gridsmith"),
+            (whole.replace('"version": 1', '"version": "1"'), "`version` is missing or mistyped"),
+            ("{}", "not a lock file"),
+            (whole.replace('"winner"', '"loser"'), "entry 1 is incomplete: `winner` is missing"),
+            (whole.replace('"sm_count": 4', '"sm_count": "4"'), "`gpu.sm_count` must be a whole number"),
+            (whole.replace('"launch"', '"lunch"'), "`inputs.launch` is missing"),
+            (whole.replace('        {"config"', '{"confog"'), r"`runners_up\[0\].config` is missing"),
+        ]:
+            self.write("job.lock", text)
+            self.refuses(2, words, "tune", "--lock", "job.lock")
+            self.assertEqual(self.read("job.lock"), text)
+        with sqlite3.connect(self.folder / "results.db") as store:
+            store.execute("UPDATE results SET result = replace(result, 'status', 'state')")
+        self.refuses(2, "results.db: a row is damaged: `status` is missing", "export", "--out", ".")
+        sqlite3.connect(self.folder / "results.db").execute("PRAGMA user_version = 99")
+        self.refuses(2, "newer Gridsmith", "tune", "--out", ".")
+        os.truncate(self.folder / "results.db", 5000)
+        self.refuses(2, "move the file aside", "tune", "--out", ".")
