@@ -15,11 +15,11 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -DGRIDSMITH_VERSION='"$(VERSION)"' -ffp-contr
 LIBRARIES := -l:liblua5.4.a -l:libxxhash.a -l:libcsv.a -lsqlite3 -ljansson -lm -ldl -lpthread
 
 # The rest of the runtime is compiled only into artefacts.
-RUNTIME := $(addprefix generator/runtime/,array_file.c call.c driver_cuda.c driver_host.c fill.c launch.c timer.c)
+RUNTIME := $(addprefix generator/runtime/,array_file.c call.c driver_cuda.c driver_host.c fill.c launch.c timer.c verdict.c)
 SOURCES := $(sort $(filter-out generator/runtime/%,$(wildcard generator/*/*.c))) $(RUNTIME)
 EMBEDDED := $(sort $(wildcard generator/script/lua/*.lua tuning/searches/*.lua \
 	templates/artefact/* templates/report/* \
-	$(addprefix generator/,$(addsuffix /*,compile/headers compile/host device/kernels runtime/kinds) runtime/*.[ch])))
+	$(addprefix generator/,$(addsuffix /*,compile/headers/0.1 compile/host device/kernels runtime/kinds) compile/headers/*.h device/*.py runtime/*.[ch])))
 OBJECTS := $(SOURCES:%.c=out/obj/%.o) out/obj/embedded.o
 CHECKED := $(patsubst out/obj/%,out/checked/%,$(OBJECTS))
 UNIT_TESTS := $(patsubst %.c,out/checked/%,$(wildcard tests/unit/*.c))

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-extern "C" double time_work(int (*run)(void *), void *context, const char *timer_path);
+extern "C" double time_work(int (*run)(void *, void *), void *context, const char *timer_path);
 
 static float *random_floats(size_t count) {
     std::vector<float> values(count);
@@ -46,8 +46,9 @@ static std::function<int()> work_for(const std::string &name, char **sizes) {
 
 int main(int, char **words) {
     std::function<int()> work = work_for(words[1], words + 2);
-    const double ms = time_work([](void *context) { return (*(std::function<int()> *)context)(); },
-                                &work, "timer.cubin");
+    const double ms =
+        time_work([](void *context, void *) { return (*(std::function<int()> *)context)(); }, &work,
+                  "timer.cubin");
     printf("%g\n", ms);
     return ms <= 0;
 }

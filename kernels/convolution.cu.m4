@@ -1,6 +1,6 @@
 // A 2-D filter of FILTER x FILTER taps. The input has a border, so it is FILTER - 1 larger than the
 // output each way. A thread makes a patch of TILE_X x TILE_Y outputs. It reads each row of inputs
-// under the patch once, and m4 writes out which rows of taps that row meets.
+// under the patch once, into a ring of registers, and each tap once; m4 writes out the ring's turns.
 
 constexpr int border = FILTER - 1;
 constexpr int span = (TILE_X + border + 3) / 4 * 4; // of the inputs under one row of a patch
@@ -9,10 +9,25 @@ constexpr int window_y = BLOCK_Y * TILE_Y + border;
 
 __constant__ float filter[FILTER * FILTER];
 
+__device__ __forceinline__ float load(const float *at) {
+    return READ_ONLY ? __ldg(at) : *at;
+}
+
 __device__ __forceinline__ float fetch(const float *in, int x, int y, int width, int height) {
     const size_t row = min(y, height + border - 1);
-    const float *at = in + row * (width + border) + min(x, width + border - 1);
-    return READ_ONLY ? __ldg(at) : *at;
+    return load(in + row * (width + border) + min(x, width + border - 1));
+}
+
+// Fills a window that lies wholly inside the input. Every offset is a constant, so an element costs
+// a load and a store.
+template <class Read> __device__ __forceinline__ void stage(float (&window)[window_y][window_x], Read read) {
+#pragma unroll
+    for (int y = 0; y < window_y; y += BLOCK_Y)
+#pragma unroll
+        for (int x = 0; x < window_x; x += BLOCK_X)
+            if ((y + BLOCK_Y <= window_y || y + threadIdx.y < window_y) &&
+                (x + BLOCK_X <= window_x || x + threadIdx.x < window_x))
+                window[y + threadIdx.y][x + threadIdx.x] = read(x, y);
 }
 
 __device__ __forceinline__ void apply(float (&sums)[TILE_X], const float (&row)[span], const float *taps) {
@@ -40,15 +55,17 @@ extern "C" __global__ void __launch_bounds__(BLOCK_X * BLOCK_Y)
 #endif
 #if SHARED
     __shared__ __align__(16) float window[window_y][window_x];
-#pragma unroll 8
-    for (int i = thread; i < window_y * window_x; i += BLOCK_X * BLOCK_Y)
-        window[i / window_x][i % window_x] =
-            fetch(in, block_left + i % window_x, block_top + i / window_x, width, height);
+    const float *corner = in + (size_t)(block_top + threadIdx.y) * (width + border) + block_left + threadIdx.x;
+    if (block_left + window_x <= width + border && block_top + window_y <= height + border)
+        stage(window, [=](int x, int y) { return load(corner + y * (width + border) + x); });
+    else
+        for (int i = thread; i < window_y * window_x; i += BLOCK_X * BLOCK_Y)
+            window[i / window_x][i % window_x] =
+                fetch(in, block_left + i % window_x, block_top + i / window_x, width, height);
 #endif
     __syncthreads();
 
-    float row[span];
-    const auto read_row = [&](int y) {
+    const auto read_row = [&](float (&row)[span], int y) {
 #if SHARED && TILE_X % 4 == 0
 #pragma unroll
         for (int x = 0; x < span; x += 4) {
@@ -67,16 +84,33 @@ extern "C" __global__ void __launch_bounds__(BLOCK_X * BLOCK_Y)
     };
 
     float sums[TILE_Y][TILE_X] = {};
-m4_for([|ROW|], 0, gs_TILE_Y + gs_FILTER - 2, [|
-    read_row(ROW);
-m4_for([|OUT|], 0, gs_TILE_Y - 1, [|m4_ifelse(m4_eval(ROW >= OUT && ROW - OUT < gs_FILTER), 1, [|m4_dnl
-    apply(sums[OUT], row, &taps[m4_eval(ROW - OUT) * FILTER]);
-|])|])|])
+    float rows[TILE_Y][span];
+m4_for([|ROW|], 0, gs_TILE_Y - 2, [|m4_dnl
+    read_row(rows[ROW], ROW);
+|])
+#pragma unroll (ROLLED ? 1 : FILTER)
+    for (int first = 0; first < FILTER; first += TILE_Y) {m4_for([|TAP|], 0, gs_TILE_Y - 1, [|
+        if (FILTER % TILE_Y && first + TAP == FILTER)
+            break;
+        read_row(rows[m4_eval((TAP + gs_TILE_Y - 1) % gs_TILE_Y)], first + m4_eval(TAP + gs_TILE_Y - 1));
+m4_for([|OUT|], 0, gs_TILE_Y - 1, [|m4_dnl
+        apply(sums[OUT], rows[m4_eval((TAP + OUT) % gs_TILE_Y)], &taps[(first + TAP) * FILTER]);
+|])|])    }
 
+    float *patch = out + (size_t)(block_top + top) * width + block_left + left;
+    const bool is_whole = block_top + top + TILE_Y <= height && block_left + left + TILE_X <= width;
+    if (TILE_X % 4 == 0 && is_whole && width % 4 == 0) {
+#pragma unroll
+        for (int i = 0; i + 3 < TILE_Y * TILE_X; i += 4) {
+            const float *four = &sums[0][0] + i;
+            *(float4 *)(patch + i / TILE_X * width + i % TILE_X) = {four[0], four[1], four[2], four[3]};
+        }
+        return;
+    }
 #pragma unroll
     for (int y = 0; y < TILE_Y; y++)
 #pragma unroll
         for (int x = 0; x < TILE_X; x++)
             if (block_top + top + y < height && block_left + left + x < width)
-                out[(size_t)(block_top + top + y) * width + block_left + left + x] = sums[y][x];
+                patch[y * width + x] = sums[y][x];
 }

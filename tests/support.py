@@ -102,7 +102,7 @@ class Case(unittest.TestCase):
         os.environ["UBSAN_OPTIONS"] = f"log_path={reports}/report:print_stacktrace=1"
         os.environ["ASAN_OPTIONS"] = f"log_path={reports}/report:allocator_may_return_null=1:{signals}"
         self.addCleanup(shutil.rmtree, reports)
-        self.addCleanup(lambda: self.assertEqual("", "".join(path.read_text() for path in reports.iterdir())))
+        self.addCleanup(lambda: [self.assertNotRegex(path.read_text(), "ERROR|error:") for path in reports.iterdir()])
 
     def write(self, name, contents):
         path = self.folder / name

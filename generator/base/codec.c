@@ -8,9 +8,12 @@ char *encode_line(Arena *arena, Typed typed) {
     return json_line(arena, value);
 }
 
-char *encode_quickly(Typed typed) {
+char *encode_quickly(Arena *arena, Typed typed) {
     SCOPED_JSON *value = json_encode(typed);
-    return json_dumps(value, JSON_ENCODE_ANY | JSON_SORT_KEYS | JSON_COMPACT);
+    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_SORT_KEYS | JSON_COMPACT);
+    char *kept = arena_text(arena, text);
+    free(text);
+    return kept;
 }
 
 bool decode_text(const char *text, const Schema *schema, void *data, Arena *arena, Error *error) {
@@ -30,10 +33,8 @@ void print_json(Typed typed) {
 }
 
 Digest typed_digest(Typed typed) {
-    char *text = encode_quickly(typed);
-    Digest digest = digest_of_text(text);
-    free(text);
-    return digest;
+    SCOPED_ARENA(arena);
+    return digest_of_text(encode_quickly(&arena, typed));
 }
 
 bool typed_equal(const Schema *schema, const void *left, const void *right) {

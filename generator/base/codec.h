@@ -5,8 +5,8 @@
 
 /* On one line, with sorted keys, and each real as short as it can be without loss. */
 char *encode_line(Arena *arena, Typed typed);
-/* For another process of ours. The caller frees it. */
-char *encode_quickly(Typed typed);
+/* The same with no care for looks, for ourselves to read. */
+char *encode_quickly(Arena *arena, Typed typed);
 /* Fills zeroed `data` from the arena. A member that is missing or mistyped is named. */
 bool decode_text(const char *text, const Schema *schema, void *data, Arena *arena, Error *error);
 bool decode_file(const char *path, const Schema *schema, void *data, Arena *arena, Error *error);

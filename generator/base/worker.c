@@ -72,12 +72,15 @@ static bool transfer(int channel, char *data, size_t size, bool sending) {
 }
 
 bool channel_send(int channel, Typed message) {
-    char *text = encode_quickly(message);
+    SCOPED_ARENA(arena);
+    char *text = encode_quickly(&arena, message);
     size_t size = strlen(text);
-    bool sent =
-        transfer(channel, (char *)&size, sizeof size, true) && transfer(channel, text, size, true);
-    free(text);
-    return sent;
+    return transfer(channel, (char *)&size, sizeof size, true) &&
+           transfer(channel, text, size, true);
+}
+
+bool channel_has_more(int channel) {
+    return poll(&(struct pollfd){channel, POLLIN}, 1, 0) > 0;
 }
 
 bool channel_receive(int channel, const Schema *schema, void *message, Arena *arena) {
@@ -91,5 +94,5 @@ bool channel_receive(int channel, const Schema *schema, void *message, Arena *ar
 
 const Schema as_complaint =
     RECORD(Complaint,
-           FIELD(Complaint, kind, &as_integer),
-           FIELD(Complaint, message, &as_text));
+    FIELD(Complaint, kind, &as_integer),
+    FIELD(Complaint, message, &as_text));

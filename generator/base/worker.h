@@ -22,6 +22,8 @@ void worker_poll(Worker *const *workers, size_t count, double seconds);
 /* Both are false once the other side has gone. A message is read into zeroed data. */
 bool channel_send(int channel, Typed message);
 bool channel_receive(int channel, const Schema *schema, void *message, Arena *arena);
+/* Whether channel_receive would return without a wait. */
+bool channel_has_more(int channel);
 
 /* An Error, as a worker sends one. */
 typedef struct {

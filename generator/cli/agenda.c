@@ -1,5 +1,6 @@
 #include "cli/agenda.h"
 
+#include "cli/advice.h"
 #include "cli/progress.h"
 #include "store/lock.h"
 
@@ -74,7 +75,7 @@ static bool tune_size(Agenda *agenda, Size size, StudyOptions options, Error *er
     if (!tuned)
         agenda->no_winner = *error;
     else if (!study.entry && !options.shards && !agenda->no_winner.kind)
-        summary_fail(&study, &agenda->no_winner);
+        advice_no_winner(&study, &agenda->no_winner);
     SizeSummary summary = summary_of_study(&study, invocation->options->json, &invocation->arena);
     return (!summary.entry || lock_in(invocation, summary.entry, error)) &&
            report(agenda, summary, error) && (tuned || agenda_finish(agenda, error));
@@ -112,6 +113,7 @@ bool agenda_tune(Agenda *agenda, bool only_lacking, Error *error) {
                     : tune_size(agenda, *size, options, error)))
             return false;
     }
+    rig_dismiss(&agenda->rig);
     return invocation_read_lock(invocation, error); /* for what other runs have added meanwhile */
 }
 

@@ -1,3 +1,5 @@
+#include "cli/check.h"
+
 #include "cli/agenda.h"
 #include "compile/fingerprint.h"
 
@@ -7,17 +9,16 @@
 
 enum { ATTEMPTS = 3, SAMPLES = 9 };
 
-typedef struct {
-    const char *job;
-    bool passed;
-    const char *reason;
-} Check;
+static bool has_counts(const void *checked) {
+    return ((const Checked *)checked)->has_counts;
+}
 
-static const Schema as_check =
-    RECORD(Check,
-           FIELD(Check, job, &as_text),
-           FIELD(Check, passed, &as_flag),
-           FIELD(Check, reason, &as_text, OPTIONAL));
+static const Schema as_checked = RECORD(Checked,
+    FIELD(Checked, job, &as_text),
+    FIELD(Checked, passed, &as_flag),
+    FIELD(Checked, reason, &as_text, OPTIONAL),
+    FIELD(Checked, compiled, &as_integer, .applies = has_counts),
+    FIELD(Checked, failed, &as_integer, .applies = has_counts));
 
 static bool require_gpu(Invocation *invocation, LockEntries entries, const char *name,
                         Error *error) {
@@ -36,7 +37,7 @@ static bool measure_entry(Invocation *invocation, Rig *rig, const LockEntry *ent
     const char *size = job_size_text(job, &invocation->arena, entry->size);
     double locked_ms = entry->winner.time_ms;
     double limit_ms = locked_ms * (1 + invocation->options->slack / 100);
-    Task task = {&variant, {.exactly = SAMPLES}, {.time_ms = INFINITY}};
+    Task task = {&variant, {.exactly = SAMPLES}, .result = {.time_ms = INFINITY}};
     const Result *result = &task.result;
     Config config;
     config_from_settings(&job->parameters, entry->winner.config, &config);
@@ -45,7 +46,7 @@ static bool measure_entry(Invocation *invocation, Rig *rig, const LockEntry *ent
         !exam_plan(&exam, &config, &variant, NULL, error))
         return false;
     for (int attempt = 0; attempt < ATTEMPTS && result->time_ms > limit_ms; attempt++)
-        if (!exam_run(&exam, &exam.problem, &task, 1, error)) /* only a lasting slowdown counts */
+        if (!exam_run(&exam, INPUTS_USUAL, &task, 1, error)) /* only a lasting slowdown counts */
             return false;
     if (result->status != STATUS_OK)
         return fail(error, ERROR_CHECK, "at %s the locked variant fails (%s): %s", size,
@@ -71,30 +72,46 @@ static bool run_on_device(Invocation *invocation, LockEntries entries, Error *er
     return true;
 }
 
-static bool run_check(const Options *options, Error *error) {
-    SCOPED(invocation_close) Invocation invocation = {0};
+static bool check_lock(Invocation *invocation, Error *error) {
+    const Options *options = invocation->options;
     LockEntries entries;
-    if (!invocation_open(&invocation, options, error) || !invocation_read_lock(&invocation, error))
-        return false;
-    bool passed = invocation_fresh_entries(&invocation, &entries, error);
+    bool passed = invocation_fresh_entries(invocation, &entries, error);
     EACH(name, options->required_gpus)
-        passed = passed && require_gpu(&invocation, entries, *name, error);
+        passed = passed && require_gpu(invocation, entries, *name, error);
     passed = passed && (!(options->measure || options->sanitize) ||
-                        run_on_device(&invocation, entries, error));
-    Check check = {invocation.job->name, passed, passed ? NULL : error->message};
-    if (options->json)
-        print_json(TYPED(as_check, &check));
-    else if (passed)
-        printf("%s is fresh, with %zu entr%s\n", invocation.lock_path, entries.count,
+                        run_on_device(invocation, entries, error));
+    if (passed && !options->json)
+        printf("%s is fresh, with %zu entr%s\n", invocation->lock_path, entries.count,
                entries.count == 1 ? "y" : "ies");
     return passed;
+}
+
+static bool run_check(const Options *options, Error *error) {
+    SCOPED(invocation_close) Invocation invocation = {0};
+    if (options->compile ? options->measure || options->sanitize || options->required_gpus.count
+                         : options->arch != NULL)
+        return fail(
+            error, ERROR_INPUT,
+            "--compile goes with --arch, and not with the options that check the lock file");
+    if (!invocation_open(&invocation, options, error) || !invocation_read_lock(&invocation, error))
+        return false;
+    Checked checked = {invocation.job->name};
+    checked.passed = options->compile ? check_compile(&invocation, &checked, error)
+                                      : check_lock(&invocation, error);
+    checked.reason = checked.passed ? NULL : error->message;
+    if (options->json)
+        print_json(TYPED(as_checked, &checked));
+    else if (checked.passed && options->compile)
+        printf("%s: %zu compiled and %zu failed, and the arguments fit the kernel\n", checked.job,
+               checked.compiled, checked.failed);
+    return checked.passed;
 }
 
 const Subcommand command_check = {
     "check",
     "SCRIPT",
     TAKES_OUT | TAKES_SCRIPT | TAKES_DEVICE | TAKES_WORKERS | TAKES_JSON | FOR_CHECK,
-    "Fails if the lock file is stale, lacks a GPU, or no longer holds when measured",
+    "Fails if the lock file is stale or no longer holds, or if the kernel no longer compiles",
     "tuning/matadd.lua --require-gpu H100",
     run_check,
 };

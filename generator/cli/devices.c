@@ -11,8 +11,8 @@ typedef LIST(Listed) Listing;
 
 static const Schema as_listed =
     RECORD(Listed,
-           FIELD(Listed, device, &as_text),
-           FIELD(Listed, hardware, &as_hardware, FLAT));
+    FIELD(Listed, device, &as_text),
+    FIELD(Listed, hardware, &as_hardware, FLAT));
 
 static void print_device(const char *device, const Hardware *hardware) {
     const Gpu *facts = &hardware->facts;

@@ -19,7 +19,8 @@ bool invocation_open(Invocation *self, const Options *options, Error *error) {
     const Job *job = self->job = script_job(self->script);
     self->toolchain = (Toolchain){job->folder, cache};
     pool_open(&self->pool, &self->toolchain,
-              options->jobs ? (size_t)options->jobs : process_cores(), options->compile_timeout);
+              options->jobs ? (size_t)options->jobs : process_cores(), (size_t)options->batch,
+              options->compile_timeout);
     self->folder = path_join(arena, options->out, job->name);
     self->lock_path = self->is_host ? arena_format(arena, "%s.host.lock", self->folder)
                                     : path_with_extension(arena, path, ".lock");

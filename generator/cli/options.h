@@ -32,6 +32,8 @@ typedef struct {
     const char *device;
     DeviceChoice devices;
     int64_t jobs;
+    int64_t batch;
+    const char *arch;
     double timeout;
     double compile_timeout;
     double reference_timeout;
@@ -54,7 +56,8 @@ typedef struct {
     const char *gpu;
     const char *kernel;
     const char *output;
-    bool json, profile, sanitize, allow_rebuild, cuda_source, measure, list, force, editor, help;
+    bool json, profile, sanitize, allow_rebuild, cuda_source, measure, compile, list, force, editor,
+        help;
     Arena arena;
 } Options;
 

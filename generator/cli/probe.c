@@ -34,7 +34,7 @@ static bool probe_at(Agenda *agenda, Size size, const Config *config, Error *err
     Task task = {&variant, {.exactly = SAMPLES}};
     if (!exam_open(&exam, &agenda->rig, job_anchor(job, config), size, error) ||
         !exam_plan(&exam, config, &variant, NULL, error) ||
-        !exam_run(&exam, &exam.problem, &task, 1, error))
+        !exam_run(&exam, INPUTS_USUAL, &task, 1, error))
         return false;
     Finding *trial =
         arena_copy(arena, &(Finding){config_settings(arena, &job->parameters, config), task.result},

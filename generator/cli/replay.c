@@ -84,8 +84,8 @@ static const Schema as_scores = MAP(Score, fraction, &as_real);
 static const Schema as_standings = MAP(Standing, scores, &as_scores);
 static const Schema as_comparison =
     RECORD(Comparison,
-           FIELD(Comparison, comparison, &as_standings),
-           FIELD(Comparison, optimum_ms, &as_real));
+    FIELD(Comparison, comparison, &as_standings),
+    FIELD(Comparison, optimum_ms, &as_real));
 
 static bool score_strategy(const Replay *self, Standing *standing, Arena *arena, Error *error) {
     const Options *options = self->options;

@@ -15,11 +15,11 @@ typedef struct Census {
 
 static const Schema as_census =
     RECORD(Census,
-           FIELD(Census, size, &as_size, OPTIONAL),
-           FIELD(Census, count, &as_value),
-           FIELD(Census, exact, &as_flag),
-           FIELD(Census, configs, LIST_OF(&as_settings), OPTIONAL),
-           FIELD(Census, sizes, LIST_OF(&as_census), OPTIONAL));
+    FIELD(Census, size, &as_size, OPTIONAL),
+    FIELD(Census, count, &as_value),
+    FIELD(Census, exact, &as_flag),
+    FIELD(Census, configs, LIST_OF(&as_settings), OPTIONAL),
+    FIELD(Census, sizes, LIST_OF(&as_census), OPTIONAL));
 
 /* Constraints may read `gpu`. With none here, the lock file's stands in, or else the host. */
 static bool find_gpu(Invocation *invocation, Hardware *hardware, Error *error) {

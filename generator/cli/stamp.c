@@ -13,9 +13,9 @@ typedef struct {
 
 static const Schema as_stamp =
     RECORD(Stamp,
-           FIELD(Stamp, circumstances, &as_digest),
-           FIELD(Stamp, gpu, &as_text),
-           FIELD(Stamp, files, &as_pairs));
+    FIELD(Stamp, circumstances, &as_digest),
+    FIELD(Stamp, gpu, &as_text),
+    FIELD(Stamp, files, &as_pairs));
 
 typedef struct {
     Job job;
@@ -26,10 +26,10 @@ typedef struct {
 
 static const Schema as_circumstances =
     RECORD(Circumstances,
-           FIELD(Circumstances, job, &as_job),
-           FIELD(Circumstances, shipment, &as_shipment_options),
-           FIELD(Circumstances, lock, LIST_OF(&as_lock_entry)),
-           FIELD(Circumstances, machine, &as_strings));
+    FIELD(Circumstances, job, &as_job),
+    FIELD(Circumstances, shipment, &as_shipment_options),
+    FIELD(Circumstances, lock, LIST_OF(&as_lock_entry)),
+    FIELD(Circumstances, machine, &as_strings));
 
 static const char *stamp_path(Invocation *invocation) {
     return arena_format(&invocation->arena, "%s/%s.stamp", invocation->toolchain.cache,

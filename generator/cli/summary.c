@@ -1,6 +1,7 @@
 #include "cli/summary.h"
 
-#include <ctype.h>
+#include "cli/advice.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -12,6 +13,7 @@ typedef struct {
     Typed best;
     const Ranking *runners_up;
     const Ranked *baseline;
+    double rival_ms;
 } Written;
 
 static bool was_searched(const void *written) {
@@ -30,7 +32,9 @@ static const Schema as_written = RECORD(Written,
     OWN(stopped, &as_text, OPTIONAL),
     OWN(search_s, &as_measure, .applies = was_searched),
     OWN(failures, &as_tallies, .applies = was_searched),
+    OWN(advice, &as_strings, OPTIONAL),
     FIELD(Written, best, &as_typed),
+    FIELD(Written, rival_ms, &as_real, OPTIONAL),
     FIELD(Written, runners_up, POINTER_TO(LIST_OF(&as_ranked)), OPTIONAL),
     FIELD(Written, baseline, POINTER_TO(&as_ranked), OPTIONAL));
 
@@ -38,7 +42,7 @@ static Typed write_size(const void *data, Arena *arena) {
     const SizeSummary *summary = data;
     const LockEntry *entry = summary->entry;
     Written written = entry ? (Written){*summary, TYPED(as_ranked, &entry->winner),
-                                        &entry->runners_up, entry->baseline}
+                                        &entry->runners_up, entry->baseline, entry->rival_ms}
                             : (Written){*summary, TYPED(as_finding, summary->leader)};
     return TYPED(as_written, arena_copy(arena, &written, sizeof written));
 }
@@ -57,6 +61,7 @@ static const Schema as_timing = RECORD(Timing,
     FIELD(Timing, loading_s, &as_real),
     FIELD(Timing, measuring_s, &as_real),
     FIELD(Timing, compiled, &as_integer),
+    FIELD(Timing, compilations, &as_integer),
     FIELD(Timing, workers, &as_integer));
 
 const Schema as_summary = RECORD(Summary,
@@ -100,6 +105,7 @@ SizeSummary summary_of_study(const Study *study, bool with_trials, Arena *arena)
     schema_own(POINTER_TO(&as_lock_entry), &summary.entry, arena);
     summary.measured = study->measured;
     summary.reused = study->reused;
+    summary.advice = advice_on_failures(study, arena);
     return summary;
 }
 
@@ -154,15 +160,20 @@ static bool print_table(const Job *job, const SizeSummary *summary, const Hardwa
     Columns columns = {job, .baseline_ms = entry && entry->baseline ? entry->baseline->time_ms : 0};
     if (!job->ask->work(job, summary->size, &columns.work, error))
         return false;
-    if (hardware)
-        columns.peak_share = GREATER(share_of(columns.work.bytes, hardware->peak_bytes_per_s),
-                                     share_of(columns.work.flops, hardware->peak_flops));
+    double arithmetic = hardware ? share_of(columns.work.flops, hardware->peak_flops) : 0;
+    if (hardware &&
+        arithmetic <= best.time_ms) /* or else it uses tensor cores, whose peak no driver gives */
+        columns.peak_share =
+            GREATER(share_of(columns.work.bytes, hardware->peak_bytes_per_s), arithmetic);
     print_row(&columns, "", &best);
     print_row(&columns, entry ? "winner" : "best", &best);
     for (size_t i = 0; entry && i < LESSER(entry->runners_up.count, SHOWN_RUNNERS_UP); i++)
         print_row(&columns, "runner-up", &entry->runners_up.items[i]);
     if (entry && entry->baseline)
         print_row(&columns, "baseline", entry->baseline);
+    if (entry && entry->rival_ms > 0)
+        printf("  the rival takes %.4g ms, so the winner has %.2f of its speed\n", entry->rival_ms,
+               entry->rival_ms / best.time_ms);
     return true;
 }
 
@@ -180,52 +191,19 @@ bool summary_print(const Job *job, const SizeSummary *summary, const char *gpu,
         puts("  from the lock file");
     if (summary->failures.count)
         printf("  failures: %s\n", map_text(&arena, TYPED(as_tallies, &summary->failures)));
+    EACH(sentence, summary->advice)
+        printf("  %s\n", *sentence);
     if (job->reference == REFERENCE_BASELINE)
         puts("  there is no reference: variants were compared with the baseline's output");
     return true;
 }
 
-/* Failures have the same cause if their messages differ only in numbers. */
-static Digest cause_of(const Result *result) {
-    SCOPED_BUFFER(letters);
-    for (const char *at = result->message ? result->message : ""; *at; at++)
-        if (!isdigit((unsigned char)*at))
-            buffer_add(&letters, at, 1);
-    return DIGEST(status_name(result->status), buffer_text(&letters));
-}
-
-bool summary_fail(const Study *study, Error *error) {
-    SCOPED_ARENA(arena);
-    SCOPED(digest_map_free) DigestMap counts = {0};
-    const Search *search = &study->search;
-    const Job *job = study->rig->job;
-    const char *size = job_size_text(job, &arena, study->place.size);
-    const Trial *example = NULL;
-    size_t most = 0;
-    for (size_t i = 0; i < search->count; i++) {
-        Digest cause = cause_of(&search->trials[i]->result);
-        size_t count = (size_t)digest_map_get(&counts, cause) + 1;
-        digest_map_set(&counts, cause, (void *)count);
-        if (count > most && search->trials[i]->result.status != STATUS_OK) {
-            most = count;
-            example = search->trials[i];
-        }
-    }
-    if (!example)
-        return fail(error, ERROR_CHECK, "the search measured nothing at %s: %s", size,
-                    search->reason);
-    return fail(
-        error, ERROR_CHECK,
-        "no variant passed at %s. The commonest cause, in %zu of %zu, is %s, as with %s:\n%s", size,
-        most, search->count, status_name(example->result.status),
-        config_text(&arena, &job->parameters, &example->config), example->result.message);
-}
-
 Timing summary_timing(const Rig *rig, double total, double emitting) {
     const Pool *pool = rig->pool;
-    Timing timing = {rig->profile,   total,
-                     emitting,       .compiling_s = pool->busy_seconds / (double)pool->seat_count,
-                     pool->compiled, pool->seat_count};
+    Timing timing = {rig->profile,    total,
+                     emitting,        .compiling_s = pool->busy_seconds / (double)pool->seat_count,
+                     pool->compiled,  pool->compilations,
+                     pool->seat_count};
     for (size_t i = 0; i < rig->device_count; i++) {
         timing.measuring_s += rig->devices[i].busy_seconds / (double)rig->device_count;
         timing.loading_s = GREATER(timing.loading_s, rig->devices[i].load_seconds);
@@ -247,7 +225,8 @@ void summary_print_timing(const Timing *timing) {
         "a device was preparing data",
         "a device was checking and timing",
     };
-    fprintf(stderr, "profile (%zu compilations, %zu workers)\n", timing->compiled, timing->workers);
+    fprintf(stderr, "profile (%zu units in %zu compilations, %zu workers)\n", timing->compiled,
+            timing->compilations, timing->workers);
     for (size_t i = 0; i < COUNT_OF(labels); i++) {
         double seconds = schema_get(field_of(&as_timing.fields[i], timing)).real;
         fprintf(stderr, "  %-38s %8.3f s %4.0f%%\n", labels[i], seconds,

@@ -18,6 +18,7 @@ typedef struct {
     const char *stopped; /* why the search ended; NULL if there was none */
     double search_s;
     LIST(Tally) failures;
+    Strings advice;
 } SizeSummary;
 
 /* For --profile. */
@@ -29,6 +30,7 @@ typedef struct {
     double measuring_s;
     double compiling_s;
     size_t compiled;
+    size_t compilations;
     size_t workers;
 } Timing;
 
@@ -51,7 +53,6 @@ SizeSummary summary_of_study(const Study *study, bool with_trials, Arena *arena)
 /* `hardware` may be NULL. */
 bool summary_print(const Job *job, const SizeSummary *summary, const char *gpu,
                    const Hardware *hardware, Error *error);
-/* Says that nothing passed, and gives the commonest cause. Always false. */
-bool summary_fail(const Study *study, Error *error);
+
 Timing summary_timing(const Rig *rig, double total, double emitting);
 void summary_print_timing(const Timing *timing);

@@ -12,46 +12,135 @@ static const char call_text[] =
     "#include \"%s\"\n\n#include <stdint.h>\n\n"
     "void %s(void **values) {\n%s    %s(%s);\n}\n";
 
-Unit c_file_unit(const Job *job, const char *source) {
-    return (Unit){source, .include = job->include, .compiler = COMPILER_C};
+static const char judge_text[] =
+    "/* Made by Gridsmith: calls %2$s. */\n#include \"%1$s\"\n\n#include <stddef.h>\n\n"
+    "int %3$s(const void *got, const void *want, size_t count) {\n    return %2$s((void *)got, "
+    "(void *)want, count) != 0;\n}\n";
+
+Unit c_file_unit(const Job *job, const Function *function, Arena *arena) {
+    Unit unit = {function->source, .defines = function->parameters, .flags = function->flags,
+                 .uses_cuda = function->device, .compiler = COMPILER_C};
+    strings_extend(&unit.include, arena, job->include);
+    strings_extend(&unit.include, arena, function->include);
+    EACH(library, function->libs)
+        strings_add(&unit.libs, arena,
+                    **library == '-' || strchr(*library, '/')
+                        ? *library
+                        : arena_format(arena, "-l%s", *library));
+    return unit;
 }
 
-static const char *declare_struct(Buffer *out, const Argument *argument, Arena *arena) {
+typedef struct {
+    const Plan *plan;
+    Buffer structs;
+    Arena *arena;
+} Caller;
+
+/* An argument as C takes it. */
+typedef struct {
+    const char *type;
+    const char *value;
+} Actual;
+
+static Actual actual_of(Caller *caller, size_t position, bool is_field);
+
+/* A tensor map or a texture means nothing to C, and is left zeroed. */
+static Actual assemble(Caller *caller, const Argument *argument, const char *type) {
+    Arena *arena = caller->arena;
+    SCOPED_BUFFER(members);
+    Strings values = {0};
+    for (const Expression *number = argument->numbers.items;
+         argument->kind == GS_ASSEMBLY && number->number >= 0; number += 3) {
+        Actual field = actual_of(caller, (size_t)number->number, true);
+        buffer_format(&members, " %s field%zu;", field.type, values.count);
+        strings_add(&values, arena, field.value);
+    }
+    if (!values.count)
+        buffer_format(&members, " _Alignas(%1$zu) char bytes[%1$zu];", argument_bytes(argument));
+    buffer_format(&caller->structs, "    typedef struct {%s } %s;\n", members.data, type);
+    return (Actual){type, arena_format(arena, "(%s){%s}", type,
+                                       values.count ? text_join(arena, values, ", ") : "{0}")};
+}
+
+static Actual actual_of(Caller *caller, size_t position, bool is_field) {
+    Arena *arena = caller->arena;
+    const Argument *argument = &caller->plan->arguments.items[position];
     const char *type = arena_format(arena, "gs_%s_t", argument->c_name);
-    buffer_put(out, "    typedef struct {");
-    EACH(member, argument->members)
-        buffer_format(out, " %s %s;", argument_c_type(&member->argument, true),
-                      member->argument.c_name);
-    buffer_format(out, " } %s;\n", type);
-    return type;
+    if (argument_is(argument, GS_COMPOSED))
+        return assemble(caller, argument, type);
+    if (!argument_is(argument, GS_BY_VALUE))
+        return (Actual){"void *", argument->kind == GS_SCRATCH
+                                      ? "0"
+                                      : arena_format(arena, "values[%zu]", position)};
+    if (is_field && argument_is_narrow(argument)) /* its bits follow its float */
+        return (Actual){argument_c_type(argument, true),
+                        arena_format(arena, "((uint32_t *)values[%zu])[1]", position)};
+    if (argument->members.count) {
+        buffer_put(&caller->structs, "    typedef struct {");
+        EACH(member, argument->members)
+            buffer_format(&caller->structs, " %s %s %s;",
+                          member == argument->members.items
+                              ? arena_format(arena, "_Alignas(%ld)",
+                                             GREATER(argument->align,
+                                                     (int64_t)gs_size_of(member->argument.type)))
+                              : "",
+                          argument_c_type(&member->argument, true), member->argument.c_name);
+        buffer_format(&caller->structs, " } %s;\n", type);
+    } else {
+        type = argument_c_type(argument, false);
+    }
+    return (Actual){type, arena_format(arena, "*(%s *)values[%zu]", type, position)};
 }
 
 Unit c_call_unit(const Job *job, const Function *function, const char *entry, const Plan *plan,
                  Arena *arena) {
-    SCOPED_BUFFER(structs);
+    Caller caller = {plan, .arena = arena};
     Arguments own = plan_own_arguments(plan);
     Strings types = {0};
     Strings values = {0};
-    EACH(argument, own) {
-        if (argument->kind == GS_SCRATCH)
+    for (size_t i = 0; i < own.count + function->device; i++) {
+        gs_kind kind = i < own.count ? own.items[i].kind : GS_INPUT;
+        if (kind == GS_SCRATCH || kind == GS_TENSOR_MAP || kind == GS_TEXTURE ||
+            plan_has_field(plan, i))
             continue;
-        const char *value = arena_format(arena, "values[%zu]", POSITION(argument, own));
-        const char *type = argument->members.count ? declare_struct(&structs, argument, arena)
-                                                   : argument_c_type(argument, false);
-        bool by_value = argument_is(argument, GS_BY_VALUE);
-        strings_add(&types, arena, by_value ? type : "void *");
-        strings_add(&values, arena,
-                    by_value ? arena_format(arena, "*(%s *)%s", type, value) : value);
+        Actual actual = i < own.count ? actual_of(&caller, i, false)
+                                      : (Actual){"void *", arena_format(arena, "values[%zu]", i)};
+        strings_add(&types, arena, actual.type);
+        strings_add(&values, arena, actual.value);
     }
-    if (structs
-            .size) /* a struct's type has no name that we know, so the call goes through a cast */
-        buffer_format(&structs, "    void (*volatile callee)(%s) = (void *)%s;\n",
+    bool casts = caller.structs.size > 0; /* because a struct's type has no name that we know */
+    if (casts)
+        buffer_format(&caller.structs, "    void (*volatile callee)(%s) = (void *)%s;\n",
                       text_join(arena, types, ", "), function->name);
-    Unit unit = c_file_unit(job, function->source);
+    Unit unit = c_file_unit(job, function, arena);
     unit.text = arena_format(arena, call_text, function->name, function->source, entry,
-                             buffer_text(&structs), structs.size ? "callee" : function->name,
-                             text_join(arena, values, ", "));
+                             buffer_finish(&caller.structs, arena),
+                             casts ? "callee" : function->name, text_join(arena, values, ", "));
     return unit;
+}
+
+Unit c_judge_unit(const Job *job, const Function *function, const char *entry, Arena *arena) {
+    Unit unit = c_file_unit(job, function, arena);
+    unit.text = arena_format(arena, judge_text, function->source, function->name, entry);
+    return unit;
+}
+
+void c_add_linking(const Unit *unit, const char *folder, Strings *argv, Arena *arena) {
+    Strings words = {0};
+    strings_extend(&words, arena, unit->flags);
+    strings_extend(&words, arena, unit->libs);
+    EACH(macro, unit->defines)
+        strings_add(argv, arena, arena_format(arena, "-D%s=%s", macro->name, macro->text));
+    EACH(word, words) {
+        bool is_folder = text_starts_with(*word, "-L");
+        const char *path =
+            path_absolute(arena, path_join(arena, folder, *word + (is_folder ? 2 : 0)));
+        if (is_folder)
+            strings_extend(argv, arena,
+                           STRINGS("-L", path, "-Xlinker", "-rpath", "-Xlinker", path));
+        else if (POSITION(word, words) >= unit->flags.count)
+            strings_add(argv, arena, **word == '-' ? *word : path);
+    }
 }
 
 /* The prerequisites of a rule, with Make's escapes undone. */
@@ -74,6 +163,7 @@ bool c_add_dependencies(const char *folder, const Unit *unit, Pairs *files, Aren
     CommandOutput output;
     EACH(include, unit->include)
         strings_add(&command.argv, arena, arena_format(arena, "-I%s", *include));
+    strings_extend(&command.argv, arena, unit->flags);
     strings_extend(&command.argv, arena,
                    STRINGS("-O3", "-MM", "-MG", "-MT", "rule", "-x", "c", "-"));
     if (!process_run(&command, arena, &output, error))

@@ -6,6 +6,10 @@ static char *entry_path(Arena *arena, const Toolchain *toolchain, Digest key) {
     return arena_format(arena, "%s/%s.json", toolchain->cache, key.hex);
 }
 
+Digest cache_batched_key(Digest key) {
+    return DIGEST(key.hex, "batched");
+}
+
 bool cache_find(const Toolchain *toolchain, Digest key, Binary *binary, Arena *arena) {
     SCOPED_ARENA(paths);
     Digest hash;
@@ -28,5 +32,5 @@ bool cache_keep_image(const Toolchain *toolchain, const Buffer *bytes, Digest *h
 bool cache_keep(const Toolchain *toolchain, Digest key, const Binary *binary, Error *error) {
     SCOPED_ARENA(arena);
     return file_write_text(entry_path(&arena, toolchain, key),
-                           encode_line(&arena, TYPED(as_binary, binary)), error);
+                           encode_quickly(&arena, TYPED(as_binary, binary)), error);
 }

@@ -39,5 +39,7 @@ bool compilation_run(Compilation *compilation, Strings argv, const char *input, 
 const char *compilation_header_name(const char *path) {
     if (text_equal(path, "generator/runtime/element.h"))
         return "gridsmith/element.h";
+    if (text_equal(path, "generator/runtime/tally.h"))
+        return "gridsmith/tally.h";
     return text_equal(path, "generator/device/kernels/findings.h") ? "gridsmith/findings.h" : NULL;
 }

@@ -15,7 +15,8 @@ typedef struct {
     Strings names;    /* by which the binary knows the kernels, then the variables */
     Strings included; /* every file that was read */
     const char *log;
-    bool interrupted; /* the compiler was killed, or ran out of something */
+    bool declares_host_functions; /* which NVRTC must be told to take for device functions */
+    bool interrupted;             /* the compiler was killed, or ran out of something */
 } Compilation;
 
 typedef struct {
@@ -23,6 +24,8 @@ typedef struct {
     const char *(*open)(Toolchain *toolchain, Error *error);
     /* A source that does not compile leaves `binary` empty. An error ends the whole run. */
     bool (*compile)(Compilation *compilation, Error *error);
+    /* Readies an open compiler for much work, before the workers start. It may be NULL. */
+    void (*brace)(void);
 } Compiler;
 
 extern const Compiler compiler_nvrtc, compiler_nvcc, compiler_host, compiler_c;

@@ -1,6 +1,10 @@
 #include "compile/fingerprint.h"
 
+#include "base/file.h"
 #include "compile/c_function.h"
+#include "compile/scan.h"
+
+#include <string.h>
 
 /* In the order of the fields of Inputs. */
 static const char *const phrases[] = {
@@ -22,14 +26,44 @@ bool plan_add_sources(const Plan *plan, Toolchain *toolchain, Pairs *files, Aren
     return true;
 }
 
+/* A Python file, and the modules beside it that it names in an import. */
+static void add_python(const Job *job, const char *path, Pairs *files, Arena *arena) {
+    SCOPED_BUFFER(text);
+    if (pairs_get(*files, path) ||
+        !file_read_text(path_join(arena, job->folder, path), &text, &(Error){0}))
+        return;
+    pairs_set(files, arena, path, digest_of_text(text.data).hex);
+    Strings lines = text_split(arena, text.data, "\n;");
+    EACH(line, lines) {
+        Strings words = strstr(*line, "import") ? text_split(arena, *line, " \t,") : (Strings){0};
+        EACH(word, words)
+            add_python(
+                job,
+                scan_tidy_path(arena,
+                               arena_format(arena, "%s/%s.py", path_folder(arena, path),
+                                            text_join(arena, text_split(arena, *word, "."), "/"))),
+                files, arena);
+    }
+}
+
+static bool add_function(const Job *job, const Function *function, Toolchain *toolchain,
+                         Sources which, Pairs *files, Arena *arena, Error *error) {
+    if (function && function->python)
+        add_python(job, function->source, files, arena);
+    if (!function || function->python)
+        return true;
+    Unit unit = c_file_unit(job, function, arena);
+    return toolchain_add_sources(toolchain, &unit, which, files, arena, error);
+}
+
 bool reference_add_sources(const Job *job, const Reference *reference, Toolchain *toolchain,
                            Sources which, Pairs *files, Arena *arena, Error *error) {
-    const Function *functions[] = {reference->init, reference->call};
-    for (size_t i = 0; i < COUNT_OF(functions); i++) {
-        Unit unit = c_file_unit(job, functions[i] ? functions[i]->source : NULL);
-        if (functions[i] && !toolchain_add_sources(toolchain, &unit, which, files, arena, error))
+    if (!add_function(job, reference->init, toolchain, which, files, arena, error) ||
+        !add_function(job, reference->call, toolchain, which, files, arena, error))
+        return false;
+    EACH(function, reference->judges)
+        if (!add_function(job, function, toolchain, which, files, arena, error))
             return false;
-    }
     return !reference->plan || plan_add_sources(reference->plan, toolchain, files, arena, error);
 }
 

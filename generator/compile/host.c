@@ -2,6 +2,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "compile/c_function.h"
 #include "compile/compiler.h"
 
 #include <string.h>
@@ -44,6 +45,8 @@ static bool write_headers(const char *folder, Error *error) {
     static const char half[] = "#include \"host/half.h\"\n";
     bool written = write_header(folder, "cuda_fp16.h", half, error) &&
                    write_header(folder, "cuda_bf16.h", half, error) &&
+                   write_header(folder, "cuda_fp8.h", "#include \"host/fp8.h\"\n", error) &&
+                   write_header(folder, "cuComplex.h", "#include \"host/complex.h\"\n", error) &&
                    write_header(folder, "cuda_runtime.h", "", error) &&
                    write_header(folder, "cuda.h", "", error) &&
                    write_header(folder, "device_launch_parameters.h", "", error);
@@ -67,7 +70,7 @@ static const char *open_c(Toolchain *toolchain, Error *error) {
 
 static const char *gpu_only_header(const Scan *scan) {
     Strings starts = STRINGS("cub/", "cuda/", "thrust/", "cooperative_groups", "mma.h",
-                             "cuda_pipeline", "cuda_fp8", "curand");
+                             "cuda_pipeline", "curand");
     for (size_t i = 0; i < scan->foreign.count; i++)
         for (size_t k = 0; k < starts.count; k++)
             if (text_starts_with(scan->foreign.items[i], starts.items[k]))
@@ -145,15 +148,29 @@ static bool build_kernel(Compilation *compilation, const char *folder, const cha
                        compilation_run(compilation, link, NULL, built, error));
 }
 
+/* The library is loaded from the cache, so it must remember where each of its own ones is. */
+static void add_c_options(const Compilation *compilation, Strings *argv) {
+    Arena *arena = compilation->arena;
+    const char *toolkit = compilation->unit->uses_cuda ? toolkit_find(arena, &(Error){0}) : NULL;
+    const char *libraries = toolkit ? path_folder(arena, toolkit_nvrtc(arena, toolkit)) : NULL;
+    strings_extend(argv, arena, STRINGS("-x", "none"));
+    compilation_add_options(compilation, argv);
+    if (toolkit)
+        strings_extend(argv, arena,
+                       STRINGS("-isystem", path_join(arena, toolkit, "include"), "-L", libraries,
+                               "-Xlinker", "-rpath", "-Xlinker", libraries));
+    c_add_linking(compilation->unit, ".", argv, arena);
+}
+
 static bool build_c(Compilation *compilation, const char *folder, const char *library, bool *built,
                     Error *error) {
     (void)folder;
     Strings argv = process_program(compilation->arena, "CC", "cc");
-    add_portable_options(compilation, &argv);
     strings_extend(&argv, compilation->arena,
                    STRINGS("-O3", "-H", "-fPIC", "-shared", "-Werror=implicit-function-declaration",
                            "-Werror=int-conversion", "-Wl,-z,defs,-Bsymbolic", "-x", "c", "-", "-o",
                            library, "-lm"));
+    add_c_options(compilation, &argv);
     return compilation_run(compilation, argv, compilation->unit->text, built, error);
 }
 

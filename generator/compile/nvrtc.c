@@ -1,9 +1,11 @@
 /* NVRTC, loaded at run time. */
 #include "base/file.h"
+#include "base/pages.h"
 #include "base/process.h"
 #include "compile/nvrtc_headers.h"
 
 #include <dlfcn.h>
+#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -29,6 +31,10 @@ static struct {
     NVRTC_FUNCTIONS(MEMBER)
 } nvrtc;
 /* clang-format on */
+
+/* What nvcc's own cuda_runtime.h brings in. */
+static const char implied_includes[] =
+    "#include <cstdint>\n#include <cstddef>\n#include <cmath>\n#include <utility>\n";
 
 enum { NVRTC_OUT_OF_MEMORY = 1 };
 
@@ -98,6 +104,8 @@ static Strings options_for(const Compilation *compilation, const Headers *header
                    STRINGS(arena_format(arena, "-arch=%s", arch), "--no-cache",
                            "-frandom-seed=gridsmith", "-Xcudafe=--trace_includes",
                            "--diag-suppress=47"));
+    if (compilation->declares_host_functions)
+        strings_add(&options, arena, "-default-device");
     if (minimal)
         strings_add(&options, arena, "--minimal");
     compilation_add_options(compilation, &options);
@@ -144,13 +152,14 @@ static void collect(Compilation *compilation, void *program, Strings expressions
         fetch(program, nvrtc.GetCUBINSize, nvrtc.GetCUBIN, &compilation->binary);
 }
 
-static bool attempt(Compilation *compilation, const Headers *headers, const char *arch,
-                    bool minimal) {
+static bool attempt(Compilation *compilation, const Headers *headers, const char *preamble,
+                    const char *arch, bool minimal) {
     Arena *arena = compilation->arena;
     Strings expressions = name_expressions(compilation);
     SCOPED_BUFFER(log);
     void *program = NULL;
-    nvrtc.CreateProgram(&program, arena_format(arena, "%s%s", prologue, compilation->text),
+    nvrtc.CreateProgram(&program,
+                        arena_format(arena, "%s%s%s", prologue, preamble, compilation->text),
                         compilation->unit->source, (int)headers->names.count, headers->texts.items,
                         headers->names.items);
     for (size_t i = 0; i < expressions.count; i++)
@@ -166,16 +175,52 @@ static bool attempt(Compilation *compilation, const Headers *headers, const char
 }
 
 /* --minimal is quicker, but leaves out things that some sources need. */
-static bool compile_for(Compilation *compilation, const Headers *headers, const char *arch) {
-    return (!headers->uses_toolkit && attempt(compilation, headers, arch, true)) ||
-           attempt(compilation, headers, arch, false);
+static bool compile_with(Compilation *compilation, Library library, const char *arch,
+                         bool *uses_standard) {
+    Headers headers = nvrtc_headers(compilation, library);
+    const char *preamble = library == LIBRARY_IMPLIED ? implied_includes : "";
+    *uses_standard = headers.uses_standard;
+    return (!headers.uses_toolkit && attempt(compilation, &headers, preamble, arch, true)) ||
+           attempt(compilation, &headers, preamble, arch, false);
+}
+
+static bool lacks_implied_name(const char *log) {
+    regex_t lack;
+    regcomp(
+        &lack,
+        "identifier \"(u?int[a-z0-9_]*_t|[A-Z0-9]+_(MAX|MIN|C)|M_[A-Z0-9_]+|HUGE_VALF?|offsetof)\" "
+        "is undefined|namespace \"std\" has no",
+        REG_EXTENDED | REG_NOSUB);
+    bool lacks = regexec(&lack, log, 0, NULL, 0) == 0;
+    regfree(&lack);
+    return lacks;
+}
+
+/* A source that was written for the stand-ins of 0.1.0 may rely on their types. */
+static bool compile_for(Compilation *compilation, const char *arch) {
+    bool uses_standard = false;
+    if (compile_with(compilation,
+                     compilation->unit->released_headers ? LIBRARY_RELEASED : LIBRARY_TOOLKIT, arch,
+                     &uses_standard))
+        return true;
+    if (!compilation->declares_host_functions && strstr(compilation->log, "-default-device")) {
+        compilation->declares_host_functions = true;
+        return compile_for(compilation, arch);
+    }
+    if (lacks_implied_name(compilation->log) &&
+        compile_with(compilation, LIBRARY_IMPLIED, arch, &uses_standard))
+        return true;
+    const char *log = compilation->log;
+    bool compiled =
+        uses_standard && compile_with(compilation, LIBRARY_RELEASED, arch, &uses_standard);
+    compilation->log = compiled ? compilation->log : log;
+    return compiled;
 }
 
 /* PTX comes from the oldest architecture for which it also assembles. A source that asks which
  * architecture it is on could take an unchecked path there, so it keeps the tuned one. */
 static bool compile_nvrtc(Compilation *compilation, Error *error) {
     const char *arch = compilation->unit->arch;
-    Headers headers = nvrtc_headers(compilation);
     Strings archs = supported_archs(compilation->arena);
     int position = strings_find(
         archs, arena_copy(compilation->arena, arch, 3 + strspn(arch + 3, "0123456789")));
@@ -183,13 +228,19 @@ static bool compile_nvrtc(Compilation *compilation, Error *error) {
         return fail(error, ERROR_MISSING,
                     "this CUDA toolkit cannot compile for %s, only for %s; install one that can",
                     arch, text_join(compilation->arena, archs, " "));
+    compilation->declares_host_functions = !compilation->unit->released_headers &&
+                                           strings_find(compilation->scan->foreign, "cuda.h") >= 0;
     bool portable = compilation->unit->ptx && !compilation->scan->reads_arch;
     for (size_t i = 0; portable && i < archs.count && i < (size_t)position; i++)
         if ((i == 0 || text_ends_with(archs.items[i], "0")) &&
-            compile_for(compilation, &headers, archs.items[i]))
+            compile_for(compilation, archs.items[i]))
             return true;
-    compile_for(compilation, &headers, arch);
+    compile_for(compilation, arch);
     return true;
 }
 
-const Compiler compiler_nvrtc = {open_nvrtc, compile_nvrtc};
+static void brace_nvrtc(void) {
+    pages_enlarge_code(*(void **)&nvrtc.CompileProgram);
+}
+
+const Compiler compiler_nvrtc = {open_nvrtc, compile_nvrtc, brace_nvrtc};

@@ -4,82 +4,149 @@
 #include "base/file.h"
 #include "compile/source.h"
 
-/* NVRTC has no standard library. These stand in for the parts that kernels commonly include. */
-static const struct {
-    const char *name;
-    const char
-        *shim; /* in generator/compile/headers; NULL where NVRTC has what it offers built in */
-} standard[] = {
-    {"stdint.h", "stdint.h"},   {"cstdint", "stdint.h"},
-    {"inttypes.h", "stdint.h"}, {"limits.h", "limits.h"},
-    {"climits", "limits.h"},    {"float.h", "float.h"},
-    {"cfloat", "float.h"},      {"math.h", "math.h"},
-    {"cmath", "math.h"},        {"type_traits", "type_traits"},
-    {"stddef.h", "stdint.h"},   {"cstddef", "stdint.h"},
-    {"stdio.h", NULL},          {"cstdio", NULL},
-    {"stdlib.h", NULL},         {"cstdlib", NULL},
-    {"string.h", NULL},         {"cstring", NULL},
-    {"assert.h", NULL},         {"cassert", NULL},
-    {"stdbool.h", NULL},        {"cuda.h", NULL},
-    {"cuda_runtime.h", NULL},   {"device_launch_parameters.h", NULL},
+#include <string.h>
+
+typedef struct {
+    const char *names;
+    const char *twin;     /* in cuda/std */
+    const char *addition; /* in compile/headers: what that lacks */
+    const char *released; /* in compile/headers/0.1; "" for an empty file, and NULL for none */
+} Standard;
+
+static const Standard standard[] = {
+    {"stdint.h cstdint inttypes.h cinttypes", "cstdint", NULL, "stdint.h"},
+    {"limits.h climits", "climits", NULL, "limits.h"},
+    {"float.h cfloat", "climits", "float.h", "float.h"},
+    {"stddef.h cstddef", "cstddef", "stddef.h", "stdint.h"},
+    {"math.h cmath", NULL, "math.h", "math.h"},
+    {"type_traits", "type_traits", NULL, "type_traits"},
+    {"cstdlib", "cstdlib", NULL, ""},
+    {"cstring", "cstring", NULL, ""},
+    {"algorithm", "__algorithm_"},
+    {"stdio.h cstdio stdlib.h string.h assert.h cassert stdbool.h cuda_runtime.h "
+     "device_launch_parameters.h",
+     NULL, NULL, ""},
 };
 
-static void add(Headers *headers, Arena *arena, const char *name, const char *text) {
-    strings_add(&headers->names, arena, name);
-    strings_add(&headers->texts, arena, text);
+/* These need nothing added. */
+static const char twins[] =
+    "array bit bitset complex concepts functional initializer_list iterator limits numbers numeric "
+    "optional ratio span tuple utility variant";
+
+typedef struct {
+    const Compilation *compilation;
+    Arena *arena;
+    Headers headers;
+    Strings toolkit;
+} Stock;
+
+static void add(Stock *stock, const char *name, const char *text) {
+    if (strings_find(stock->headers.names, name) >= 0)
+        return;
+    strings_add(&stock->headers.names, stock->arena, name);
+    strings_add(&stock->headers.texts, stock->arena, text);
 }
 
-static bool add_standard(Headers *headers, Arena *arena, const char *name) {
-    for (size_t i = 0; i < COUNT_OF(standard); i++)
-        if (text_equal(name, standard[i].name)) {
-            const char *shim = standard[i].shim;
-            if (strings_find(headers->names, name) >= 0)
-                return true;
-            if (shim && text_equal(shim, "stdint.h")) /* which includes it */
-                add_standard(headers, arena, "limits.h");
-            add(headers, arena, name,
-                shim ? embedded_text(path_join(arena, "generator/compile/headers", shim)) : "");
-            return true;
-        }
-    return false;
+static const char *toolkit_path(const Stock *stock, const char *name) {
+    EACH(folder, stock->toolkit)
+        if (file_exists(path_join(stock->arena, *folder, name)))
+            return path_join(stock->arena, *folder, name);
+    return NULL;
 }
 
-static void add_from_toolkit(Headers *headers, const Compilation *compilation, Strings folders,
-                             const char *name) {
-    for (size_t i = 0; i < folders.count; i++) {
-        const char *path = path_join(compilation->arena, folders.items[i], name);
-        if (file_exists(path)) {
-            add(headers, compilation->arena, name,
-                source_shielded_include(compilation->unit, path, compilation->arena));
-            headers->uses_toolkit = true;
-            return;
-        }
-    }
+static const char *ours(const Stock *stock, const char *folder, const char *name) {
+    return name && name[0] ? embedded_text(arena_format(
+                                 stock->arena, "generator/compile/headers/%s%s", folder, name))
+                           : "";
+}
+
+static bool is_included(const Stock *stock, const char *name) {
+    return strings_find(stock->compilation->scan->foreign, name) >= 0;
+}
+
+static void add_standard(Stock *stock, const char *name, const Standard *row, Library library) {
+    Arena *arena = stock->arena;
+    const char *twin =
+        row->twin
+            ? arena_format(arena, "%snamespace std { using namespace ::cuda::std; }\n",
+                           source_shielded_include(stock->compilation->unit,
+                                                   arena_format(arena, "cuda/std/%s", row->twin),
+                                                   arena))
+            : "";
+    stock->headers.uses_standard |= is_included(stock, name) && (row->twin || row->addition);
+    if (library != LIBRARY_RELEASED)
+        add(stock, name, arena_format(arena, "%s%s", ours(stock, "", row->addition), twin));
+    else if (row->released && (is_included(stock, name) || text_equal(name, "limits.h")))
+        add(stock, name, ours(stock, "0.1/", row->released));
+}
+
+/* Under NVRTC alone, libcu++ makes the 64-bit types long long. */
+static void add_types_of_nvcc(Stock *stock) {
+    static const char longer[] = " long;\n";
+    const char *path = toolkit_path(stock, "cuda/std/cstdint");
+    SCOPED_BUFFER(text);
+    if (!path || !file_read_text(path, &text, &(Error){0}))
+        return;
+    for (char *at = text.data; (at = strstr(at, "signed long long;\n")); at++)
+        memset(strstr(at, longer), ' ', strlen(" long"));
+    add(stock, "cuda/std/cstdint", buffer_finish(&text, stock->arena));
 }
 
 /* NVRTC takes a header's byte order mark for a stray token. */
-static void add_without_mark(Headers *headers, Arena *arena, const char *name, const char *path) {
+static void add_without_mark(Stock *stock, const char *name, const char *path) {
     SCOPED_BUFFER(text);
-    Error unreadable;
-    if (file_read_text(path, &text, &unreadable)) {
-        add(headers, arena, name, buffer_finish(&text, arena));
-        strings_add(&headers->folders, arena, path_folder(arena, path));
+    if (file_read_text(path, &text, &(Error){0})) {
+        add(stock, name, buffer_finish(&text, stock->arena));
+        strings_add(&stock->headers.folders, stock->arena, path_folder(stock->arena, path));
     }
 }
 
-Headers nvrtc_headers(const Compilation *compilation) {
+/* A file of the user's own comes before a standard header of its name. */
+static bool is_the_users(const Stock *stock, const char *name) {
+    EACH(file, stock->compilation->scan->files)
+        if (text_equal(path_name(file->name), name) && !is_included(stock, name))
+            return true;
+    return false;
+}
+
+static void add_library(Stock *stock, Library library) {
+    Strings plain = text_split(stock->arena, twins, " ");
+    for (const Standard *row = standard; row < standard + COUNT_OF(standard); row++) {
+        Strings names = text_split(stock->arena, row->names, " ");
+        EACH(name, names)
+            if (!is_the_users(stock, *name))
+                add_standard(stock, *name, row, library);
+    }
+    EACH(name, plain)
+        if (!is_the_users(stock, *name))
+            add_standard(stock, *name, &(Standard){.twin = *name}, library);
+    stock->headers.uses_standard |= is_included(stock, "cuda.h"); /* it includes <stdint.h> */
+    if (library == LIBRARY_RELEASED && is_included(stock, "cuda.h"))
+        add(stock, "cuda.h", "");
+    if (library == LIBRARY_IMPLIED || (library == LIBRARY_TOOLKIT && stock->headers.uses_standard))
+        add_types_of_nvcc(stock);
+}
+
+Headers nvrtc_headers(const Compilation *compilation, Library library) {
     Arena *arena = compilation->arena;
-    const Scan *scan = compilation->scan;
-    Strings toolkit = toolkit_includes(arena, compilation->toolchain->toolkit);
-    Headers headers = {0};
-    for (const Embedded *file = embedded_files; file->path; file++)
-        if (compilation_header_name(file->path))
-            add(&headers, arena, compilation_header_name(file->path), file->text);
-    EACH(header, scan->marked)
-        add_without_mark(&headers, arena, header->name, header->text);
-    for (size_t i = 0; i < scan->foreign.count; i++)
-        if (!add_standard(&headers, arena, scan->foreign.items[i]))
-            add_from_toolkit(&headers, compilation, toolkit, scan->foreign.items[i]);
-    strings_extend(&headers.folders, arena, toolkit);
-    return headers;
+    Stock stock = {compilation, arena,
+                   .toolkit = toolkit_includes(arena, compilation->toolchain->toolkit)};
+    for (const Embedded *file = embedded_files; compilation->unit->builtin && file->path; file++)
+        if (compilation_header_name(file->path)) {
+            add(&stock, compilation_header_name(file->path), file->text);
+            add(&stock, path_name(file->path), file->text); /* as one of them includes another */
+        }
+    EACH(header, compilation->scan->marked)
+        add_without_mark(&stock, header->name, header->text);
+    if (compilation->scan->foreign.count || library == LIBRARY_IMPLIED)
+        add_library(&stock, library);
+    EACH(name, compilation->scan->foreign) {
+        const char *path =
+            strings_find(stock.headers.names, *name) < 0 ? toolkit_path(&stock, *name) : NULL;
+        stock.headers.uses_toolkit |= path || text_equal(*name, "cuda/std/cstdint");
+        if (path)
+            add(&stock, *name, source_shielded_include(compilation->unit, path, arena));
+    }
+    strings_extend(&stock.headers.folders, arena, stock.toolkit);
+    return stock.headers;
 }

@@ -6,8 +6,17 @@
 typedef struct {
     Strings names;
     Strings texts;
-    Strings folders;   /* to search after the user's own */
-    bool uses_toolkit; /* the source includes one of the toolkit's headers */
+    Strings folders;    /* to search after the user's own */
+    bool uses_toolkit;  /* the source includes one of the toolkit's headers, other than a standard
+                           one */
+    bool uses_standard; /* it includes one of those */
 } Headers;
 
-Headers nvrtc_headers(const Compilation *compilation);
+/* NVRTC has no standard library. */
+typedef enum {
+    LIBRARY_TOOLKIT,  /* libcu++ stands in, with the types that nvcc has */
+    LIBRARY_IMPLIED,  /* likewise, for a source that includes none, since nvcc does that for it */
+    LIBRARY_RELEASED, /* the few stand-ins of 0.1.0, in which int64_t is long long */
+} Library;
+
+Headers nvrtc_headers(const Compilation *compilation, Library library);

@@ -2,45 +2,64 @@
 #pragma once
 
 #include "base/worker.h"
+#include "compile/batching.h"
 #include "compile/service.h"
 
-typedef enum { BUILD_IDLE, BUILD_WANTED, BUILD_DONE } BuildState;
+typedef enum { BUILD_IDLE, BUILD_WAITING, BUILD_RUNNING, BUILD_DONE } BuildState;
+
+typedef enum {
+    COMPILE_ALONE, /* as it would ship */
+    COMPILE_BATCHED,
+} Company;
 
 typedef struct {
     BuildState state;
     Binary binary;   /* once it is done */
     double priority; /* the highest goes first; its owner may change it while it waits */
 
-    Commission commission; /* while it is wanted */
-    Arena commissioned;
+    Digest key;
+    Unit unit; /* while it waits or runs */
+    Arena unit_arena;
+    struct Family *family;
+    Company company;
+    bool suspected; /* of spoiling a batch */
     int attempts;
 } Build;
 
 typedef struct {
     Worker worker;
-    Build *build;
+    Build *builds[BATCH_MOST];
+    size_t count;
     double since;
 } Seat;
 
 typedef struct {
     Toolchain *toolchain;
     double timeout;
+    size_t most; /* in one batch */
     Seat *seats;
     size_t seat_count;
-    size_t compiled;     /* builds that were not in the cache */
+    bool expecting;  /* the owner is about to ask for more, so batches need not start half full */
+    size_t compiled; /* units that were not in the cache */
+    size_t compilations; /* that they took */
     double busy_seconds; /* summed over the seats */
 
     Build **waiting;
     size_t waiting_count;
     DigestMap builds;
+    DigestMap families;
+    const struct Family *latest;
     Arena arena;
 } Pool;
 
-void pool_open(Pool *pool, Toolchain *toolchain, size_t workers, double timeout);
+/* A `most` of 0 leaves the size of batches to the pool. */
+void pool_open(Pool *pool, Toolchain *toolchain, size_t workers, size_t most, double timeout);
 void pool_close(Pool *pool);
 
 /* The pool owns the build. NULL if a source or the compiler is missing. */
-Build *pool_request(Pool *pool, const Unit *unit, Error *error);
+Build *pool_request(Pool *pool, const Unit *unit, Company company, Error *error);
+/* How many units like the latest each worker would best be given at once. */
+size_t pool_appetite(const Pool *pool);
 /* Takes in the answers that worker_poll saw, and gives idle workers more to do. */
 bool pool_pump(Pool *pool, Error *error);
 /* Abandons every build that is not done. */

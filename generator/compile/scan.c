@@ -26,33 +26,35 @@ char *scan_tidy_path(Arena *arena, const char *path) {
     return arena_format(arena, "%s%s", path[0] == '/' ? "/" : "", text_join(arena, parts, "/"));
 }
 
-/* The name on an #include line, with its opening quote or bracket; else NULL. */
-static const char *included_by(Scan *scan, const char *line) {
+/* What follows #include, or NULL on any other line. */
+static const char *after_include(const char *line) {
     line += strspn(line, " \t");
     if (*line++ != '#')
         return NULL;
     line += strspn(line, " \t");
-    if (!text_starts_with(line, "include"))
-        return NULL;
-    line += strlen("include");
-    line += strspn(line, " \t");
-    scan->has_computed |= *line != '"' && *line != '<';
-    return *line == '"' || *line == '<'
-               ? arena_copy(&scan->arena, line, 1 + strcspn(line + 1, "\">\n"))
+    return text_starts_with(line, "include")
+               ? line + strlen("include") + strspn(line + strlen("include"), " \t")
                : NULL;
 }
 
-static const char *resolve(const Scanner *scanner, const char *includer, const char *spelling) {
-    Arena *arena = &scanner->scan->arena;
+const char *scan_included_by(const char *line, Arena *arena) {
+    const char *name = after_include(line);
+    return name && (*name == '"' || *name == '<')
+               ? arena_copy(arena, name, 1 + strcspn(name + 1, "\">\n"))
+               : NULL;
+}
+
+const char *scan_resolve(const char *folder, Strings include, const char *includer,
+                         const char *spelling, Arena *arena) {
     Strings folders = {0};
     if (spelling[0] == '"')
         strings_add(&folders, arena, path_folder(arena, includer));
-    strings_extend(&folders, arena, scanner->include);
+    strings_extend(&folders, arena, include);
     for (size_t i = 0; i < folders.count; i++) {
         const char *path = path_join(arena, folders.items[i], spelling + 1);
         const char *tidy = scan_tidy_path(arena, path);
-        if (file_exists(path_join(arena, scanner->folder, path)))
-            return file_exists(path_join(arena, scanner->folder, tidy)) ? tidy : path;
+        if (file_exists(path_join(arena, folder, path)))
+            return file_exists(path_join(arena, folder, tidy)) ? tidy : path;
     }
     return NULL;
 }
@@ -67,8 +69,11 @@ static bool scan_text(const Scanner *scanner, const char *path, const char *text
         return fail(error, ERROR_INPUT, "%s: a source may include at most %d files", path,
                     MAX_FILES);
     for (const char *line = text; line; line = strchr(line, '\n'), line = line ? line + 1 : NULL) {
-        const char *spelling = included_by(scan, line);
-        const char *found = spelling ? resolve(scanner, path, spelling) : NULL;
+        const char *spelling = scan_included_by(line, &scan->arena);
+        scan->has_computed |= !spelling && after_include(line);
+        const char *found =
+            spelling ? scan_resolve(scanner->folder, scanner->include, path, spelling, &scan->arena)
+                     : NULL;
         if (found && !scan_file(scanner, found, spelling + 1, error))
             return false;
         if (spelling && !found && strings_find(scan->foreign, spelling + 1) < 0)

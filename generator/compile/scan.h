@@ -18,5 +18,10 @@ typedef struct {
 /* Fills a zeroed scan. */
 bool scan_unit(Scan *scan, const char *folder, const Unit *unit, Error *error);
 void scan_free(Scan *scan);
+/* The name on an #include line, with its opening quote or bracket; else NULL. */
+const char *scan_included_by(const char *line, Arena *arena);
+/* The path of the user's file that such a name stands for, from `folder`; else NULL. */
+const char *scan_resolve(const char *folder, Strings include, const char *includer,
+                         const char *spelling, Arena *arena);
 /* Drops "./" and "folder/../", so that one file has one name. */
 char *scan_tidy_path(Arena *arena, const char *path);

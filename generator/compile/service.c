@@ -2,12 +2,15 @@
 
 #include "base/deadline.h"
 #include "base/file.h"
+#include "base/pages.h"
+#include "compile/batch.h"
 #include "compile/cache.h"
 #include "compile/compiler.h"
+#include "compile/cubin.h"
+#include "compile/signature.h"
 #include "compile/source.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <regex.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -17,15 +20,16 @@ enum { MAX_LOG = 3000, NICENESS = 10 };
 
 const Schema as_commission =
     RECORD(Commission,
-           FIELD(Commission, key, &as_digest),
-           FIELD(Commission, unit, &as_unit),
-           FIELD(Commission, sources, &as_digest),
-           FIELD(Commission, timeout, &as_real));
+    FIELD(Commission, units, LIST_OF(&as_unit)),
+    FIELD(Commission, keys, LIST_OF(&as_digest)),
+    FIELD(Commission, sources, &as_digest),
+    FIELD(Commission, timeout, &as_real));
 
-const Schema as_delivery =
-    RECORD(Delivery,
-           FIELD(Delivery, binary, &as_binary, OPTIONAL),
-           FIELD(Delivery, complaint, POINTER_TO(&as_complaint), OPTIONAL));
+const Schema as_delivery = RECORD(Delivery,
+    FIELD(Delivery, binaries, LIST_OF(&as_binary)),
+    FIELD(Delivery, suspects, LIST_OF(&as_integer)),
+    FIELD(Delivery, inseparable, &as_flag),
+    FIELD(Delivery, complaint, POINTER_TO(&as_complaint), OPTIONAL));
 
 static bool is_the_users(const Toolchain *toolchain, const char *path) {
     bool in_toolkit = toolchain->toolkit && text_starts_with(path, toolchain->toolkit);
@@ -81,42 +85,110 @@ static Blame blame_for(const Compilation *compilation) {
     return lacks_header(compilation) ? BLAME_HEADER : BLAME_SOURCE;
 }
 
-static bool compile(Compilation *compilation, Error *error) {
-    if (!source_expand(compilation->unit, compilation->scan, ".", compilation->arena,
-                       &compilation->text, &compilation->included, error)) {
-        compilation->log = arena_text(compilation->arena, error->message);
-        return error->kind != ERROR_MISSING || path_of_program(compilation->arena, "m4");
+static bool compile(Compilation *compilation, const char *text, Error *error) {
+    Arena *arena = compilation->arena;
+    const Unit *unit = compilation->unit;
+    const char *first = "";
+    if (unit->compiler == COMPILER_NVCC && unit->parameters.count + unit->defines.count)
+        text = source_shield(unit, compilation->scan, text, &first, arena);
+    compilation->text = arena_format(arena, "%s%s%s", first, source_with_macros(unit, text, arena),
+                                     unit->probe ? signature_probe(unit, arena) : "");
+    if (!compilers[unit->compiler]->compile(compilation, error))
+        return false;
+    const char *missing = cubin_unresolved(&compilation->binary);
+    if (missing) {
+        compilation->log = arena_format(arena,
+                                        "error: undefined reference to '%s'; define it in the "
+                                        "source, because nothing is linked",
+                                        missing);
+        buffer_free(&compilation->binary);
     }
-    compilation->text =
-        source_with_macros(compilation->unit, compilation->text, compilation->arena);
-    return compilers[compilation->unit->compiler]->compile(compilation, error);
+    return true;
 }
 
-static bool deliver(Toolchain *toolchain, const Commission *commission, Binary *binary,
+static bool compile_alone(Compilation *compilation, Error *error) {
+    const char *text = NULL;
+    if (source_expand(compilation->unit, compilation->scan, ".", compilation->arena, &text,
+                      &compilation->included, error))
+        return compile(compilation, text, error);
+    compilation->log = arena_text(compilation->arena, error->message);
+    return error->kind != ERROR_MISSING || path_of_program(compilation->arena, "m4");
+}
+
+/* A header that only the compiler found was shared unseen, and may have read a parameter. */
+static bool compile_together(Compilation *compilation, Units units, Delivery *delivery,
+                             Error *error) {
+    Arena *arena = compilation->arena;
+    Unit *whole = arena_new(arena, 1, sizeof *whole);
+    Strings texts = {0};
+    EACH(unit, units)
+        if (!source_expand(unit, compilation->scan, ".", arena, LIST_ADD(arena, &texts),
+                           &compilation->included, error))
+            *LIST_ADD(arena, &delivery->suspects) = POSITION(unit, units);
+    size_t read_by_m4 = extras_of(compilation).count;
+    compilation->unit = whole;
+    if (delivery->suspects.count ||
+        (delivery->inseparable = !batch_combine(units, texts, whole, arena)))
+        return true;
+    if (!compile(compilation, whole->text, error))
+        return false;
+    delivery->inseparable = extras_of(compilation).count > read_by_m4 ||
+                            (!compilation->binary.size && batch_log_blames_all(compilation->log));
+    if (delivery->inseparable)
+        buffer_free(&compilation->binary);
+    for (size_t i = 0; !delivery->inseparable && !compilation->binary.size && i < units.count; i++)
+        if (batch_log_blames(compilation->log, i))
+            *LIST_ADD(arena, &delivery->suspects) = i;
+    return true;
+}
+
+static bool keep(const Compilation *compilation, const Commission *commission, Binary whole,
+                 Delivery *delivery, Error *error) {
+    Arena *arena = compilation->arena;
+    Units units = commission->units;
+    whole.image.stateless = cubin_is_stateless(&compilation->binary);
+    bool kept =
+        cache_keep_image(compilation->toolchain, &compilation->binary, &whole.image.hash, error);
+    for (size_t i = 0; kept && i < units.count; i++) {
+        Binary *binary = LIST_ADD(arena, &delivery->binaries);
+        *binary = whole;
+        binary->image.names = batch_names(units, i, compilation->names, arena);
+        binary->code = cubin_code(&compilation->binary, (Strings){binary->image.names.items,
+                                                                  units.items[i].kernels.count});
+        kept = cache_keep(compilation->toolchain,
+                          units.count > 1 ? cache_batched_key(commission->keys.items[i])
+                                          : commission->keys.items[i],
+                          binary, error);
+    }
+    return kept;
+}
+
+static bool deliver(Toolchain *toolchain, const Commission *commission, Delivery *delivery,
                     Arena *arena, Error *error) {
     SCOPED(scan_free) Scan scan = {0};
-    const Unit *unit = &commission->unit;
-    if (!toolchain_version(toolchain, unit->compiler, error) || !scan_unit(&scan, ".", unit, error))
+    Units units = commission->units;
+    if (!toolchain_version(toolchain, units.items->compiler, error) ||
+        !scan_unit(&scan, ".", units.items, error))
         return false;
     if (!digest_equal(typed_digest(TYPED(as_pairs, &scan.files)), commission->sources))
         return fail(error, ERROR_INPUT,
                     "%s or a file that it includes changed during the run; run the command again",
-                    unit->source);
+                    units.items->source);
     double start = process_clock();
     Compilation compilation = {
-        .toolchain = toolchain, .unit = unit, .scan = &scan, .arena = arena, .log = ""};
-    bool worked = compile(&compilation, error);
-    *binary = (Binary){{.names = compilation.names},
-                       blame_for(&compilation),
-                       extras_of(&compilation),
-                       arena_format(arena, "%.*s", MAX_LOG, compilation.log),
-                       1e3 * (process_clock() - start)};
-    if (binary->blame && !binary->log[0])
-        binary->log =
-            "error: the compiler died without a word; if memory ran out, try fewer --jobs";
-    if (worked && !binary->blame)
-        worked = cache_keep_image(toolchain, &compilation.binary, &binary->image.hash, error) &&
-                 cache_keep(toolchain, commission->key, binary, error);
+        .toolchain = toolchain, .unit = units.items, .scan = &scan, .arena = arena, .log = ""};
+    bool worked = units.count > 1 ? compile_together(&compilation, units, delivery, error)
+                                  : compile_alone(&compilation, error);
+    Binary binary = {.blame = blame_for(&compilation),
+                     .extras = extras_of(&compilation),
+                     .log = arena_format(arena, "%.*s", MAX_LOG, compilation.log),
+                     .compile_ms = 1e3 * (process_clock() - start) / (double)units.count};
+    if (binary.blame && !binary.log[0])
+        binary.log = "error: the compiler died without a word; if memory ran out, try fewer --jobs";
+    if (worked && !binary.blame)
+        worked = keep(&compilation, commission, binary, delivery, error);
+    else if (units.count == 1)
+        *LIST_ADD(arena, &delivery->binaries) = binary;
     buffer_free(&compilation.binary);
     return worked;
 }
@@ -125,10 +197,7 @@ void compile_service(int channel, const void *context) {
     Toolchain toolchain = *(const Toolchain *)context;
     setpriority(PRIO_PROCESS, 0,
                 getpriority(PRIO_PROCESS, 0) + NICENESS); /* the GPU is fed first */
-    /* NVRTC frees its whole heap after each program; getting it back from the kernel is slow. */
-    mallopt(M_TRIM_THRESHOLD, 256 << 20);
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TOP_PAD, 16 << 20);
+    pages_enlarge_heap();
     Error error = {0};
     bool usable = chdir(toolchain.folder) == 0 || file_cannot("enter", toolchain.folder, &error);
     for (bool alive = true; alive;) {
@@ -138,8 +207,7 @@ void compile_service(int channel, const void *context) {
         if (!channel_receive(channel, &as_commission, &commission, &arena))
             return;
         deadline_set(commission.timeout);
-        bool delivered =
-            usable && deliver(&toolchain, &commission, &delivery.binary, &arena, &error);
+        bool delivered = usable && deliver(&toolchain, &commission, &delivery, &arena, &error);
         deadline_set(0);
         Complaint complaint = {error.kind, error.message};
         alive = channel_send(

@@ -4,16 +4,19 @@
 #include "base/worker.h"
 #include "compile/toolchain.h"
 
+/* One unit, or a batch of one family. */
 typedef struct {
-    Digest key; /* in the cache */
-    Unit unit;
-    Digest sources; /* as they were when the key was made */
+    Units units;
+    LIST(Digest) keys; /* in the cache */
+    Digest sources;    /* as they were when the keys were made */
     double timeout;
 } Commission;
 
 typedef struct {
-    Binary binary;
-    const Complaint *complaint; /* about something other than the unit */
+    LIST(Binary) binaries;      /* one for each unit; none if a batch failed */
+    LIST(size_t) suspects;      /* the members that a failed batch's log points at */
+    bool inseparable;           /* no batch of this family can work */
+    const Complaint *complaint; /* about something other than the units */
 } Delivery;
 
 extern const Schema as_commission, as_delivery;

@@ -26,17 +26,19 @@ bool source_expand(const Unit *unit, const Scan *scan, const char *folder, Arena
 
 /* A parameter's macro names another, which holds the value. If changing that one afterwards does
  * not change the parameter, the source has replaced it, and every variant would be the same. */
-static void put_check(Buffer *out, const char *name, const char *value) {
-    buffer_format(
-        out,
-        "#undef GRIDSMITH_%1$s\n#define GRIDSMITH_%1$s 918273645\n#if %1$s + 0 != 918273645\n"
-        "#error \"the source defines %1$s, which is a tuned parameter; put that definition under "
-        "#ifndef %1$s\"\n"
-        "#endif\n#undef GRIDSMITH_%1$s\n#define GRIDSMITH_%1$s %2$s\n",
-        name, value);
+void source_put_checks(Buffer *out, const Unit *unit) {
+    EACH(macro, unit->parameters)
+        buffer_format(
+            out,
+            "#ifndef %1$s\n#define %1$s GRIDSMITH_%1$s\n#endif\n"
+            "#undef GRIDSMITH_%1$s\n#define GRIDSMITH_%1$s 918273645\n#if %1$s + 0 != 918273645\n"
+            "#error \"the source defines %1$s, which is a tuned parameter; put that definition "
+            "under #ifndef %1$s\"\n"
+            "#endif\n#undef GRIDSMITH_%1$s\n#define GRIDSMITH_%1$s %2$s\n",
+            macro->name, macro->text);
 }
 
-static void put_macros(Buffer *out, const Unit *unit) {
+void source_put_macros(Buffer *out, const Unit *unit) {
     EACH(macro, unit->parameters)
         buffer_format(out, "#define GRIDSMITH_%1$s %2$s\n#define %1$s GRIDSMITH_%1$s\n",
                       macro->name, macro->text);
@@ -46,15 +48,51 @@ static void put_macros(Buffer *out, const Unit *unit) {
 
 const char *source_with_macros(const Unit *unit, const char *text, Arena *arena) {
     SCOPED_BUFFER(out);
-    put_macros(&out, unit);
+    source_put_macros(&out, unit);
     if (strstr(text, "kernel_tuner")) /* under which a kernel for that tuner hides its defaults */
         buffer_put(&out, "#ifndef kernel_tuner\n#define kernel_tuner 1\n#endif\n");
     buffer_format(&out, "#line 1 %s\n%s\n\n", text_c_literal(arena, unit->source), text);
-    EACH(macro, unit->parameters) {
-        buffer_put(&out, "#line 1 \"gridsmith\"\n");
-        put_check(&out, macro->name, macro->text);
-    }
+    buffer_put(&out, "#line 1 \"gridsmith\"\n");
+    source_put_checks(&out, unit);
     return buffer_finish(&out, arena);
+}
+
+/* A define with a long name may be meant for the header. */
+static void put_hidden(Buffer *out, const Unit *unit, const char *pattern) {
+    EACH(macro, unit->parameters)
+        buffer_format(out, pattern, macro->name);
+    EACH(macro, unit->defines)
+        if (!strchr(macro->name, '_') && !text_equal(macro->name, "NDEBUG"))
+            buffer_format(out, pattern, macro->name);
+}
+
+const char *source_shield(const Unit *unit, const Scan *scan, const char *text, const char **first,
+                          Arena *arena) {
+    SCOPED_BUFFER(out);
+    Strings direct = {0};
+    for (size_t number = 2, length; *text; number++, text += length + (text[length] == '\n')) {
+        const char *name = scan_included_by(text, arena);
+        bool is_foreign = name && strings_find(scan->foreign, name + 1) >= 0;
+        length = strcspn(text, "\n");
+        if (!is_foreign) {
+            buffer_format(&out, "%.*s\n", (int)length, text);
+            continue;
+        }
+        strings_add(&direct, arena, name + 1);
+        put_hidden(&out, unit, "#pragma push_macro(\"%1$s\")\n#undef %1$s\n");
+        buffer_format(&out, "#line %zu\n#include %s%c\n", number - 1, name,
+                      name[0] == '<' ? '>' : '"');
+        put_hidden(&out, unit, "#pragma pop_macro(\"%s\")\n");
+        const char *end = text + length;
+        const char *rest = strstr(text, name) + strlen(name) + 1;
+        buffer_format(&out, "#line %zu\n%.*s\n", number - 1, (int)GREATER(end - rest, 0), rest);
+    }
+    const char *shielded = buffer_finish(&out, arena);
+    EACH(name, scan->foreign)
+        if (strings_find(direct, *name) < 0)
+            buffer_format(&out, "#if __has_include(<%1$s>)\n#include <%1$s>\n#endif\n", *name);
+    *first = buffer_finish(&out, arena);
+    return shielded;
 }
 
 /* NVRTC has no push_macro. The flag is for one shielded header that includes another. */
@@ -63,14 +101,9 @@ const char *source_shielded_include(const Unit *unit, const char *path, Arena *a
     buffer_format(&out,
                   "#ifdef GRIDSMITH__SHIELD\n#include \"%s\"\n#else\n#define GRIDSMITH__SHIELD\n",
                   path);
-    EACH(macro, unit->parameters)
-        buffer_format(&out, "#undef %s\n", macro->name);
-    EACH(macro, unit->defines)
-        if (!strchr(macro->name, '_') &&
-            !text_equal(macro->name, "NDEBUG")) /* others may be meant for the header */
-            buffer_format(&out, "#undef %s\n", macro->name);
+    put_hidden(&out, unit, "#undef %s\n");
     buffer_format(&out, "#include \"%s\"\n#undef GRIDSMITH__SHIELD\n", path);
-    put_macros(&out, unit);
+    source_put_macros(&out, unit);
     buffer_put(&out, "#endif\n");
     return buffer_finish(&out, arena);
 }

@@ -27,6 +27,8 @@ void toolchain_close(Toolchain *toolchain);
 
 /* Such as "nvrtc 13.0.88". NULL if the compiler is missing. */
 const char *toolchain_version(Toolchain *toolchain, CompilerKind kind, Error *error);
+/* Spends a moment now so that an open compiler runs faster in the workers that start later. */
+void toolchain_brace(CompilerKind kind);
 /* Adds the digests of the unit's source and what it includes, by path. */
 bool toolchain_add_sources(Toolchain *toolchain, const Unit *unit, Sources which, Pairs *files,
                            Arena *arena, Error *error);

@@ -1,5 +1,9 @@
 #include "compile/variant.h"
 
+#include "model/identity.h"
+
+#include <math.h>
+
 bool variant_plan(Variant *variant, const Job *job, const Config *config, Place place,
                   Error *error) {
     *variant = (Variant){*config};
@@ -17,14 +21,20 @@ void variant_free(Variant *variant) {
     *variant = (Variant){0};
 }
 
-bool variant_request(Variant *variant, Pool *pool, Target target, Error *error) {
+bool variant_request(Variant *variant, Pool *pool, Target target, Company company, Error *error) {
     variant->build_count = 0;
     EACH(unit, variant->plan.units) {
         Unit aimed = unit_for_target(*unit, target);
-        if (!(variant->builds[variant->build_count++] = pool_request(pool, &aimed, error)))
+        if (!(variant->builds[variant->build_count] = pool_request(pool, &aimed, company, error)))
             return false;
+        variant->build_count++;
     }
     return true;
+}
+
+void variant_hurry(const Variant *variant) {
+    for (size_t i = 0; i < variant->build_count; i++)
+        variant->builds[i]->priority = INFINITY;
 }
 
 bool variant_wait(const Variant *variant, Pool *pool, Error *error) {
@@ -53,6 +63,15 @@ Runnable variant_runnable(const Variant *variant, Arena *arena) {
     for (size_t i = 0; i < variant->build_count; i++)
         *LIST_ADD(arena, &runnable.images) = variant->builds[i]->binary.image;
     return runnable;
+}
+
+Digest variant_behaviour(const Variant *variant) {
+    SCOPED_ARENA(arena);
+    Runnable runnable = variant_runnable(variant, &arena);
+    for (size_t i = 0; i < variant->build_count; i++)
+        if (variant->builds[i]->binary.code.hex[0])
+            runnable.images.items[i] = (Image){variant->builds[i]->binary.code};
+    return identity_of_behaviour(&runnable);
 }
 
 Digests variant_hashes(const Variant *variant, Arena *arena) {

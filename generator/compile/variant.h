@@ -16,7 +16,9 @@ bool variant_plan(Variant *variant, const Job *job, const Config *config, Place 
                   Error *error);
 void variant_free(Variant *variant);
 /* Asks the pool for its units. */
-bool variant_request(Variant *variant, Pool *pool, Target target, Error *error);
+bool variant_request(Variant *variant, Pool *pool, Target target, Company company, Error *error);
+/* Puts them ahead of all others. */
+void variant_hurry(const Variant *variant);
 bool variant_wait(const Variant *variant, Pool *pool, Error *error);
 bool variant_is_built(const Variant *variant);
 
@@ -25,6 +27,8 @@ bool variant_is_built(const Variant *variant);
 /* The first binary that did not compile, or NULL. */
 const Binary *variant_failure(const Variant *variant);
 Runnable variant_runnable(const Variant *variant, Arena *arena);
+/* Equal for variants that do exactly the same on the device. */
+Digest variant_behaviour(const Variant *variant);
 Digests variant_hashes(const Variant *variant, Arena *arena);
 /* Adds the digests of the files that only the compiler saw. */
 void variant_add_extras(const Variant *variant, Pairs *files, Arena *arena);

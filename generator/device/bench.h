@@ -2,31 +2,39 @@
 #pragma once
 
 #include "device/device.h"
-#include "device/kernels/findings.h"
+#include "device/modules.h"
 #include "device/nvml.h"
 #include "runtime/call.h"
 #include "runtime/timer.h"
+#include "runtime/verdict.h"
 
-enum { GUARD_BYTES = 256 << 10, MAX_REGIONS = 5 * GS_MAX_ARGUMENTS };
+enum { GUARD_BYTES = 256 << 10, MOST_IN_ROUND = 16 };
 
-/* Device memory between two guard bands. */
+/* The device memory of one argument. */
 typedef struct {
-    gs_address block;
-    gs_address data;
-    size_t bytes;
-} Guarded;
-
-typedef struct {
-    Guarded live;     /* what the kernel is given */
+    gs_address block; /* a guard band, then `data`, then another */
+    gs_address data;  /* what the kernel is given */
+    size_t room;      /* which grows where the count depends on the configuration */
     gs_address fresh; /* an inout's or a constant's first contents */
     gs_address want;  /* the right contents afterwards */
+    gs_bits given_checksum;
+    gs_bits want_checksum;
+    gs_sums want_sums;
+    gs_judge *judge;
 } Slot;
 
-/* What comes back from the device after a check. */
+/* What is checked after one variant's launches. */
 typedef struct {
-    gs_mismatches mismatches[GS_MAX_ARGUMENTS];
-    gs_bits sums[MAX_REGIONS];
-} Evidence;
+    gs_region regions[GS_MAX_REGIONS];
+    gs_output outputs[GS_MAX_OUTPUTS];
+} Checklist;
+
+/* A place in a flight. It is in memory that the device can reach. */
+typedef struct {
+    Checklist list;
+    gs_report report;
+    gs_span spans[MOST_IN_ROUND + 1];
+} Berth;
 
 typedef struct {
     const Device *owner;
@@ -35,31 +43,34 @@ typedef struct {
     int device;
     Nvml nvml;
     double nvml_due; /* when it is next worth asking */
+    double flush_mj; /* 0 until it is measured */
     gs_timer timer;
-    void *checksum;
-    void *spoil;
-    void *compare;
-    gs_address findings;
-    gs_address regions;
+    Modules modules;
+    Digest checker; /* of the image that holds them */
+    void *checkers[CHECKER_COUNT];
+    gs_address totals;
+    gs_address list;
+    Checklist listed; /* what that will hold once the stream has caught up */
+    gs_address pulse;
+    Berth *berths;
 
     Problem problem;
     Arena problem_arena;
     Slot slots[GS_MAX_ARGUMENTS];
-    struct {
-        gs_region extent[MAX_REGIONS];
-        size_t argument[MAX_REGIONS];
-        const char *offence[MAX_REGIONS]; /* what a change there means */
-        gs_bits sums[MAX_REGIONS];
-        size_t count;
-    } watched;
+    struct gs_texture *_Atomic textures;
 } Bench;
 
-/* Loads the helper kernels. */
+/* Loads the helper kernels that the problem needs, unless it has them. */
 bool bench_open(Bench *bench, const Problem *problem, Error *error);
-bool bench_load_module(const Bench *bench, const Image *image, void **module, Error *error);
 /* True if `status` is 0; else an error about the device. */
 bool bench_succeeded(const Bench *bench, int status, Error *error);
+/* Makes a slot large enough, and lays its guards. If that fails, it is left as large as it was. */
+int bench_reserve(Bench *bench, size_t position, const Argument *argument);
+/* Lays the guard that follows a buffer of so many bytes. */
+int bench_guard(const Bench *bench, size_t position, size_t bytes);
+void bench_empty_slots(Bench *bench);
 
-int guarded_allocate(const Bench *bench, Guarded *guarded, const Argument *argument,
-                     size_t position);
-void guarded_release(const Bench *bench, Guarded *guarded);
+/* Each buffer's guards hold another byte, so that copying one guard to another still shows. */
+static inline unsigned char guard_pattern(size_t position) {
+    return (unsigned char)(0x31 + position % 14);
+}

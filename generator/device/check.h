@@ -1,15 +1,31 @@
-/* Checks a launch on the device: outputs against what is wanted, and all else against checksums. */
+/* Checks launches on the device: outputs against what is wanted, and all else for any change. */
 #pragma once
 
 #include "device/bench.h"
 
-/* Adds memory that no launch may change. `offence` goes between "it wrote" and its name. */
-void check_watch(Bench *bench, size_t argument, gs_address start, size_t bytes,
-                 const char *offence);
-void check_watch_guards(Bench *bench, size_t argument, const Guarded *guarded);
-/* Notes the present contents of the watched regions from number `first` on. */
-int check_remember(Bench *bench, size_t first);
+/* One variant's checks. */
+typedef struct {
+    Bench *bench;
+    Berth *berth;
+    Arguments arguments;
+    size_t region_count;
+    size_t output_count;
+    unsigned char owners[GS_MAX_REGIONS]; /* the argument of each region */
+    size_t poisonings;
+} Check;
+
+/* The slots must be large enough. Without `compares`, it looks only for stray writes. */
+void check_open(Check *check, Bench *bench, Berth *berth, Arguments arguments, bool compares);
+/* Notes the checksums and the sums of the data that was just uploaded. */
+int check_remember(Bench *bench);
+
+/* These two only add to the stream. */
 /* Fills each output with values that cannot pass. */
-int check_poison(const Bench *bench);
-/* Sets the result's status if the launch did wrong. `plan` names the arguments. */
-int check_launch(const Bench *bench, const Plan *plan, bool compare, Result *result, Arena *arena);
+int check_poison(Check *check);
+/* Afterwards the pulse names `next_ticket`. */
+int check_enqueue(const Check *check, int64_t next_ticket);
+
+/* Whether a verdict may need the outputs themselves, so that nothing else may run before it. */
+bool check_needs_outputs(const Check *check);
+/* Once the stream has passed the check. It sets the result's status if the launches did wrong. */
+int check_judge(const Check *check, Result *result, Arena *arena);

@@ -1,17 +1,19 @@
 #include "device/dataset.h"
 
 #include "base/process.h"
+#include "device/modules.h"
+#include "device/python.h"
 #include "runtime/array_file.h"
 
-#include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, CHUNK = 1 << 22, MAX_THREADS = 8 };
+enum { PAGE = 4096, CHUNK = 1 << 20, MAX_THREADS = 16 };
 
 static size_t lay_out(Dataset *dataset, Arguments arguments) {
     size_t size = PAGE;
@@ -28,17 +30,31 @@ static size_t lay_out(Dataset *dataset, Arguments arguments) {
     return size;
 }
 
+size_t dataset_bytes(Arguments arguments) {
+    return lay_out(&(Dataset){0}, arguments);
+}
+
+/* Touching the pages of a file that has them already is slower than asking for all at once. */
+static void *map(int file, size_t size) {
+    struct flock whole = {F_WRLCK};
+    while (fcntl(file, F_SETLKW, &whole) != 0)
+        if (errno != EINTR)
+            return MAP_FAILED;
+    int flags = MAP_SHARED | (lseek(file, 0, SEEK_END) == (off_t)size ? MAP_POPULATE : 0);
+    return ftruncate(file, (off_t)size) == 0
+               ? mmap(NULL, size, PROT_READ | PROT_WRITE, flags, file, 0)
+               : MAP_FAILED;
+}
+
 bool dataset_map(Dataset *dataset, int file, Arguments arguments, Error *error) {
-    *dataset = (Dataset){0};
-    size_t size = lay_out(dataset, arguments);
+    *dataset = (Dataset){file};
+    size_t size = dataset_bytes(arguments);
     if (size / PAGE > (size_t)sysconf(_SC_PHYS_PAGES))
         return fail(
             error, ERROR_INPUT,
             "the buffers need %.1f GiB, more than this machine's memory; use a smaller size",
             (double)size / 0x1p30);
-    void *start = ftruncate(file, (off_t)size) == 0
-                      ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
-                      : MAP_FAILED;
+    void *start = map(file, size);
     if (start == MAP_FAILED)
         return fail(error, ERROR_INPUT,
                     "cannot hold the buffers (%zu bytes) in memory: %s; check ulimit, or use a "
@@ -50,8 +66,10 @@ bool dataset_map(Dataset *dataset, int file, Arguments arguments, Error *error) 
 }
 
 void dataset_unmap(Dataset *dataset) {
-    if (dataset->header)
-        munmap(dataset->header, dataset->size);
+    if (!dataset->header)
+        return;
+    fcntl(dataset->file, F_SETLK, &(struct flock){F_UNLCK});
+    munmap(dataset->header, dataset->size);
 }
 
 typedef struct {
@@ -81,7 +99,7 @@ static void fill_in_parallel(const gs_fill *fill, const Argument *argument, void
                          .type = argument->type,
                          .data = (char *)data + first * gs_size_of(argument->type),
                          .count = i + 1 < count ? total / count : total - first};
-        share->fill.seed += first * GS_RANDOM_STRIDE;
+        share->fill.seed += first * gs_parts_in(argument->type) * GS_RANDOM_STRIDE;
         if (i + 1 < count && pthread_create(&share->thread, NULL, fill_share, share) == 0)
             started++;
         else
@@ -114,24 +132,29 @@ static bool call_c(const Dataset *dataset, const Job *job, const Image *image, c
         bool wanted = argument->kind == GS_OUTPUT || (argument->kind == GS_INOUT && is_reference);
         values[i] = wanted ? dataset->want[i] : dataset->given[i];
         if (argument_is(argument, GS_BY_VALUE))
-            values[i] = argument_value(argument, &arena);
-        if (argument_is(argument, GS_BY_VALUE) && !element_types[argument->type].c_type)
-            values[i] = arena_copy(
-                &arena, &(float){(float)gs_value(argument->type, fill_rule(&argument->fill).low)},
-                sizeof(float));
+            values[i] = argument_c_value(argument, &arena);
     }
-    void *library = dlopen(job_cache_path(job, &arena, image->hash), RTLD_NOW);
     void (*function)(void **values) = NULL;
-    if (!library || !(*(void **)&function = dlsym(library, entry)))
-        return fail(error, ERROR_INPUT, "cannot load the compiled C function: %s", dlerror());
+    if (!(*(void **)&function = modules_c_function(job, image, entry, error)))
+        return false;
     function(values);
-    dlclose(library);
     return true;
+}
+
+/* Where only the total counts, a reference need write only that. */
+static void blank(const Argument *output, void *data) {
+    gs_fill fill = {GS_FILL_NUMBER, .low = argument_is_elastic(output)
+                                               ? 0
+                                               : GS_REFERENCE_POISON * 0x0101010101010101ULL};
+    Argument parts = {.type = gs_part_of(output->type),
+                      .count = {output->count.number * gs_parts_in(output->type)}};
+    fill_in_parallel(&fill, &parts, data);
 }
 
 bool dataset_compute(Dataset *dataset, const Job *job, const Problem *problem, Error *error) {
     Arguments arguments = problem->arguments;
-    const gs_fill poison = {GS_FILL_NUMBER, .low = GS_REFERENCE_POISON * 0x0101010101010101ULL};
+    if (digest_equal(dataset->header->computed, problem->key))
+        return true;
     *dataset->header = (DatasetHeader){0};
     for (size_t i = 0; i < arguments.count; i++)
         if (dataset->given[i] && !apply_fill(job, &arguments.items[i].fill, &arguments.items[i],
@@ -142,7 +165,7 @@ bool dataset_compute(Dataset *dataset, const Job *job, const Problem *problem, E
     for (size_t i = 0; i < arguments.count; i++) {
         const Argument *argument = &arguments.items[i];
         if (argument->kind == GS_OUTPUT)
-            fill_in_parallel(&poison, argument, dataset->want[i]);
+            blank(argument, dataset->want[i]);
         if (dataset->want[i] && dataset->given[i])
             memcpy(dataset->want[i], dataset->given[i], argument_bytes(argument));
         if (problem->expected.count && dataset->want[i] &&
@@ -153,6 +176,9 @@ bool dataset_compute(Dataset *dataset, const Job *job, const Problem *problem, E
     if (problem->call &&
         !call_c(dataset, job, problem->call, "gs_reference", arguments, true, error))
         return false;
+    if (problem->python && !python_call(dataset, job, problem, error))
+        return false;
+    dataset->header->computed = problem->key;
     dataset->header->reference_ms = problem->call ? 1e3 * (process_clock() - start) : 0;
     return true;
 }

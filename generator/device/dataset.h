@@ -1,24 +1,29 @@
 /* A problem's inputs and right outputs on the CPU. They live in a memory file that the coordinator
- * holds open, so that a worker which replaces a crashed one need not compute them again. */
+ * holds open, so that a worker which replaces a crashed one need not compute them again, and so
+ * that another process can compute them ahead of need. */
 #pragma once
 
 #include "device/protocol.h"
 
 typedef struct {
-    Digest complete; /* the problem's key, once everything is in place */
+    Digest computed; /* the problem's key, once dataset_compute has done its part */
+    Digest complete; /* likewise, once everything is in place */
     double reference_ms;
 } DatasetHeader;
 
 typedef struct {
+    int file;
     DatasetHeader *header;
     size_t size;
     void *given[GS_MAX_ARGUMENTS]; /* of inputs, inouts and constants */
     void *want[GS_MAX_ARGUMENTS];  /* of outputs and inouts */
 } Dataset;
 
+size_t dataset_bytes(Arguments arguments);
+/* It waits while another process has the file mapped. */
 bool dataset_map(Dataset *dataset, int file, Arguments arguments, Error *error);
 void dataset_unmap(Dataset *dataset);
-/* Fills the inputs, and the outputs too unless the problem's reference is a kernel. */
+/* Fills the inputs, and the outputs too unless the problem's reference runs on the device. */
 bool dataset_compute(Dataset *dataset, const Job *job, const Problem *problem, Error *error);
 /* Fails if the reference has left an output as it found it. */
 bool dataset_check_written(const Dataset *dataset, Arguments arguments, Error *error);

@@ -1,6 +1,7 @@
 #include "device/device.h"
 
 #include "base/file.h"
+#include "device/dataset.h"
 
 #include <signal.h>
 #include <string.h>
@@ -10,26 +11,36 @@
 static bool spawn(Device *device, Error *error) {
     device->loaded = (Digest){0};
     device->pending = 0;
-    *device->running = RUNNING_UNKNOWN;
+    *device->pulse = (gs_pulse){RUNNING_UNKNOWN};
     device->state = worker_start(&device->worker, device_service, device, error) ? DEVICE_STARTING
                                                                                  : DEVICE_LOST;
     return device->state == DEVICE_STARTING;
 }
 
 bool device_start(Device *device, Error *error) {
-    device->running =
-        mmap(NULL, sizeof(int64_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    bool made = device->running != MAP_FAILED;
+    device->pulse =
+        mmap(NULL, PULSE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    bool made = device->pulse != MAP_FAILED;
     for (size_t i = 0; i < DATASET_COUNT; i++)
         made &= (device->datasets[i] = process_memory_file()) >= 0;
     return (made || file_cannot("make", "a file in memory", error)) && spawn(device, error);
 }
 
+void device_dismiss(const Device *device) {
+    if (device->worker.pid)
+        kill(device->worker.pid, SIGKILL);
+}
+
+/* The datasets are freed while the driver is still busy with the worker's context. */
 void device_stop(Device *device) {
+    device_dismiss(device);
+    for (size_t i = 0; i < DATASET_COUNT; i++) {
+        worker_stop(&device->cooks[i]);
+        if (ftruncate(device->datasets[i], 0) == 0)
+            close(device->datasets[i]);
+    }
     worker_stop(&device->worker);
-    for (size_t i = 0; i < DATASET_COUNT; i++)
-        close(device->datasets[i]);
-    munmap((void *)device->running, sizeof(int64_t));
+    munmap((void *)device->pulse, PULSE_BYTES);
     arena_free(&device->arena);
 }
 
@@ -67,15 +78,37 @@ bool device_ready(Device *device, const Problem *problem) {
     return device->state == DEVICE_READY && digest_equal(problem->key, device->loaded);
 }
 
-void device_order(Device *device, const Order *order) {
-    send(device, (Request){.order = order});
+void device_order(Device *device, Flight flight) {
+    send(device, (Request){.flight = flight});
     device->pending++;
 }
 
-static Outcome lose(Device *device) {
+typedef struct {
+    const Device *device;
+    const Problem *problem;
+} Recipe;
+
+static void cook(int channel, const void *context) {
+    const Recipe *recipe = context;
+    const Problem *problem = recipe->problem;
+    Dataset dataset;
+    Error unheard;
+    (void)channel;
+    if (dataset_map(&dataset, recipe->device->datasets[problem->dataset], problem->arguments,
+                    &unheard) &&
+        dataset_compute(&dataset, recipe->device->job, problem, &unheard))
+        dataset_unmap(&dataset);
+}
+
+void device_cook(Device *device, const Problem *problem) {
+    worker_stop(&device->cooks[problem->dataset]);
+    worker_start(&device->cooks[problem->dataset], cook, &(Recipe){device, problem}, &(Error){0});
+}
+
+static News lose(Device *device) {
     worker_stop(&device->worker);
     device->state = DEVICE_LOST;
-    return OUTCOME_ERROR;
+    return NEWS_ERROR;
 }
 
 /* A kernel on the host device can raise these. Any other end comes from outside. */
@@ -107,9 +140,9 @@ static bool blame_reference(const Device *device, int signal, const char *cause,
         return fail(error, ERROR_CHECK,
                     "the reference or `init` crashed (%s); check its parameters against `args`",
                     cause);
-    if (*device->running == RUNNING_C)
+    if (device->pulse->ticket == RUNNING_C)
         return fail(error, ERROR_CHECK,
-                    "the C reference or `init` had not finished after %g s; if that is expected, "
+                    "the reference or `init` had not finished after %g s; if that is expected, "
                     "raise --reference-timeout",
                     device->limits.reference);
     return fail(error, ERROR_CHECK,
@@ -117,7 +150,7 @@ static bool blame_reference(const Device *device, int signal, const char *cause,
                 device->limits.launch);
 }
 
-static Outcome on_death(Device *device, Error *error) {
+static News on_death(Device *device, Error *error) {
     int signal = worker_stop(&device->worker) - ERROR_SIGNAL;
     const char *cause = signal > 0 ? strsignal(signal) : "it exited";
     if (device->state == DEVICE_STARTING ||
@@ -129,41 +162,43 @@ static Outcome on_death(Device *device, Error *error) {
     }
     if (device->state == DEVICE_LOADING) {
         blame_reference(device, signal, cause, error);
-        return OUTCOME_ERROR;
+        return NEWS_ERROR;
     }
-    device->verdict = (Reply){
-        .ticket = *device->running, .result = verdict_on_death(device, signal), .fatal = true};
-    return spawn(device, error) ? OUTCOME_NONE : OUTCOME_ERROR;
+    device->verdict = (Reply){.fatal = true};
+    *LIST_ADD(&device->arena, &device->verdict.outcomes) =
+        (Outcome){device->pulse->tainted ? RUNNING_UNKNOWN : device->pulse->ticket,
+                  verdict_on_death(device, signal)};
+    return spawn(device, error) ? NEWS_NONE : NEWS_ERROR;
 }
 
-static Outcome on_greeting(Device *device, Reply *reply) {
+static News on_greeting(Device *device, Reply *reply) {
     if (!device->hardware.driver) {
         device->hardware = *reply->hardware;
         schema_own(&as_hardware, &device->hardware, &device->arena);
     }
     *reply = device->verdict;
     device->verdict = (Reply){0};
-    return reply->fatal ? OUTCOME_REPLY : OUTCOME_NONE;
+    return reply->fatal ? NEWS_REPLY : NEWS_NONE;
 }
 
-static Outcome on_result(Device *device, const Reply *reply, Error *error) {
+static News on_result(Device *device, const Reply *reply, Error *error) {
     device->pending--;
     if (!reply->fatal)
-        return OUTCOME_REPLY;
+        return NEWS_REPLY;
     worker_stop(&device->worker);
     device->verdict = *reply;
     schema_own(&as_reply, &device->verdict, &device->arena);
-    return spawn(device, error) ? OUTCOME_NONE : OUTCOME_ERROR;
+    return spawn(device, error) ? NEWS_NONE : NEWS_ERROR;
 }
 
-Outcome device_collect(Device *device, Reply *reply, Arena *arena, Error *error) {
+News device_collect(Device *device, Reply *reply, Arena *arena, Error *error) {
     DeviceState state = device->state;
     device->worker.ready = false;
     if (!channel_receive(device->worker.channel, &as_reply, reply, arena))
         return on_death(device, error);
     if (reply->complaint) {
         error_set(error, (int)reply->complaint->kind, "%s", reply->complaint->message);
-        return error->kind == ERROR_MISSING ? lose(device) : OUTCOME_ERROR;
+        return error->kind == ERROR_MISSING ? lose(device) : NEWS_ERROR;
     }
     device->state = DEVICE_READY;
     if (state == DEVICE_STARTING)
@@ -173,5 +208,5 @@ Outcome device_collect(Device *device, Reply *reply, Arena *arena, Error *error)
         now - device->since;
     device->since = now;
     device->reference_ms = reply->reference_ms > 0 ? reply->reference_ms : device->reference_ms;
-    return state == DEVICE_LOADING ? OUTCOME_NONE : on_result(device, reply, error);
+    return state == DEVICE_LOADING ? NEWS_NONE : on_result(device, reply, error);
 }

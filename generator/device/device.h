@@ -3,6 +3,8 @@
 
 #include "device/protocol.h"
 
+#include "device/kernels/findings.h"
+
 typedef enum { DEVICE_STARTING, DEVICE_READY, DEVICE_LOADING, DEVICE_LOST } DeviceState;
 
 /* In seconds. */
@@ -13,6 +15,7 @@ typedef struct {
 
 /* In place of a ticket. */
 enum { RUNNING_UNKNOWN = 0, RUNNING_C = -1 };
+enum { PULSE_BYTES = 4096 };
 
 typedef struct {
     const Job *job;
@@ -25,10 +28,11 @@ typedef struct {
     double load_seconds;
 
     DeviceState state;
-    size_t pending; /* orders that have no reply yet */
+    size_t pending; /* flights that have no reply yet */
     Worker worker;
     int datasets[DATASET_COUNT];
-    volatile int64_t *running; /* shared with the worker: the ticket to blame if it dies now */
+    volatile gs_pulse *pulse;
+    Worker cooks[DATASET_COUNT]; /* that compute datasets ahead of need */
     Digest loaded;
     Reply verdict; /* on a variant that ended the worker, until a new one proves the GPU sound */
     double since;
@@ -36,22 +40,26 @@ typedef struct {
 } Device;
 
 typedef enum {
-    OUTCOME_NONE,
-    OUTCOME_REPLY, /* if that is `fatal`, the other pending orders are void */
-    OUTCOME_ERROR, /* the device is lost if its state says so; otherwise the job is at fault */
-} Outcome;
+    NEWS_NONE,
+    NEWS_REPLY,
+    NEWS_ERROR, /* the device is lost if its state says so; otherwise the job is at fault */
+} News;
 
 /* The caller has set the first four fields, and zeroed the rest. Stop it even if this fails. */
 bool device_start(Device *device, Error *error);
+/* Ends the worker without waiting for it. */
+void device_dismiss(const Device *device);
 void device_stop(Device *device);
 /* Blocks until a started device has described itself. */
 bool device_greet(Device *device, Error *error);
 bool device_probe(const char *kind, int ordinal, Hardware *hardware, Arena *arena, Error *error);
-/* Whether it can take an order. If it is idle but lacks the problem, it starts loading. */
+/* Whether it can take a flight. If it is idle but lacks the problem, it starts loading. */
 bool device_ready(Device *device, const Problem *problem);
-void device_order(Device *device, const Order *order);
+void device_order(Device *device, Flight flight);
+/* Starts on the problem's dataset in another process. A failure shows only when it is loaded. */
+void device_cook(Device *device, const Problem *problem);
 /* Call when worker_poll finds the worker ready. */
-Outcome device_collect(Device *device, Reply *reply, Arena *arena, Error *error);
+News device_collect(Device *device, Reply *reply, Arena *arena, Error *error);
 
 /* A WorkerMain whose context is the Device. */
 void device_service(int channel, const void *context);

@@ -1,7 +1,5 @@
 #include "device/launcher.h"
 
-#include "device/check.h"
-
 enum { SCRATCH_POISON = 0xCD };
 
 static int device_limit(const Launcher *launcher, int attribute) {
@@ -48,15 +46,16 @@ static bool within_limits(const Launcher *launcher, size_t step, Result *result,
 
 static void note_resources(const Launcher *launcher, Result *result) {
     const gs_driver *driver = &launcher->bench->driver;
-    const gs_shape *shape = &launcher->numbers.shapes[0];
+    size_t step = POSITION(plan_main_step(launcher->plan), launcher->plan->steps);
+    const gs_shape *shape = &launcher->numbers.shapes[step];
     int blocks = 0;
     plan_note_shape(launcher->plan, result);
-    result->registers = kernel_number(launcher, 0, GS_FUNCTION_REGISTERS);
-    result->local_bytes = kernel_number(launcher, 0, GS_FUNCTION_LOCAL_BYTES);
+    result->registers = kernel_number(launcher, step, GS_FUNCTION_REGISTERS);
+    result->local_bytes = kernel_number(launcher, step, GS_FUNCTION_LOCAL_BYTES);
     result->shared_bytes =
-        (double)(kernel_number(launcher, 0, GS_FUNCTION_STATIC_SHARED) + shape->shared);
+        (double)(kernel_number(launcher, step, GS_FUNCTION_STATIC_SHARED) + shape->shared);
     if (result->status == STATUS_OK && driver->occupancy &&
-        driver->occupancy(&blocks, launcher->kernels[0], (int)result->threads,
+        driver->occupancy(&blocks, launcher->kernels[step], (int)result->threads,
                           (size_t)shape->shared) == 0) {
         int warps = ((int)result->threads + 31) / 32;
         result->occupancy =
@@ -70,23 +69,11 @@ static bool match_parameters(const Launcher *launcher, size_t position, Error *e
     size_t offset = 0;
     for (size_t size = 0; launcher->bench->driver.function_parameter(launcher->kernels[position],
                                                                      count, &offset, &size) == 0;
-         count++) {
-        const Argument *argument =
-            count < step->arguments.count
-                ? &launcher->plan->arguments.items[step->arguments.items[count]]
-                : NULL;
-        size_t given = argument && argument_is(argument, GS_BY_VALUE) ? argument_bytes(argument)
-                                                                      : sizeof(gs_address);
-        if (argument && given != size)
-            return fail(error, ERROR_INPUT,
-                        "parameter %zu of %s takes %zu bytes, but the argument '%s' has %zu; make "
-                        "`args` match the kernel",
-                        count + 1, step_kernel(launcher->plan, step), size, argument->name, given);
-    }
-    return count == step->arguments.count ||
-           fail(error, ERROR_INPUT,
-                "%s takes %zu parameters, but is given %zu arguments; make `args` match the kernel",
-                step_kernel(launcher->plan, step), count, step->arguments.count);
+         count++)
+        if (count < step->arguments.count &&
+            !step_fits_parameter(launcher->plan, step, count, size, error))
+            return false;
+    return step_fits_count(launcher->plan, step, count, error);
 }
 
 static bool set_constants(const Launcher *launcher, void *module, const Image *image,
@@ -114,9 +101,9 @@ static bool set_constants(const Launcher *launcher, void *module, const Image *i
 }
 
 static bool load_kernels(Launcher *launcher, Images images, Error *error) {
-    const Bench *bench = launcher->bench;
+    Bench *bench = launcher->bench;
     for (size_t i = 0; i < images.count; i++)
-        if (!bench_load_module(bench, &images.items[i], &launcher->modules[i], error) ||
+        if (!modules_borrow(&bench->modules, &images.items[i], &launcher->modules[i], error) ||
             !set_constants(launcher, launcher->modules[i], &images.items[i],
                            launcher->plan->units.items[i].kernels.count, error))
             return false;
@@ -131,89 +118,132 @@ static bool load_kernels(Launcher *launcher, Images images, Error *error) {
     return true;
 }
 
-static int allocate_scratch(Launcher *launcher) {
-    Bench *bench = launcher->bench;
-    for (size_t i = 0; i < launcher->plan->arguments.count; i++) {
-        Guarded *scratch = &launcher->scratch[i];
-        if (launcher->plan->arguments.items[i].kind != GS_SCRATCH)
-            continue;
-        GS_TRY(guarded_allocate(bench, scratch, &launcher->plan->arguments.items[i], i));
-        check_watch_guards(bench, i, scratch);
-    }
-    return check_remember(bench, launcher->first_region);
-}
-
 /* The same description that an artefact has built in. */
 static void describe(Launcher *launcher, Arena *arena) {
     const Plan *plan = launcher->plan;
+    Bench *bench = launcher->bench;
     gs_argument *arguments = arena_new(arena, plan->arguments.count, sizeof *arguments);
     gs_step *steps = arena_new(arena, plan->steps.count, sizeof *steps);
+    int numbers = 0;
     EACH(argument, plan->arguments) {
         size_t i = POSITION(argument, plan->arguments);
-        bool is_scratch = argument->kind == GS_SCRATCH;
-        arguments[i] = (gs_argument){argument->kind, argument->type, (unsigned)argument->align,
-                                     is_scratch && argument->fill.kind};
+        arguments[i] = (gs_argument){argument->kind,
+                                     argument->type,
+                                     (unsigned)argument->align,
+                                     argument->kind == GS_SCRATCH && argument->fill.kind,
+                                     plan_prepares(plan, i),
+                                     numbers};
+        EACH(number, argument->numbers)
+            launcher->numbers.numbers[numbers++] = number->number;
         launcher->numbers.counts[i] = argument->count.number;
         launcher->numbers.bits[i] = argument->fill.low.number;
         launcher->given[i] = argument_is(argument, GS_BY_VALUE) ? argument_value(argument, arena)
-                             : is_scratch                       ? &launcher->scratch[i].data
-                                          : &launcher->bench->slots[i].live.data;
+                                                                : &bench->slots[i].data;
     }
     for (size_t i = 0; i < plan->steps.count; i++) {
         launcher->numbers.shapes[i] = step_shape(&plan->steps.items[i]);
+        steps[i].prepares = plan->steps.items[i].prepares;
         EACH(position, plan->steps.items[i].arguments)
             steps[i].arguments[steps[i].argument_count++] = (unsigned char)*position;
     }
     launcher->recipe =
         (gs_recipe){arguments, (int)plan->arguments.count, steps, (int)plan->steps.count};
-    launcher->call = (gs_call){&launcher->bench->driver, &launcher->recipe, &launcher->numbers,
-                               launcher->kernels, launcher->given};
+    launcher->call = (gs_call){&bench->driver,    &launcher->recipe, &launcher->numbers,
+                               launcher->kernels, &bench->textures,  launcher->given};
+}
+
+bool launcher_reserve(Bench *bench, const Plan *plan, Result *result, Arena *arena, Error *error) {
+    int status = 0;
+    EACH(argument, plan->arguments)
+        if (argument_is_elastic(argument) && !status)
+            status = bench_reserve(bench, POSITION(argument, plan->arguments), argument);
+    result->transient = status == GS_CU_OUT_OF_MEMORY; /* another process may hold the rest */
+    if (result->transient)
+        result_set_failure(result, arena, STATUS_LAUNCH_ERROR,
+                           "its scratch does not fit in the device's memory");
+    return result->transient || bench_succeeded(bench, status, error);
+}
+
+/* A C function takes a buffer as its address, and the stream last. */
+static bool open_function(Launcher *launcher, const Image *image, Arena *arena, Error *error) {
+    Arguments own = plan_own_arguments(launcher->plan);
+    EACH(argument, own) {
+        const Slot *slot = &launcher->bench->slots[POSITION(argument, own)];
+        launcher->given[POSITION(argument, own)] =
+            argument_is(argument, GS_BY_VALUE)
+                ? argument_c_value(argument, arena)
+                : (void *)(uintptr_t)(slot->block ? slot->data : slot->fresh);
+    }
+    *(void **)&launcher->function =
+        modules_c_function(launcher->bench->job, image, "gs_reference", error);
+    return launcher->function != NULL;
 }
 
 bool launcher_open(Launcher *launcher, Bench *bench, const Runnable *runnable, Result *result,
                    Arena *arena, Error *error) {
-    *launcher = (Launcher){bench, &runnable->plan, .first_region = bench->watched.count};
+    launcher->bench = bench;
+    launcher->plan = &runnable->plan;
     describe(launcher, arena);
+    if (runnable->call)
+        return open_function(launcher, runnable->call, arena, error);
     if (!load_kernels(launcher, runnable->images, error))
         return false;
     for (size_t i = 0; i < launcher->plan->steps.count && result->status == STATUS_OK; i++)
         within_limits(launcher, i, result, arena);
     note_resources(launcher, result);
-    if (result->status != STATUS_OK)
-        return true;
-    int status = allocate_scratch(launcher);
-    result->transient = status == GS_CU_OUT_OF_MEMORY; /* another process may hold the rest */
-    if (result->transient)
-        result_set_failure(result, arena, STATUS_LAUNCH_ERROR,
-                           "its scratch does not fit in the device's memory");
-    return result->transient ||
-           bench_succeeded(bench, status ? status : gs_bind(&launcher->call), error);
-}
-
-void launcher_close(Launcher *launcher) {
-    Bench *bench = launcher->bench;
-    bench->watched.count = launcher->first_region;
-    for (size_t i = 0; i < GS_MAX_ARGUMENTS; i++)
-        guarded_release(bench, &launcher->scratch[i]);
-    for (size_t i = 0; i < GS_MAX_STEPS && launcher->modules[i]; i++)
-        bench->driver.module_unload(launcher->modules[i]);
+    int status = result->status == STATUS_OK ? gs_bind(&launcher->call) : 0;
+    if (status)
+        result_set_failure(
+            result, arena, STATUS_LAUNCH_ERROR, "a tensor map or a texture cannot be made: %s",
+            status > 0 ? gs_driver_error(&bench->driver, status) : "its buffer is misaligned");
+    return true;
 }
 
 /* A caller's workspace may hold anything, so a variant never finds what its last launch left. */
-int launcher_reset(const Launcher *launcher) {
-    const Bench *bench = launcher->bench;
-    for (size_t i = 0; i < launcher->plan->arguments.count; i++) {
-        const Argument *argument = &launcher->plan->arguments.items[i];
-        if (argument->kind == GS_INOUT && argument_bytes(argument))
-            GS_TRY(bench->driver.copy(bench->slots[i].live.data, bench->slots[i].fresh,
-                                      argument_bytes(argument), NULL));
-        if (argument->kind == GS_SCRATCH && argument_bytes(argument))
-            GS_TRY(bench->driver.set8(launcher->scratch[i].data, SCRATCH_POISON,
-                                      argument_bytes(argument), NULL));
+static int spoil_scratch(const Launcher *launcher, bool prepared) {
+    EACH(argument, launcher->plan->arguments) {
+        size_t i = POSITION(argument, launcher->plan->arguments);
+        if (argument->kind == GS_SCRATCH && launcher->recipe.arguments[i].prepared == prepared &&
+            argument_bytes(argument))
+            GS_TRY(launcher->bench->driver.set8(launcher->bench->slots[i].data, SCRATCH_POISON,
+                                                argument_bytes(argument), NULL));
     }
     return 0;
 }
 
-int launcher_run(Launcher *launcher) {
-    return launcher->refusal = gs_enqueue_call(&launcher->call, NULL);
+static int restore_inouts(const Launcher *launcher) {
+    EACH(argument, launcher->plan->arguments) {
+        const Slot *slot = &launcher->bench->slots[POSITION(argument, launcher->plan->arguments)];
+        if (argument->kind == GS_INOUT && argument_bytes(argument))
+            GS_TRY(launcher->bench->driver.copy(slot->data, slot->fresh, argument_bytes(argument),
+                                                NULL));
+    }
+    return 0;
+}
+
+int launcher_begin(Launcher *launcher) {
+    const Plan *plan = launcher->plan;
+    EACH(argument, plan->arguments)
+        GS_TRY(argument_is_elastic(argument)
+                   ? bench_guard(launcher->bench, POSITION(argument, plan->arguments),
+                                 argument_bytes(argument))
+                   : 0);
+    if (launcher->function || !plan->steps.items->prepares)
+        return 0;
+    GS_TRY(restore_inouts(launcher));
+    GS_TRY(spoil_scratch(launcher, true));
+    return launcher->refusal = gs_enqueue_call(&launcher->call, NULL, GS_PREPARE);
+}
+
+int launcher_reset(const Launcher *launcher) {
+    GS_TRY(restore_inouts(launcher));
+    return spoil_scratch(launcher, false);
+}
+
+int launcher_run(Launcher *launcher, void *stream) {
+    if (!launcher->function)
+        return launcher->refusal = gs_enqueue_call(&launcher->call, stream, GS_RUN);
+    launcher->given[plan_own_arguments(launcher->plan).count] = stream;
+    launcher->function(launcher->given);
+    return 0;
 }

@@ -2,48 +2,177 @@
 
 #include "base/deadline.h"
 #include "device/check.h"
+#include "device/energy.h"
 #include "device/launcher.h"
-#include "device/sampling.h"
 #include "runtime/samples.h"
 
 #include <math.h>
+#include <string.h>
 
 #define TRUSTED_DOUBT 0.01 /* the first launch is a sample if the CPU added at most this share */
-#define ENERGY_WINDOW_S 0.5
-#define NVML_SHARE 0.02 /* of the time, at most, goes to asking NVML */
+#define NVML_SHARE 0.02    /* of the time, at most, goes to asking NVML */
+
+/* One variant. */
+typedef struct {
+    Launcher launcher;
+    Check check;
+    const Order *order;
+    gs_work work;
+    gs_graph graph;
+    bool poisons;    /* before the next launch */
+    bool is_due;     /* a turn in this round */
+    bool is_queued;  /* and not yet judged */
+    size_t turns;    /* that were judged */
+    size_t asked;    /* samples in the coming turn */
+    double first_ms; /* of the first launch, which has no gate */
+    double doubt_ms; /* the most that the CPU added to that */
+    double samples[GS_MAX_SAMPLES];
+    size_t count;
+    Result result;
+} Run;
 
 typedef struct {
     Bench *bench;
-    Launcher launcher;
-    bool poisons; /* before each launch */
-    double samples[GS_MAX_SAMPLES];
-    size_t count;
-    const char *warning;
-    Result result;
+    LIST(Run) runs;
+    bool compares;
+    bool is_spoilt; /* by an overrun or a crash */
     Arena *arena;
-} Measurement;
+} Sortie;
 
-static int prepare(void *context) {
-    const Measurement *run = context;
+static int reset(void *context) {
+    Run *run = context;
     GS_TRY(launcher_reset(&run->launcher));
-    return run->poisons ? check_poison(run->bench) : 0;
+    return run->poisons ? check_poison(&run->check) : 0;
 }
 
-static int launch(void *context) {
-    return launcher_run(&((Measurement *)context)->launcher);
+static int launch(void *context, void *stream) {
+    return launcher_run(&((Run *)context)->launcher, stream);
 }
 
-static void allow(const Measurement *run, size_t launches) {
-    deadline_set(run->bench->owner->limits.launch * (double)launches);
+/* Poison disturbs a warm cache, so only with a cold one can the checked launch be a sample too. */
+static size_t launches_in_turn(const Run *run) {
+    return run->asked + (!run->asked || !run->check.bench->job->flush);
 }
 
-static int take_samples(Measurement *run, Sampling rule) {
-    for (size_t more;
-         (more = LESSER(sampling_more(rule, run->samples, run->count), GS_TIMER_BATCH));
-         run->count += more) {
-        allow(run, more);
-        GS_TRY(gs_timer_sample(&run->bench->timer, &(gs_work){prepare, launch, run},
-                               &run->samples[run->count], more));
+/* Outputs are poisoned before the last launch, so that it cannot pass on what an earlier one left.
+ */
+static int enqueue_launches(Run *run) {
+    gs_work repeated = gs_graph_work(&run->graph);
+    size_t launches = launches_in_turn(run);
+    GS_TRY(launcher_begin(&run->launcher));
+    for (size_t i = 0; i < launches; i++) {
+        run->poisons = i + 1 == launches;
+        GS_TRY(gs_timer_enqueue(&run->check.bench->timer,
+                                run->graph.launches && !run->poisons ? &repeated : &run->work,
+                                &run->check.berth->spans[i]));
+    }
+    run->poisons = false;
+    return 0;
+}
+
+static int enqueue_turn(Run *run, int64_t next_ticket) {
+    Bench *bench = run->check.bench;
+    double start = gs_clock_ms();
+    if (run->asked && bench->job->graph && !run->graph.launches)
+        GS_TRY(gs_graph_open(&run->graph, &bench->timer, &run->work, run->first_ms));
+    GS_TRY(run->asked ? gs_timer_hold(&bench->timer) : 0);
+    int status = enqueue_launches(run);
+    gs_timer_release(&bench->timer);
+    run->doubt_ms = bench->driver.is_host ? 0.1 : gs_clock_ms() - start;
+    GS_TRY(status);
+    run->is_queued = true;
+    return check_enqueue(&run->check, next_ticket);
+}
+
+/* Every variant has at least two turns, since a fault may show only in later launches. */
+static void plan_turn(const Sortie *sortie, Run *run) {
+    Sampling rule = run->order->sampling;
+    size_t more = rule.check_only ? 0
+                  : run->count    ? sampling_more(rule, run->samples, run->count)
+                                  : sampling_first(rule, run->first_ms);
+    run->asked = LESSER(more, MOST_IN_ROUND);
+    run->is_due = run->result.status == STATUS_OK && sortie->compares && (more || run->turns == 1);
+    if (run->is_due && !rule.check_only && !more)
+        run->asked = 1;
+}
+
+static int judge_turn(Sortie *sortie, Run *run) {
+    const gs_timer *timer = &sortie->bench->timer;
+    const gs_span *spans = run->check.berth->spans;
+    for (size_t i = 0; i < run->asked; i++) {
+        GS_TRY(gs_timer_read(timer, &spans[i], &run->samples[run->count]));
+        run->samples[run->count++] /= GREATER(run->graph.launches, 1);
+    }
+    if (run->turns++ == 0) {
+        GS_TRY(gs_timer_read(timer, spans, &run->first_ms));
+        if (run->doubt_ms <= TRUSTED_DOUBT * run->first_ms)
+            run->samples[run->count++] = run->first_ms;
+    }
+    GS_TRY(check_judge(&run->check, &run->result, sortie->arena));
+    sortie->is_spoilt = run->result.status == STATUS_OVERRUN;
+    plan_turn(sortie, run);
+    return 0;
+}
+
+/* Whatever ran after an overrun ran on spoilt data, and is not judged. */
+static int land(Sortie *sortie) {
+    GS_TRY(sortie->bench->driver.stream_wait(NULL));
+    deadline_set(0);
+    EACH(run, sortie->runs) {
+        GS_TRY(run->is_queued && !sortie->is_spoilt ? judge_turn(sortie, run) : 0);
+        run->is_queued = false;
+    }
+    return 0;
+}
+
+static Run *next_due(const Sortie *sortie, Run *from) {
+    while (from < sortie->runs.items + sortie->runs.count && !from->is_due)
+        from++;
+    return from < sortie->runs.items + sortie->runs.count ? from : NULL;
+}
+
+/* The deadline starts again whenever the device moves on to another variant. */
+static void take_off(const Sortie *sortie, const Run *first) {
+    size_t most = 0;
+    EACH(run, sortie->runs)
+        most = GREATER(most, run->is_due ? launches_in_turn(run) : 0);
+    sortie->bench->owner->pulse->ticket = first->order->ticket;
+    deadline_set(sortie->bench->owner->limits.launch * (double)most);
+}
+
+/* A launch that the driver refuses leaves the context usable. A fault in a kernel does not. */
+static int fly_round(Sortie *sortie) {
+    bool is_idle = true;
+    for (Run *run = next_due(sortie, sortie->runs.items), *next; run && !sortie->is_spoilt;
+         run = next) {
+        next = next_due(sortie, run + 1);
+        if (is_idle)
+            take_off(sortie, run);
+        int status = enqueue_turn(run, (next ? next : run)->order->ticket);
+        GS_TRY(status == run->launcher.refusal ? 0 : status);
+        is_idle = status || !next || check_needs_outputs(&run->check);
+        GS_TRY(is_idle ? land(sortie) : 0);
+        if (status && !sortie->is_spoilt) {
+            result_set_failure(&run->result, sortie->arena, STATUS_LAUNCH_ERROR, "%s",
+                               gs_driver_error(&sortie->bench->driver, status));
+            run->result.transient = status == GS_CU_OUT_OF_MEMORY;
+            run->is_due = false;
+        }
+    }
+    return 0;
+}
+
+static int fly(Sortie *sortie) {
+    while (!sortie->is_spoilt && next_due(sortie, sortie->runs.items))
+        GS_TRY(fly_round(sortie));
+    EACH(run, sortie->runs) {
+        Result *result = &run->result;
+        if (result->status != STATUS_OK || run->is_due || run->order->sampling.check_only)
+            continue;
+        result->time_ms =
+            fmin(result->samples ? result->time_ms : INFINITY, gs_median(run->samples, run->count));
+        result->spread_ms = gs_spread(run->samples, run->count);
+        result->samples = (double)run->count;
     }
     return 0;
 }
@@ -58,110 +187,119 @@ static const char *disturbance(Bench *bench) {
     return found;
 }
 
-static int time_variant(Measurement *run, Sampling rule) {
-    GS_TRY(take_samples(run, rule));
-    double median = gs_median(run->samples, run->count);
-    if ((run->warning = disturbance(run->bench))) {
-        run->count = 0;
-        GS_TRY(take_samples(run, rule));
-        median = fmin(median, gs_median(run->samples, run->count));
+static int measure_energy(Sortie *sortie, Run *run) {
+    sortie->bench->owner->pulse->ticket = run->order->ticket;
+    run->is_due = true; /* its check */
+    GS_TRY(launcher_begin(&run->launcher));
+    GS_TRY(energy_measure(sortie->bench, &run->work, run->result.time_ms, &run->result.energy_mj));
+    return fly_round(sortie);
+}
+
+static int fly_all(Sortie *sortie, const char **warning) {
+    GS_TRY(fly(sortie));
+    if (!sortie->is_spoilt && sortie->compares && (*warning = disturbance(sortie->bench))) {
+        EACH(run, sortie->runs) {
+            run->count = 0;
+            plan_turn(sortie, run);
+        }
+        GS_TRY(fly(sortie));
     }
-    run->result.time_ms = median;
-    run->result.spread_ms = gs_spread(run->samples, run->count);
-    run->result.samples = (double)run->count;
+    EACH(run, sortie->runs)
+        if (sortie->bench->job->energy && run->result.time_ms > 0) {
+            run->is_due = sortie->is_spoilt;
+            GS_TRY(sortie->is_spoilt ? 0 : measure_energy(sortie, run));
+        }
     return 0;
 }
 
-/* Keeps the device busy from one step of the energy counter to another, a window later. */
-static int measure_energy(Measurement *run) {
-    const Bench *bench = run->bench;
-    size_t batch = (size_t)fmin(fmax(4 / run->result.time_ms, 1), 256);
-    unsigned long long first = 0;
-    unsigned long long last = 0;
-    double launches = 0;
-    double start = 0;
-    nvml_energy(&bench->nvml, &last);
-    deadline_set(bench->owner->limits.launch * 3 + 10 * ENERGY_WINDOW_S);
-    for (int steps = 0;; launches += (double)batch) {
-        for (size_t i = 0; i < batch; i++) {
-            GS_TRY(prepare(run));
-            GS_TRY(launch(run));
-        }
-        unsigned long long before = last;
-        nvml_energy(&bench->nvml, &last); /* while the batch runs, so that the device never idles */
-        GS_TRY(bench->driver.stream_wait(NULL));
-        if (last != before && ++steps <= 2) { /* the first step still covers the previous variant */
-            first = last;
-            launches = 0;
-            start = process_clock();
-        } else if (last != before && process_clock() - start >= ENERGY_WINDOW_S) {
-            run->result.energy_mj = (double)(last - first) / launches;
-            return 0;
-        }
+/* CUDA's errors from 700 to 720 are a kernel's doing. Others, such as a failure of ECC, are not. A
+ * stray write can make a later variant crash, so the first that made one takes the blame. */
+static void blame(Sortie *sortie, int status) {
+    const Bench *bench = sortie->bench;
+    Run *culprit = sortie->runs.items;
+    EACH(run, sortie->runs) {
+        culprit =
+            run->order->ticket == bench->owner->pulse->ticket && !sortie->is_spoilt ? run : culprit;
+        if (!sortie->is_spoilt &&
+            (sortie->is_spoilt = run->check.berth && run->check.berth->report.broken_inverted))
+            check_judge(&(culprit = run)->check, &run->result, sortie->arena);
     }
-}
-
-/* Outputs are poisoned first, so that no launch can pass on what an earlier one left. */
-static int checked_launch(Measurement *run, bool compare) {
-    double ms = 0;
-    double doubt_ms = 0;
-    run->poisons = compare;
-    allow(run, 1);
-    GS_TRY(gs_timer_first(&run->bench->timer, &(gs_work){prepare, launch, run}, &ms, &doubt_ms));
-    deadline_set(0);
-    run->poisons = false;
-    if (!run->count && doubt_ms <= TRUSTED_DOUBT * ms)
-        run->samples[run->count++] = ms;
-    return check_launch(run->bench, run->launcher.plan, compare, &run->result, run->arena);
-}
-
-/* The second check catches a fault that shows only in later launches. */
-static int check_and_time(Measurement *run, Sampling sampling) {
-    GS_TRY(checked_launch(run, true));
-    if (run->result.status == STATUS_OK && !sampling.check_only) {
-        GS_TRY(time_variant(run, sampling));
-        GS_TRY(run->bench->job->energy ? measure_energy(run) : 0);
-    }
-    return run->result.status == STATUS_OK ? checked_launch(run, true) : 0;
-}
-
-/* CUDA's errors from 700 to 720 are a kernel's doing. Others, such as a failure of ECC, are not. */
-static bool is_kernels_fault(int status) {
-    return status >= 700 && status <= 720;
-}
-
-/* A launch that the driver refuses leaves the context usable. A fault in a kernel does not. */
-static void conclude(Measurement *run, int status) {
-    const gs_driver *driver = &run->bench->driver;
-    bool refused = status && status == run->launcher.refusal && driver->stream_wait(NULL) == 0;
-    deadline_set(0);
-    if (!status)
+    EACH(run, sortie->runs)
+        run->is_due |= bench->job->energy && run->result.status == STATUS_OK;
+    culprit->is_due = false;
+    if (sortie->is_spoilt)
         return;
-    result_set_failure(&run->result, run->arena, refused ? STATUS_LAUNCH_ERROR : STATUS_CRASH, "%s",
-                       gs_driver_error(driver, status));
-    run->result.transient = refused ? status == GS_CU_OUT_OF_MEMORY : !is_kernels_fault(status);
+    result_set_failure(&culprit->result, sortie->arena, STATUS_CRASH, "%s",
+                       gs_driver_error(&bench->driver, status));
+    culprit->result.transient = status < 700 || status > 720;
 }
 
-bool measure_variant(Bench *bench, const Order *order, Reply *reply, Arena *arena, Error *error) {
-    double start = process_clock();
-    Measurement run = {bench, .arena = arena};
-    bool opened = launcher_open(&run.launcher, bench, &order->runnable, &run.result, arena, error);
-    if (opened && run.result.status == STATUS_OK)
-        conclude(&run, check_and_time(&run, order->sampling));
-    launcher_close(&run.launcher);
-    run.result.bench_ms = 1e3 * (process_clock() - start);
-    reply->result = run.result;
-    reply->warning = run.warning;
-    return opened;
+static bool board(Sortie *sortie, Flight flight, Error *error) {
+    static Run runs[FLIGHT_MOST];
+    Bench *bench = sortie->bench;
+    sortie->runs.items = memset(runs, 0, flight.count * sizeof *runs);
+    sortie->runs.count = flight.count;
+    for (size_t i = 0; i < flight.count; i++)
+        if (!launcher_reserve(bench, &flight.items[i].runnable.plan, &runs[i].result, sortie->arena,
+                              error))
+            return false;
+    EACH(run, sortie->runs) {
+        size_t i = POSITION(run, sortie->runs);
+        run->order = &flight.items[i];
+        run->work = (gs_work){reset, launch, run};
+        *bench->owner->pulse = (gs_pulse){run->order->ticket};
+        if (run->result.status == STATUS_OK &&
+            !launcher_open(&run->launcher, bench, &run->order->runnable, &run->result,
+                           sortie->arena, error))
+            return false;
+        if ((run->is_due = run->result.status == STATUS_OK))
+            check_open(&run->check, bench, &bench->berths[i], run->order->runnable.plan.arguments,
+                       sortie->compares);
+    }
+    return true;
+}
+
+/* Each is charged its own launches, and an even share of the rest. */
+static void report(const Sortie *sortie, double ms, Reply *reply) {
+    EACH(run, sortie->runs)
+        ms -= run->result.bench_ms = run->first_ms * (double)(run->count + 1);
+    EACH(run, sortie->runs) {
+        run->result.bench_ms += fmax(ms, 0) / (double)sortie->runs.count;
+        if (!run->is_due)
+            *LIST_ADD(sortie->arena, &reply->outcomes) = (Outcome){run->order->ticket, run->result};
+        gs_graph_close(&run->graph);
+    }
+}
+
+static bool measure(Sortie *sortie, Flight flight, Reply *reply, Error *error) {
+    Bench *bench = sortie->bench;
+    double start = gs_clock_ms();
+    if (!board(sortie, flight, error))
+        return false;
+    int status = fly_all(sortie, &reply->warning);
+    deadline_set(0);
+    if (status)
+        blame(sortie, status);
+    reply->fatal =
+        status || (sortie->is_spoilt && bench->driver.is_host); /* its heap may be hurt */
+    report(sortie, gs_clock_ms() - start, reply);
+    *bench->owner->pulse = (gs_pulse){0};
+    if (!reply->fatal)
+        modules_end_flight(&bench->modules);
+    return true;
+}
+
+bool measure_flight(Bench *bench, Flight flight, Reply *reply, Arena *arena, Error *error) {
+    reply->last_ticket = flight.items[flight.count - 1].ticket;
+    return measure(&(Sortie){bench, .compares = true, .arena = arena}, flight, reply, error);
 }
 
 bool measure_reference(Bench *bench, const Runnable *runnable, Result *result, Arena *arena,
                        Error *error) {
-    Measurement run = {bench, .arena = arena};
-    bool opened = launcher_open(&run.launcher, bench, runnable, &run.result, arena, error);
-    if (opened && run.result.status == STATUS_OK)
-        conclude(&run, checked_launch(&run, false));
-    launcher_close(&run.launcher);
-    *result = run.result;
-    return opened;
+    Order order = {.runnable = *runnable, .sampling = {.check_only = true}};
+    Reply reply = {0};
+    if (!measure(&(Sortie){bench, .arena = arena}, (Flight){&order, 1}, &reply, error))
+        return false;
+    *result = reply.outcomes.items->result;
+    return true;
 }

@@ -5,23 +5,11 @@
 #include "device/dataset.h"
 #include "device/measure.h"
 
-static void release(Bench *bench) {
-    for (Slot *slot = bench->slots; slot < bench->slots + GS_MAX_ARGUMENTS; slot++) {
-        guarded_release(bench, &slot->live);
-        if (slot->fresh)
-            bench->driver.release(slot->fresh);
-        if (slot->want)
-            bench->driver.release(slot->want);
-        *slot = (Slot){0};
-    }
-    bench->watched.count = 0;
-}
-
 static int allocate_slot(Bench *bench, size_t position) {
     const Argument *argument = &bench->problem.arguments.items[position];
     Slot *slot = &bench->slots[position];
     if (argument_is(argument, GS_IN_MEMORY) && argument->kind != GS_SCRATCH)
-        GS_TRY(guarded_allocate(bench, &slot->live, argument, position));
+        GS_TRY(bench_reserve(bench, position, argument));
     if (argument->kind == GS_INOUT || argument->kind == GS_CONSTANT)
         GS_TRY(bench->driver.allocate(&slot->fresh, argument_bytes(argument) + 1));
     return argument_is(argument, GS_CHECKED)
@@ -51,31 +39,23 @@ static bool allocate(Bench *bench, Error *error) {
 }
 
 static int upload(Bench *bench, const Dataset *dataset) {
-    static const char wild[] = "far outside its buffers, into the tuner's copy of";
-    bench->watched.count = 0;
     for (size_t i = 0; i < bench->problem.arguments.count; i++) {
         size_t bytes = argument_bytes(&bench->problem.arguments.items[i]);
         const Slot *slot = &bench->slots[i];
-        gs_address given = slot->fresh ? slot->fresh : slot->live.data;
-        if (slot->live.block)
-            check_watch_guards(bench, i, &slot->live);
-        if (dataset->given[i] && bytes) {
-            GS_TRY(bench->driver.upload(given, dataset->given[i], bytes, NULL));
-            check_watch(bench, i, given, bytes, slot->fresh ? wild : "to the input");
-        }
-        if (dataset->want[i] && bytes) {
+        if (dataset->given[i] && bytes)
+            GS_TRY(bench->driver.upload(slot->fresh ? slot->fresh : slot->data, dataset->given[i],
+                                        bytes, NULL));
+        if (dataset->want[i] && bytes)
             GS_TRY(bench->driver.upload(slot->want, dataset->want[i], bytes, NULL));
-            check_watch(bench, i, slot->want, bytes, wild);
-        }
     }
-    return check_remember(bench, 0);
+    return check_remember(bench);
 }
 
 /* Moves each output between the kernel's buffer and the dataset. */
 static int exchange_outputs(const Bench *bench, const Dataset *dataset, bool to_device) {
     for (size_t i = 0; i < bench->problem.arguments.count; i++) {
         size_t bytes = argument_bytes(&bench->problem.arguments.items[i]);
-        gs_address live = bench->slots[i].live.data;
+        gs_address live = bench->slots[i].data;
         if (dataset->want[i] && bytes)
             GS_TRY(to_device ? bench->driver.copy(live, bench->slots[i].want, bytes, NULL)
                              : bench->driver.download(dataset->want[i], live, bytes, NULL));
@@ -93,35 +73,49 @@ static bool run_reference(Bench *bench, const Dataset *dataset, Error *error) {
     if (result.status != STATUS_OK)
         return fail(error, ERROR_CHECK,
                     "the %s, which all variants are compared with, failed (%s): %s",
-                    bench->job->reference == REFERENCE_BASELINE ? "baseline" : "reference kernel",
+                    bench->job->reference == REFERENCE_BASELINE ? "baseline"
+                    : bench->problem.kernel->call               ? "reference"
+                                                                : "reference kernel",
                     status_name(result.status), result.message);
     return bench_succeeded(bench, exchange_outputs(bench, dataset, false), error);
 }
 
 static bool compute(Bench *bench, Dataset *dataset, Error *error) {
-    *bench->owner->running = RUNNING_C;
+    const Problem *problem = &bench->problem;
+    bench->owner->pulse->ticket = RUNNING_C;
     deadline_set(bench->owner->limits.reference);
-    bool computed = dataset_compute(dataset, bench->job, &bench->problem, error);
+    bool computed =
+        dataset_map(dataset, bench->owner->datasets[problem->dataset], problem->arguments, error) &&
+        dataset_compute(dataset, bench->job, problem, error);
     deadline_set(0);
-    *bench->owner->running = RUNNING_UNKNOWN;
-    return computed && (!bench->problem.kernel || run_reference(bench, dataset, error)) &&
-           dataset_check_written(dataset, bench->problem.arguments, error);
+    bench->owner->pulse->ticket = RUNNING_UNKNOWN;
+    if (!computed || digest_equal(dataset->header->complete, problem->key))
+        return computed;
+    return (!problem->kernel || run_reference(bench, dataset, error)) &&
+           dataset_check_written(dataset, problem->arguments, error);
+}
+
+static bool find_judges(Bench *bench, Error *error) {
+    const Image *image = bench->problem.judges.items;
+    EACH(argument, bench->problem.arguments) {
+        void **judge = (void **)&bench->slots[POSITION(argument, bench->problem.arguments)].judge;
+        if (argument->judge &&
+            !(*judge = modules_c_function(bench->job, image++, "gs_judge", error)))
+            return false;
+    }
+    return true;
 }
 
 bool problem_load(Bench *bench, const Problem *problem, double *reference_ms, Error *error) {
     SCOPED(dataset_unmap) Dataset dataset = {0};
     SCOPED(arena_free) Arena previous = bench->problem_arena;
-    release(bench);
+    bench_empty_slots(bench);
     bench->problem = *problem;
     bench->problem_arena = (Arena){0};
     schema_own(&as_problem, &bench->problem, &bench->problem_arena);
-    if (!allocate(bench, error) ||
-        !dataset_map(&dataset, bench->owner->datasets[problem->dataset], problem->arguments,
-                     error) ||
-        (!digest_equal(dataset.header->complete, problem->key) && !compute(bench, &dataset, error)))
+    if (!allocate(bench, error) || !find_judges(bench, error) || !compute(bench, &dataset, error))
         return false;
     dataset.header->complete = problem->key;
     *reference_ms = problem->dataset == DATASET_TUNED ? dataset.header->reference_ms : 0;
-    return bench_succeeded(bench, upload(bench, &dataset), error) &&
-           bench_succeeded(bench, gs_timer_warm_up(&bench->timer), error);
+    return bench_succeeded(bench, upload(bench, &dataset), error);
 }

@@ -3,32 +3,40 @@
 #include "base/memory.h"
 #include "runtime/samples.h"
 
+enum { LEAST_QUICK = 5, MOST_QUICK = 11, MOST_SLOW = 5 };
+
 /* Noise only ever adds time, so a variant's quickest sample is the fairest evidence against it. */
-static bool is_clear_loser(double rival_ms, const double *samples, size_t count) {
+static bool is_clear_loser(Sampling rule, const double *samples, size_t count) {
     double quickest = samples[0];
     for (size_t i = 1; i < count; i++)
         quickest = LESSER(quickest, samples[i]);
     double margin = count == 1 ? 0.15 : count == 2 ? 0.08 : 0.05;
-    return rival_ms > 0 && quickest > rival_ms * (1 + margin);
+    return (rule.rival_ms > 0 && quickest > rule.rival_ms * (1 + margin)) ||
+           (rule.cutoff_ms > 0 && quickest > rule.cutoff_ms * (count == 1 ? 1.02 : 1.005));
 }
 
 /* The finals separate what remains, so the median need only be good to about half a percent. */
 static bool is_precise(const double *samples, size_t count) {
     double median = gs_median(samples, count);
-    size_t least = median > 1 ? 2 : 5;
+    size_t least = median > 1 ? 2 : LEAST_QUICK;
     double spread = gs_spread(samples, count) / median;
     return count >= least && spread * spread <= 0.005 * 0.005 * (double)count;
 }
 
+size_t sampling_first(Sampling rule, double rough_ms) {
+    return rule.exactly                                         ? rule.exactly
+           : rough_ms > 1 || is_clear_loser(rule, &rough_ms, 1) ? 1
+                                                                : LEAST_QUICK;
+}
+
 size_t sampling_more(Sampling rule, const double *samples, size_t count) {
-    enum { MOST_QUICK = 11, MOST_SLOW = 5 };
+
     if (rule.exactly)
         return rule.exactly - LESSER(count, rule.exactly);
-    if (count == 0)
-        return rule.rival_ms > 1 ? 1 : 3;
+
     bool slow = samples[0] > 1;
-    if (is_clear_loser(rule.rival_ms, samples, count) || is_precise(samples, count) ||
+    if (is_clear_loser(rule, samples, count) || is_precise(samples, count) ||
         count >= (slow ? MOST_SLOW : MOST_QUICK))
         return 0;
-    return slow ? 1 : 4;
+    return slow ? 1 : LESSER(4, MOST_QUICK - count);
 }

@@ -1,7 +1,10 @@
 /* The inside of a device worker: the only process that touches the driver. */
+#include "base/deadline.h"
 #include "device/gpu.h"
 #include "device/measure.h"
 #include "device/problem.h"
+
+#include <stdlib.h>
 
 static bool send(int channel, bool done, Reply *reply, const Error *error) {
     Complaint complaint = {error->kind, error->message};
@@ -12,22 +15,36 @@ static bool send(int channel, bool done, Reply *reply, const Error *error) {
 
 static bool load(Bench *bench, const Problem *problem, Reply *reply, Error *error) {
     unsigned long long energy = 0;
-    return (bench->checksum || bench_open(bench, problem, error)) &&
+    return bench_open(bench, problem, error) &&
            (!bench->job->energy || nvml_energy(&bench->nvml, &energy) ||
             fail(error, ERROR_MISSING,
                  "this device has no energy counter (NVML); use the objective \"time\" here")) &&
            problem_load(bench, problem, &reply->reference_ms, error);
 }
 
-/* After an overrun the data must be loaded again. On the host device the heap may be hurt too. */
-static bool carry_out(Bench *bench, const Order *order, Reply *reply, Arena *arena, Error *error) {
-    *bench->owner->running = reply->ticket = order->ticket;
-    bool measured = measure_variant(bench, order, reply, arena, error);
-    bool overran = reply->result.status == STATUS_OVERRUN;
-    *bench->owner->running = RUNNING_UNKNOWN;
-    reply->fatal = reply->result.status == STATUS_CRASH || (overran && bench->driver.is_host);
-    return measured &&
-           (!overran || reply->fatal || problem_load(bench, &bench->problem, &(double){0}, error));
+/* After an overrun the data must be loaded again. */
+static bool carry_out(Bench *bench, Flight flight, Reply *reply, Arena *arena, Error *error) {
+    bool overran = false;
+    if (!measure_flight(bench, flight, reply, arena, error))
+        return false;
+    EACH(outcome, reply->outcomes)
+        overran |= outcome->result.status == STATUS_OVERRUN;
+    return !overran || reply->fatal || problem_load(bench, &bench->problem, &(double){0}, error);
+}
+
+/* A launch that waited for its kernel would wait for the gate too. One queue is all that is used,
+ * and each of the usual eight takes time to make. */
+static void set_environment(void) {
+    unsetenv("CUDA_LAUNCH_BLOCKING");
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
+}
+
+static int enter_context(Bench *bench) {
+    enum { SLEEP_WHILE_WAITING = 4 }; /* so that a compiler can have the core */
+    const gs_driver *driver = &bench->driver;
+    GS_TRY(driver->device_get(&bench->device, bench->owner->ordinal));
+    GS_TRY(driver->is_host ? 0 : driver->context_flags(bench->device, SLEEP_WHILE_WAITING));
+    return gs_use_device(driver, bench->device);
 }
 
 void device_service(int channel, const void *context) {
@@ -37,13 +54,14 @@ void device_service(int channel, const void *context) {
     Hardware hardware;
     Error error = {0};
     bench.job = device->job;
+    set_environment();
     /* The greeting goes first, so that compiling starts while the context is being made. */
     bool usable = gpu_open_driver(&bench.driver, device->kind, &error) &&
                   gpu_describe(&bench.driver, device->ordinal, &hardware, &lasting, &error);
     if (!send(channel, usable, &(Reply){&hardware}, &error) || !device->job)
         return;
-    bench.driver.device_get(&bench.device, device->ordinal);
-    usable = bench_succeeded(&bench, gs_use_device(&bench.driver, bench.device), &error);
+    usable = bench_succeeded(&bench, enter_context(&bench), &error);
+    deadline_follow(&device->pulse->ticket);
     nvml_open(&bench.nvml, &bench.driver, bench.device);
     for (bool alive = true; alive;) {
         SCOPED_ARENA(arena);
@@ -53,7 +71,7 @@ void device_service(int channel, const void *context) {
             return;
         bool done =
             usable && (request.problem ? load(&bench, request.problem, &reply, &error)
-                                       : carry_out(&bench, request.order, &reply, &arena, &error));
+                                       : carry_out(&bench, request.flight, &reply, &arena, &error));
         alive = send(channel, done, &reply, &error);
     }
 }

@@ -2,16 +2,18 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "compile/c_function.h"
 #include "emit/sources.h"
 
 #include <stdio.h>
 
-enum { MAX_COMMANDS = 4 };
+enum { MAX_COMMANDS = 4 + GS_MAX_ARGUMENTS };
 
 typedef struct {
     const Job *job;
     const Shipment *shipment;
     const char *draft;
+    size_t helper_count; /* none if the job has a `main` of its own */
     Arena arena;
     Command stage[MAX_COMMANDS]; /* these run side by side */
     size_t count;
@@ -55,23 +57,26 @@ static Command *compile(Builder *builder, const char *source, const char *object
 
 /* It runs in the script's folder, where no emitted file can be taken for the user's of that name.
  */
-static void compile_call(Builder *builder, const Unit *unit, const char *entry, Strings *calls) {
-    if (!unit->text || builder->job->main)
-        return;
-    const char *object = arena_format(&builder->arena, "%s.o", entry);
+static void compile_helper(Builder *builder, const Helper *helper) {
+    Arena *arena = &builder->arena;
+    const char *object = arena_format(arena, "%s.o", helper->role);
     Command *command = compile(builder, "-", object, "-O3");
     command->folder = builder->job->folder;
-    command->input = unit->text;
-    strings_add(calls, &builder->arena, entry);
-    strings_add(&builder->objects, &builder->arena, object);
+    command->input = helper->unit.text;
+    EACH(folder, helper->unit.include)
+        strings_add(&command->argv, arena, arena_format(arena, "-I%s", *folder));
+    EACH(macro, helper->unit.defines)
+        strings_add(&command->argv, arena,
+                    arena_format(arena, "-D%s=%s", macro->name, macro->text));
+    strings_extend(&command->argv, arena, helper->unit.flags);
+    strings_add(&builder->objects, arena, object);
 }
 
-/* Gives the entry points of the user's C functions that the executable calls. */
-static bool compile_all(Builder *builder, Strings *calls, Error *error) {
+static bool compile_all(Builder *builder, Error *error) {
     const Job *job = builder->job;
     Arena *arena = &builder->arena;
-    compile_call(builder, &builder->shipment->init, "init", calls);
-    compile_call(builder, &builder->shipment->verify, "reference", calls);
+    for (size_t i = 0; i < builder->helper_count; i++)
+        compile_helper(builder, &builder->shipment->helpers.items[i]);
     strings_add(&builder->objects, arena, "program.o");
     if (job->main)
         compile(builder, path_join(arena, path_absolute(arena, job->folder), job->main),
@@ -85,19 +90,24 @@ static bool compile_all(Builder *builder, Strings *calls, Error *error) {
 static bool build(Builder *builder, Error *error) {
     Arena *arena = &builder->arena;
     const char *library = named(builder, "lib", ".a");
-    Strings calls = {0};
-    if (!compile_all(builder, &calls, error))
+    if (!compile_all(builder, error))
         return false;
     /* The reference and `init` may share a file, so each object shows only its entry point. */
-    for (size_t i = 0; i < calls.count; i++)
+    for (size_t i = 0; i < builder->helper_count; i++)
         queue(builder, STRINGS("objcopy"),
-              STRINGS(arena_format(arena, "--keep-global-symbol=gs_%s", calls.items[i]),
+              STRINGS(arena_format(arena, "--keep-global-symbol=gs_%s",
+                                   builder->shipment->helpers.items[i].role),
                       builder->objects.items[i]));
     queue(builder, process_program(arena, "AR", "ar"),
           STRINGS("rcsD", library, named(builder, "lib", ".o")));
     if (!run_stage(builder, error))
         return false;
 
+    for (size_t i = 0; i < builder->helper_count; i++) {
+        const Unit *unit = &builder->shipment->helpers.items[i].unit;
+        strings_extend(&builder->objects, arena, unit->flags);
+        c_add_linking(unit, builder->job->folder, &builder->objects, arena);
+    }
     strings_extend(
         &builder->objects, arena,
         STRINGS(library, "-o", builder->job->name, "-Wl,--as-needed", "-lm", "-ldl", "-lpthread"));
@@ -120,7 +130,8 @@ static bool publish(Arena *arena, const char *draft, const char *folder, Error *
 }
 
 bool emit_artefact(const Shipment *shipment, const char *folder, Error *error) {
-    Builder builder = {shipment->job, shipment};
+    Builder builder = {shipment->job, shipment,
+                       .helper_count = shipment->job->main ? 0 : shipment->helpers.count};
     builder.draft = folder_temporary(&builder.arena, builder.job->cache, error);
     bool emitted = builder.draft && sources_write(shipment, builder.draft, error) &&
                    build(&builder, error) && publish(&builder.arena, builder.draft, folder, error);

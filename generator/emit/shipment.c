@@ -6,9 +6,9 @@
 
 const Schema as_shipment_options =
     RECORD(ShipmentOptions,
-           FIELD(ShipmentOptions, variants, &as_integer),
-           FIELD(ShipmentOptions, allow_rebuild, &as_flag),
-           FIELD(ShipmentOptions, cuda_source, &as_flag));
+    FIELD(ShipmentOptions, variants, &as_integer),
+    FIELD(ShipmentOptions, allow_rebuild, &as_flag),
+    FIELD(ShipmentOptions, cuda_source, &as_flag));
 
 static bool request_ptx(Pool *pool, Parcel *parcel, Error *error) {
     Variant *portable = &parcel->portable;
@@ -18,7 +18,7 @@ static bool request_ptx(Pool *pool, Parcel *parcel, Error *error) {
     schema_own(&as_units, &portable->plan.units, &portable->arena);
     EACH(unit, portable->plan.units)
         unit->ptx = true;
-    return variant_request(portable, pool, entry_target(parcel->entry), error);
+    return variant_request(portable, pool, entry_target(parcel->entry), COMPILE_ALONE, error);
 }
 
 static bool add_parcel(Shipment *self, Pool *pool, const LockEntry *entry, size_t rank,
@@ -41,7 +41,31 @@ static bool add_parcel(Shipment *self, Pool *pool, const LockEntry *entry, size_
     *parcel = planned;
     pairs_merge(&self->files, &self->arena, entry->files);
     return variant_plan(&parcel->variant, job, &config, entry_place(entry), error) &&
-           variant_request(&parcel->variant, pool, entry_target(entry), error) &&
+           variant_request(&parcel->variant, pool, entry_target(entry), COMPILE_ALONE, error) &&
+           request_ptx(pool, parcel, error);
+}
+
+static bool is_locked_binary(const Parcel *parcel, const Variant *variant) {
+    SCOPED_ARENA(arena);
+    Digests hashes = variant_hashes(variant, &arena);
+    return typed_equal(LIST_OF(&as_digest), &hashes, &parcel->ranked->cubins);
+}
+
+/* An entry that 0.1.0 wrote was compiled with that release's standard headers. */
+static bool try_released_headers(Pool *pool, Parcel *parcel, Error *error) {
+    SCOPED(variant_free) Variant older = {.plan = parcel->variant.plan};
+    Target target = entry_target(parcel->entry);
+    schema_own(&as_units, &older.plan.units, &older.arena);
+    EACH(unit, older.plan.units)
+        unit->released_headers = true;
+    if (!variant_request(&older, pool, target, COMPILE_ALONE, error) ||
+        !variant_wait(&older, pool, error))
+        return false;
+    if (!is_locked_binary(parcel, &older))
+        return true;
+    EACH(unit, parcel->variant.plan.units)
+        unit->released_headers = true;
+    return variant_request(&parcel->variant, pool, target, COMPILE_ALONE, error) &&
            request_ptx(pool, parcel, error);
 }
 
@@ -51,8 +75,7 @@ static bool is_as_timed(Shipment *self, const Pool *pool, Parcel *parcel, Error 
     if (failure)
         return fail(error, ERROR_CHECK, "the locked variant %s no longer compiles:\n%s", config,
                     failure->log);
-    Digests hashes = variant_hashes(&parcel->variant, &self->arena);
-    parcel->rebuilt = !typed_equal(LIST_OF(&as_digest), &hashes, &parcel->ranked->cubins);
+    parcel->rebuilt = !is_locked_binary(parcel, &parcel->variant);
     return !parcel->rebuilt || self->options.allow_rebuild ||
            fail(error, ERROR_CHECK,
                 "%s compiles here, with %s, to another binary than the one that was timed, with "
@@ -68,11 +91,14 @@ static bool add_source_text(Shipment *self, Parcel *parcel, Error *error) {
     return scan_unit(&scan, self->job->folder, unit, error) &&
            source_expand(unit, &scan, self->job->folder, &scan.arena, &text, &(Strings){0},
                          error) &&
-           (parcel->text = arena_text(&self->arena, text));
+           (parcel->text = source_shield(unit, &scan, text, &parcel->first_includes, &self->arena));
 }
 
 static bool pack(Shipment *self, Pool *pool, Parcel *parcel, Error *error) {
+    bool is_nvrtc = target_compiler(entry_target(parcel->entry)) == COMPILER_NVRTC;
     if (!variant_wait(&parcel->variant, pool, error) ||
+        (is_nvrtc && !is_locked_binary(parcel, &parcel->variant) &&
+         !try_released_headers(pool, parcel, error)) ||
         !variant_wait(&parcel->portable, pool, error))
         return false;
     const Binary *unportable = variant_failure(&parcel->portable);
@@ -90,13 +116,24 @@ static bool add_timer(Shipment *self, Pool *pool, Error *error) {
     const Gpu *gpu = &self->parcels.items[0].entry->gpu;
     if (gpu_is_host(gpu))
         return true;
-    const Build *build = pool_request(
-        pool, &(Unit){TIMER_SOURCE, .arch = gpu->arch, .builtin = true, .ptx = true}, error);
+    const Build *build =
+        pool_request(pool, &(Unit){TIMER_SOURCE, .arch = gpu->arch, .builtin = true, .ptx = true},
+                     COMPILE_ALONE, error);
     self->timer = build ? &build->binary.image : NULL;
     return build && pool_wait(pool, build, error) &&
            (!build->binary.blame ||
             fail(error, ERROR_MISSING, "Gridsmith's own kernels did not compile:\n%s",
                  build->binary.log));
+}
+
+/* An executable has one reference, so its variants must all compute the same. */
+static bool share_reference(const Shipment *self) {
+    EACH(parcel, self->parcels)
+        EACH(name, self->job->reference_parameters)
+            if (!value_equal(settings_get(parcel->ranked->config, *name),
+                             settings_get(self->parcels.items->ranked->config, *name)))
+                return false;
+    return true;
 }
 
 static bool add_c_sources(Shipment *self, Toolchain *toolchain, Error *error) {
@@ -106,18 +143,33 @@ static bool add_c_sources(Shipment *self, Toolchain *toolchain, Error *error) {
     if (!job->ask->reference(job, &first->variant.config, entry_place(first->entry), &reference,
                              &self->arena, error))
         return false;
+    const Plan *plan = &first->variant.plan;
+    Arena *arena = &self->arena;
     if (reference.init)
-        self->init =
-            c_call_unit(job, reference.init, "gs_init", &first->variant.plan, &self->arena);
-    if (reference.verify)
-        self->verify =
-            c_call_unit(job, reference.verify, "gs_reference", &first->variant.plan, &self->arena);
-    Unit units[] = {self->init, self->verify, c_file_unit(job, job->main)};
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (units[i].source && !toolchain_add_sources(toolchain, &units[i], SOURCES_ALL,
-                                                      &self->files, &self->arena, error))
+        *LIST_ADD(arena, &self->helpers) =
+            (Helper){"init", c_call_unit(job, reference.init, "gs_init", plan, arena)};
+    if (reference.verify && share_reference(self))
+        *LIST_ADD(arena, &self->helpers) =
+            (Helper){"reference", c_call_unit(job, reference.verify, "gs_reference", plan, arena)};
+    EACH(judge, reference.judges) {
+        const char *entry = arena_format(arena, "gs_judge_%zu", POSITION(judge, reference.judges));
+        *LIST_ADD(arena, &self->helpers) =
+            (Helper){entry + sizeof "gs", c_judge_unit(job, judge, entry, arena)};
+    }
+    EACH(helper, self->helpers)
+        if (!toolchain_add_sources(toolchain, &helper->unit, SOURCES_ALL, &self->files, arena,
+                                   error))
             return false;
-    return true;
+    Unit own_main = c_file_unit(job, &(Function){job->main}, arena);
+    return !job->main ||
+           toolchain_add_sources(toolchain, &own_main, SOURCES_ALL, &self->files, arena, error);
+}
+
+const Helper *shipment_helper(const Shipment *shipment, const char *role) {
+    EACH(helper, shipment->helpers)
+        if (text_equal(helper->role, role))
+            return helper;
+    return NULL;
 }
 
 bool shipment_assemble(Shipment *shipment, const Job *job, Pool *pool, LockEntries entries,

@@ -15,19 +15,25 @@ typedef struct {
     const Ranked *ranked;
     size_t rank; /* 0 for the winner */
     Plan record;
-    Variant variant;  /* at the tuned size */
-    Variant portable; /* as PTX; no builds if it cannot be */
-    bool rebuilt;     /* it is not the binary that was timed */
-    const char *text; /* its source, if that is wanted */
+    Variant variant;            /* at the tuned size */
+    Variant portable;           /* as PTX; no builds if it cannot be */
+    bool rebuilt;               /* it is not the binary that was timed */
+    const char *text;           /* its source, if that is wanted */
+    const char *first_includes; /* as source_shield gives them */
 } Parcel;
+
+/* C of the user's that the executable calls. */
+typedef struct {
+    const char *role; /* it defines gs_ROLE */
+    Unit unit;
+} Helper;
 
 typedef struct {
     const Job *job;
     ShipmentOptions options;
     LIST(Parcel) parcels;
     const Image *timer; /* as PTX; NULL for the host device */
-    Unit init;          /* of C, for the executable; each has no source if there is none */
-    Unit verify;
+    LIST(Helper) helpers;
     Pairs files; /* digests of all the sources, by path */
     Arena arena;
 } Shipment;
@@ -37,4 +43,6 @@ extern const Schema as_shipment_options;
 /* The entries must be fresh, and outlive the shipment. Free it even if this fails. */
 bool shipment_assemble(Shipment *shipment, const Job *job, Pool *pool, LockEntries entries,
                        ShipmentOptions options, Error *error);
+/* NULL if it has none in that role. */
+const Helper *shipment_helper(const Shipment *shipment, const char *role);
 void shipment_free(Shipment *shipment);

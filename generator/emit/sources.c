@@ -50,8 +50,13 @@ static bool write_library(Writer *writer, Error *error) {
            write_blobs(writer, &blobs, "_images.h", "the compiled kernels", error);
 }
 
-static bool write_call(const Writer *writer, const Unit *unit, const char *ending, Error *error) {
-    return !unit->text || file_write_text(path_for(writer, ending), unit->text, error);
+static bool write_helpers(const Writer *writer, Error *error) {
+    EACH(helper, writer->view.shipment->helpers)
+        if (!file_write_text(
+                path_for(writer, arena_format(writer->view.arena, "_%s.c", helper->role)),
+                helper->unit.text, error))
+            return false;
+    return true;
 }
 
 static bool write_program(Writer *writer, Error *error) {
@@ -59,8 +64,7 @@ static bool write_program(Writer *writer, Error *error) {
     return view_program(&writer->view, &blobs, error) &&
            expand(writer, "main.c.m4", "_main.c", error) &&
            write_blobs(writer, &blobs, "_data.h", "the executable's own data", error) &&
-           write_call(writer, &writer->view.shipment->init, "_init.c", error) &&
-           write_call(writer, &writer->view.shipment->verify, "_reference.c", error);
+           write_helpers(writer, error);
 }
 
 /* NAME.cu for the first winner, then NAME_2.cu and so on, with launchers numbered likewise. */

@@ -12,14 +12,18 @@ typedef struct {
     Rows buffers;
     Rows constants;
     Rows halves;
+    Rows totals;
     bool has_workspace;
 } Interface;
 
 static void add_struct(const View *view, Interface *interface, const Argument *argument) {
     Rows fields = {0};
     EACH(member, argument->members)
-        add_line(view->arena, &fields, "%s %s", argument_c_type(&member->argument, true),
-                 member->argument.c_name);
+        add_line(view->arena, &fields, "%s%s %s",
+                 argument->align && member == argument->members.items
+                     ? arena_format(view->arena, "__attribute__((aligned(%ld))) ", argument->align)
+                     : "",
+                 argument_c_type(&member->argument, true), member->argument.c_name);
     m4_add_row(view->arena, &interface->structs, M4_TEXT("type", c_type(view, argument)),
                M4_ROWS("fields", fields));
 }
@@ -47,7 +51,7 @@ static void add_argument(const View *view, Interface *interface, const Argument 
                          size_t position) {
     Arena *arena = view->arena;
     const char *name = argument->c_name;
-    bool is_half = argument->kind == GS_SCALAR && !element_types[argument->type].c_type;
+    bool is_half = argument->kind == GS_SCALAR && argument_is_narrow(argument);
     bool is_passed = argument_is(argument, GS_PASSED);
     size_t number = interface->constants.count;
     strings_add(&interface->given, arena,
@@ -61,6 +65,9 @@ static void add_argument(const View *view, Interface *interface, const Argument 
     if (argument->kind == GS_CONSTANT)
         m4_add_row(arena, &interface->constants, M4_TEXT("symbol", name),
                    M4_TEXT("type", c_type(view, argument)), M4_NUMBER("number", number),
+                   M4_NUMBER("position", position));
+    if (is_passed && argument_is_elastic(argument))
+        m4_add_row(arena, &interface->totals, M4_TEXT("symbol", name),
                    M4_NUMBER("position", position));
     if (is_passed)
         add_parameter(view, interface, argument, position);
@@ -91,6 +98,19 @@ static void add_sizes(View *view, Interface *interface) {
     strings_extend(&interface->passed, arena, passed);
 }
 
+static void add_launchers(View *view) {
+    Rows launchers = {0};
+    m4_add_row(view->arena, &launchers, M4_TEXT("verb", "launch"),
+               M4_TEXT("phases", "GS_PREPARE_AND_RUN"));
+    if (view->job->prepares) {
+        m4_add_row(view->arena, &launchers, M4_TEXT("verb", "prepare"),
+                   M4_TEXT("phases", "GS_PREPARE"));
+        m4_add_row(view->arena, &launchers, M4_TEXT("verb", "launch_prepared"),
+                   M4_TEXT("phases", "GS_RUN"));
+    }
+    view_define(view, M4_ROWS("launchers", launchers), M4_FLAG("prepares", view->job->prepares));
+}
+
 static bool is_same_signature(Arguments left, Arguments right) {
     bool same = left.count == right.count;
     for (size_t i = 0; same && i < left.count; i++)
@@ -113,7 +133,7 @@ bool view_interface(View *view, Error *error) {
                         "configuration",
                         job->path);
     strings_add(&interface.declared, arena, "void *stream");
-    strings_add(&interface.passed, arena, "NULL");
+    strings_add(&interface.passed, arena, "stream");
     add_sizes(view, &interface);
     EACH(argument, own)
         add_argument(view, &interface, argument, POSITION(argument, own));
@@ -121,7 +141,13 @@ bool view_interface(View *view, Error *error) {
         strings_add(&interface.declared, arena, "void *workspace, size_t bytes");
         strings_add(&interface.passed, arena, "workspace, bytes");
     }
-    view_define(view, M4_TEXT("name", job->name), M4_TEXT("upper", c_upper(arena, "", job->name)),
+    if (interface.totals.count && view->shipment->options.variants > 1)
+        return fail(error, ERROR_INPUT,
+                    "--adaptive could change the count of a gs.total output from one launch to the "
+                    "next; leave it out");
+    add_launchers(view);
+    view_define(view, M4_ROWS("totals", interface.totals), M4_TEXT("name", job->name),
+                M4_TEXT("upper", c_upper(arena, "", job->name)),
                 M4_TEXT("script", arena_copy(arena, script + 1, strlen(script) - 2)),
                 M4_TEXT("launch_parameters", text_join(arena, interface.declared, ", ")),
                 M4_TEXT("call_arguments", text_join(arena, interface.passed, ", ")),

@@ -68,18 +68,23 @@ static const char *sealed_role(const Argument *argument) {
                                                 : "GS_BUFFER";
 }
 
-static void add_arguments(Arena *arena, Arguments arguments, Rows *sealed, Rows *described,
+static void add_arguments(Arena *arena, const Plan *record, Rows *sealed, Rows *described,
                           Rows *assignments) {
-    EACH(argument, arguments) {
-        size_t position = POSITION(argument, arguments);
+    size_t numbers = 0;
+    EACH(argument, record->arguments) {
+        size_t position = POSITION(argument, record->arguments);
         bool in_memory = argument_is(argument, GS_IN_MEMORY);
         bool filled = argument->kind == GS_SCRATCH && argument->fill.kind;
         m4_add_row(arena, sealed, M4_TEXT("role", sealed_role(argument)),
                    M4_TEXT("element", c_element(argument)),
                    M4_NUMBER("align", in_memory ? argument->align : 0),
                    M4_TEXT("label", argument->name));
-        add_line(arena, described, "{%s, %s, %ld, %s}, /* %s */", c_kind(arena, argument),
-                 c_element(argument), argument->align, filled ? "true" : "false", argument->name);
+        add_line(arena, described, "{%s, %s, %ld, %s, %s, %zu}, /* %s */", c_kind(arena, argument),
+                 c_element(argument), argument->align, filled ? "true" : "false",
+                 plan_prepares(record, position) ? "true" : "false", numbers, argument->name);
+        EACH(number, argument->numbers)
+            add_line(arena, assignments, "plan->numbers[%zu] = %s; /* %s */", numbers++,
+                     expression_text(arena, number), argument->name);
         if (in_memory)
             add_line(arena, assignments, "plan->counts[%zu] = gs_count(math, %s); /* %s */",
                      position, expression_text(arena, &argument->count), argument->name);
@@ -99,11 +104,13 @@ static void add_shape(Arena *arena, const Step *step, size_t number, Rows *assig
         add_line(arena, assignments, "    .shared = %s,", expression_text(arena, &step->shared));
     if (step->cooperative)
         add_line(arena, assignments, "    .cooperative = true,");
+    if (step->dependent)
+        add_line(arena, assignments, "    .dependent = true,");
     add_line(arena, assignments, "};");
 }
 
-static bool add_steps(Library *library, const Parcel *parcel, Rows *steps, Rows *assignments,
-                      Error *error) {
+static bool add_steps(Library *library, const Parcel *parcel, Rows *steps, Rows *described,
+                      Rows *assignments, Error *error) {
     Arena *arena = library->arena;
     EACH(step, parcel->record.steps) {
         const char *lowered =
@@ -115,10 +122,13 @@ static bool add_steps(Library *library, const Parcel *parcel, Rows *steps, Rows 
         EACH(position, step->arguments)
             strings_add(&positions, arena, arena_format(arena, "%zu", *position));
         add_shape(arena, step, steps->count, assignments);
+        const char *given = positions.count ? text_join(arena, positions, ", ") : "0";
+        add_line(arena, described, "{%d, %s, %zu, {%s}, %s},", image,
+                 text_c_literal(arena, lowered), positions.count, given,
+                 step->prepares ? "true" : "false");
         m4_add_row(arena, steps, M4_NUMBER("image", image),
                    M4_TEXT("lowered", text_c_literal(arena, lowered)),
-                   M4_NUMBER("count", positions.count),
-                   M4_TEXT("positions", positions.count ? text_join(arena, positions, ", ") : "0"));
+                   M4_NUMBER("count", positions.count), M4_TEXT("positions", given));
     }
     return true;
 }
@@ -131,10 +141,11 @@ static bool add_variant(Library *library, const Parcel *parcel, Error *error) {
     Rows arguments = {0};
     Rows described = {0};
     Rows steps = {0};
+    Rows described_steps = {0};
     Rows assignments = {0};
     Macros variant = {0};
-    add_arguments(arena, parcel->record.arguments, &arguments, &described, &assignments);
-    if (!add_steps(library, parcel, &steps, &assignments, error))
+    add_arguments(arena, &parcel->record, &arguments, &described, &assignments);
+    if (!add_steps(library, parcel, &steps, &described_steps, &assignments, error))
         return false;
     m4_define(arena, &variant, M4_NUMBER("number", library->variants.count),
               M4_TEXT("comment", c_comment(view, parcel)),
@@ -149,7 +160,8 @@ static bool add_variant(Library *library, const Parcel *parcel, Error *error) {
               M4_REAL("time_ms", parcel->ranked->time_ms), M4_FLAG("rebuilt", parcel->rebuilt),
               M4_NUMBER("rank", parcel->rank));
     *LIST_ADD(arena, &library->sealed) = variant;
-    m4_define(arena, &variant, M4_ROWS("described", described));
+    m4_define(arena, &variant, M4_ROWS("described", described),
+              M4_ROWS("described_steps", described_steps));
     *LIST_ADD(arena, &library->variants) = variant;
     return true;
 }

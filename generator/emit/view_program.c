@@ -27,16 +27,25 @@ static Items items_of(Arena *arena, const Plan *plan) {
     return items;
 }
 
-static Rows describe_items(Arena *arena, Items items) {
+static void describe_items(View *view, Items items) {
+    Arena *arena = view->arena;
     Rows rows = {0};
-    EACH(item, items)
+    Rows judges = {0};
+    EACH(item, items) {
+        gs_rule rule = item->argument->rule;
+        const char *judge =
+            item->argument->judge ? arena_format(arena, "gs_judge_%zu", judges.count) : "NULL";
+        if (item->argument->judge)
+            add_line(arena, &judges, "%s", judge);
         m4_add_row(arena, &rows, M4_TEXT("label", text_c_literal(arena, item->name)),
                    M4_TEXT("kind", c_kind(arena, item->argument)),
                    M4_TEXT("element", c_element(item->argument)),
-                   M4_REAL("rel", item->argument->tolerance.rel),
-                   M4_REAL("abs", item->argument->tolerance.abs), M4_NUMBER("owner", item->owner),
+                   M4_TEXT("rule", arena_format(arena, "%.17g, %.17g, %.17g, %d", rule.rel,
+                                                rule.abs, rule.outliers, rule.comparison)),
+                   M4_TEXT("judge", judge), M4_NUMBER("owner", item->owner),
                    M4_NUMBER("offset", item->offset));
-    return rows;
+    }
+    view_define(view, M4_ROWS("items", rows), M4_ROWS("judges", judges));
 }
 
 static bool add_variant(const View *view, Blobs *blobs, const Parcel *parcel, Rows *variants,
@@ -106,11 +115,13 @@ bool view_program(View *view, Blobs *blobs, Error *error) {
             return false;
     EACH(name, view->job->size_names)
         strings_add(&names, arena, text_c_literal(arena, *name));
+    describe_items(view, items);
     view_define(view, M4_TEXT("size_names", names.count ? text_join(arena, names, ", ") : "NULL"),
                 M4_TEXT("first_size", c_size(view, view->job->sizes.items[0])),
-                M4_TEXT("timer", timer), M4_ROWS("items", describe_items(arena, items)),
+                M4_TEXT("timer", timer), M4_FLAG("graph", view->job->graph),
                 M4_ROWS("variants", variants), M4_ROWS("summary", summary_of(view)),
-                M4_FLAG("flush", view->job->flush), M4_FLAG("has_init", shipment->init.source),
-                M4_FLAG("has_reference", shipment->verify.source));
+                M4_FLAG("flush", view->job->flush),
+                M4_FLAG("has_init", shipment_helper(shipment, "init")),
+                M4_FLAG("has_reference", shipment_helper(shipment, "reference")));
     return true;
 }

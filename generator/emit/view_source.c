@@ -78,7 +78,7 @@ static void define_source(View *view, const Parcel *parcel) {
     EACH(folder, unit->include)
         strings_add(&options, arena, arena_format(arena, "-I%s", *folder));
     strings_extend(&options, arena, unit->flags);
-    view_define(view,
+    view_define(view, M4_TEXT("first_includes", parcel->first_includes),
                 M4_TEXT("pragma_constants", source_pragma_constants(unit, parcel->text, arena)),
                 M4_ROWS("macros", macros), M4_ROWS("kernels", kernels),
                 M4_TEXT("options", text_join(arena, options, " ")), M4_TEXT("text", parcel->text));
@@ -92,6 +92,11 @@ bool view_source(View *view, const Parcel *parcel, const char *launcher, Error *
     Rows steps = {0};
     EACH(argument, record->arguments) {
         size_t at = POSITION(argument, record->arguments);
+        if (argument_is(argument, GS_COMPOSED))
+            return fail(error, ERROR_INPUT,
+                        "--cuda-source cannot make '%s', which is a tensor map, a texture or a "
+                        "struct that holds buffers; use the library instead",
+                        argument->name);
         if (argument->kind == GS_DERIVED)
             add_line(arena, &lines, "const int64_t derived%zu = %s; // %s", at,
                      expression_text(arena, &argument->fill.low), argument->name);

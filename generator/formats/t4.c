@@ -76,8 +76,8 @@ typedef struct {
 
 static const Schema as_item =
     RECORD(Item,
-           FIELD(Item, invalidity, &as_text),
-           FIELD(Item, configuration, &as_settings));
+    FIELD(Item, invalidity, &as_text),
+    FIELD(Item, configuration, &as_settings));
 
 static bool read_item(Recording *recording, const json_t *object, double scale, Error *error) {
     SCOPED_ARENA(arena);

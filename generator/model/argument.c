@@ -26,22 +26,38 @@ static bool is_checked(const void *argument) {
 
 const Schema as_fill =
     RECORD(Fill,
-           FIELD(Fill, kind, &as_fill_kind),
-           FIELD(Fill, low, &as_expression, .applies = has_low),
-           FIELD(Fill, high, &as_expression, .applies = is_random),
-           FIELD(Fill, seed, &as_integer, .applies = is_random),
-           FIELD(Fill, digest, &as_digest, OPTIONAL),
-           FIELD(Fill, file, &as_text, OPTIONAL));
+    FIELD(Fill, kind, &as_fill_kind),
+    FIELD(Fill, low, &as_expression, .applies = has_low),
+    FIELD(Fill, high, &as_expression, .applies = is_random),
+    FIELD(Fill, seed, &as_integer, .applies = is_random),
+    FIELD(Fill, digest, &as_digest, OPTIONAL),
+    FIELD(Fill, file, &as_text, OPTIONAL));
 
-static const Schema as_tolerance =
-    RECORD(gs_tolerance,
-           FIELD(gs_tolerance, rel, &as_real),
-           FIELD(gs_tolerance, abs, &as_real));
+static const Schema as_comparison =
+    CHOICE(((const char *const[]){"elements", "norm", "unordered", "total", "function", NULL}));
+
+static const Schema as_rule =
+    RECORD(gs_rule,
+    FIELD(gs_rule, rel, &as_real),
+    FIELD(gs_rule, abs, &as_real),
+    FIELD(gs_rule, outliers, &as_real, OPTIONAL),
+    FIELD(gs_rule, comparison, &as_comparison, OPTIONAL));
+
+const Schema as_function =
+    RECORD(Function,
+    FIELD(Function, source, &as_text),
+    FIELD(Function, name, &as_text),
+    FIELD(Function, include, &as_strings, OPTIONAL),
+    FIELD(Function, flags, &as_strings, OPTIONAL),
+    FIELD(Function, libs, &as_strings, OPTIONAL),
+    FIELD(Function, parameters, &as_pairs, OPTIONAL),
+    FIELD(Function, device, &as_flag, OPTIONAL),
+    FIELD(Function, python, &as_flag, OPTIONAL));
 
 static const Schema as_member =
     RECORD(Member,
-           FIELD(Member, argument, &as_argument, FLAT),
-           FIELD(Member, offset, &as_integer));
+    FIELD(Member, argument, &as_argument, FLAT),
+    FIELD(Member, offset, &as_integer));
 
 const Schema as_argument = RECORD(Argument,
     FIELD(Argument, name, &as_text),
@@ -51,7 +67,10 @@ const Schema as_argument = RECORD(Argument,
     FIELD(Argument, count, &as_expression),
     FIELD(Argument, align, &as_integer, OPTIONAL),
     FIELD(Argument, fill, &as_fill, OPTIONAL),
-    FIELD(Argument, tolerance, &as_tolerance, FLAT, is_checked),
+    FIELD(Argument, rule, &as_rule, FLAT, is_checked),
+    FIELD(Argument, judge, POINTER_TO(&as_function), OPTIONAL),
+    FIELD(Argument, numbers, LIST_OF(&as_expression), OPTIONAL),
+    FIELD(Argument, is_part, &as_flag, OPTIONAL),
     NAMED_FIELD("fields", Argument, members, LIST_OF(&as_member), OPTIONAL),
     NAMED_FIELD("inline", Argument, in_step, &as_flag, OPTIONAL));
 
@@ -73,10 +92,17 @@ void *argument_value(const Argument *argument, Arena *arena) {
     return value;
 }
 
+void *argument_c_value(const Argument *argument, Arena *arena) {
+    if (!argument_is_narrow(argument))
+        return argument_value(argument, arena);
+    gs_bits both = gs_with_float(argument->type, fill_rule(&argument->fill).low);
+    return arena_copy(arena, &both, sizeof both);
+}
+
 const char *argument_c_type(const Argument *argument, bool is_member) {
     const char *own = element_types[argument->type].c_type;
-    return own                                  ? own
-           : is_member                          ? "uint16_t"
+    return own         ? own
+           : is_member ? (gs_size_of(argument->type) == 1 ? "uint8_t" : "uint16_t")
            : argument_is(argument, GS_BY_VALUE) ? "float"
                                                 : "void";
 }

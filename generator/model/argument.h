@@ -4,12 +4,13 @@
 #include "model/expression.h"
 #include "runtime/fill.h"
 #include "runtime/kinds.h"
+#include "runtime/tally.h"
 
 /* The columns of runtime/element.h's table that only the generator needs. */
 typedef struct {
     const char *symbol; /* such as "GS_F32" */
     const char *c_type; /* NULL where C has none */
-    gs_tolerance tolerance;
+    gs_rule rule;
 } ElementType;
 
 extern const ElementType element_types[GS_TYPE_COUNT];
@@ -23,6 +24,18 @@ typedef struct {
     const char *file; /* that holds it; NULL for a Lua table, which the cache holds */
 } Fill;
 
+/* One of the user's functions, in C or in Python. */
+typedef struct {
+    const char *source;
+    const char *name;
+    Strings include;
+    Strings flags;
+    Strings libs;
+    Pairs parameters; /* that it depends on */
+    bool device;      /* it is given device pointers, and then a stream */
+    bool python;
+} Function;
+
 typedef struct Member Member;
 
 typedef struct {
@@ -33,9 +46,13 @@ typedef struct {
     Expression count; /* of elements; a struct's are bytes */
     int64_t align;    /* of a buffer */
     Fill fill;        /* a scalar's value is its fill */
-    gs_tolerance tolerance;
-    LIST(Member) members; /* of a struct */
-    bool in_step;         /* one step lists it, and the job does not */
+    gs_rule rule;
+    const Function *judge; /* for GS_BY_FUNCTION */
+    LIST(Member) members;  /* of a struct of scalars */
+    LIST(Expression)
+    numbers;      /* of a composed kind; its file in runtime/kinds says what they mean */
+    bool is_part; /* of a composed one, so a kernel does not get it by itself */
+    bool in_step; /* one step lists it, and the job does not */
 } Argument;
 
 struct Member {
@@ -45,16 +62,29 @@ struct Member {
 
 typedef LIST(Argument) Arguments;
 
-extern const Schema as_element_type, as_fill, as_argument;
+extern const Schema as_element_type, as_fill, as_function, as_argument;
 
 /* These need plain numbers. */
 gs_fill fill_rule(const Fill *fill);
 size_t argument_bytes(const Argument *argument);
 /* The bytes of one that is passed by value. */
 void *argument_value(const Argument *argument, Arena *arena);
+/* The same as a C function takes it, which for a narrow real is as a float. */
+void *argument_c_value(const Argument *argument, Arena *arena);
 /* Its type in C. One that C lacks is a float as a scalar, and bits as a member. */
 const char *argument_c_type(const Argument *argument, bool is_member);
 
 static inline bool argument_is(const Argument *argument, unsigned traits) {
     return gs_kind_is(argument->kind, traits);
+}
+
+/* Whether it is a buffer whose count may depend on the configuration. */
+static inline bool argument_is_elastic(const Argument *argument) {
+    return argument->kind == GS_SCRATCH ||
+           (argument->kind == GS_OUTPUT && argument->rule.comparison == GS_BY_TOTAL);
+}
+
+/* Whether C knows it as a float, though it is narrower. */
+static inline bool argument_is_narrow(const Argument *argument) {
+    return !element_types[argument->type].c_type && argument_is(argument, GS_BY_VALUE);
 }

@@ -4,8 +4,8 @@
 
 static const Schema as_parameter =
     RECORD(Parameter,
-           FIELD(Parameter, name, &as_text),
-           FIELD(Parameter, values, &as_values));
+    FIELD(Parameter, name, &as_text),
+    FIELD(Parameter, values, &as_values));
 
 const Schema as_parameters = {FORM_LIST, sizeof(Parameters), .item = &as_parameter};
 const Schema as_settings = MAP(Setting, value, &as_value);
@@ -72,12 +72,28 @@ static bool parse_value(const Parameter *parameter, const char *text, uint16_t *
                 encode_line(&arena, TYPED(as_values, &parameter->values)));
 }
 
+/* A value may hold commas and spaces, as "Tile<1, 2>" does, so only one before NAME= parts two. */
+static Strings split_settings(Arena *arena, const char *text) {
+    static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
+    Strings pairs = {0};
+    const char *start = text + strspn(text, ", ");
+    for (const char *at = start; *start; at++) {
+        const char *name = at + strspn(at, ", ");
+        const char *end = name + strspn(name, letters);
+        if (*name && !(name > at && end > name && end[0] == '=' && end[1] != '='))
+            continue;
+        strings_add(&pairs, arena, arena_copy(arena, start, (size_t)(at - start)));
+        start = at = name;
+    }
+    return pairs;
+}
+
 bool config_parse(const Parameters *parameters, const char *text, Config *config, Error *error) {
     SCOPED_ARENA(arena);
     Strings names = {0};
     for (size_t i = 0; i < parameters->count; i++)
         strings_add(&names, &arena, parameters->items[i].name);
-    Strings pairs = text_split(&arena, text, strchr(text, ',') ? "," : " ");
+    Strings pairs = split_settings(&arena, text);
     for (size_t i = 0; i < pairs.count; i++) {
         char *name = arena_text(&arena, pairs.items[i] + strspn(pairs.items[i], " "));
         char *equals = strchr(name, '=');

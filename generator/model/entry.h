@@ -37,6 +37,7 @@ typedef struct {
     Ranked winner;
     const Ranked *baseline; /* may be NULL */
     Ranking runners_up;
+    double rival_ms;      /* 0 if the job has no rival */
     const char *compiler; /* its name and version */
     Pairs files;          /* digests, by path from the script */
     Inputs inputs;

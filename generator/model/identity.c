@@ -30,9 +30,13 @@ Digest identity_of_binary(const Unit *unit, Pairs files, const char *compiler) {
 static Parts data_of(const Plan *plan, Arena *arena) {
     Parts data = {0};
     Arguments own = plan_own_arguments(plan);
-    EACH(argument, own)
-        *LIST_ADD(arena, &data) =
-            TYPED(as_argument, argument_is(argument, GS_TUNED) ? NULL : argument);
+    EACH(argument, own) {
+        Argument *fixed =
+            argument_is(argument, GS_TUNED) ? NULL : arena_copy(arena, argument, sizeof *argument);
+        if (fixed && argument_is_elastic(argument))
+            fixed->count = (Expression){0};
+        *LIST_ADD(arena, &data) = TYPED(as_argument, fixed);
+    }
     return data;
 }
 
@@ -59,6 +63,11 @@ static Digest digest_of_reference(const Reference *reference, bool with_step_arg
     for (size_t i = 0; with_step_arguments && plan && i < plan->arguments.count; i++)
         if (plan->arguments.items[i].in_step)
             *LIST_ADD(&arena, &parts) = TYPED(as_argument, &plan->arguments.items[i]);
+    const Function *functions[] = {reference->init, reference->call};
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
+        if (functions[i] && !typed_equal(&as_function, functions[i],
+                                         &(Function){functions[i]->source, functions[i]->name}))
+            *LIST_ADD(&arena, &parts) = TYPED(as_function, functions[i]);
     return digest_of_parts(parts);
 }
 
@@ -66,12 +75,18 @@ Digest identity_of_older_reference(const Reference *reference) {
     return brief(digest_of_reference(reference, false));
 }
 
+static const char *timing_of(const Job *job) {
+    return job->graph                  ? TIMING " in a graph"
+           : job->energy && job->flush ? TIMING " with cold energy"
+                                       : TIMING;
+}
+
 Digest identity_of_conditions(const Conditions *conditions) {
     SCOPED_ARENA(arena);
     Parts data = data_of(conditions->anchor, &arena);
     Digest reference = digest_of_reference(conditions->reference, true);
     return digest_of_parts(
-        PARTS(TEXT_PART(TIMING), TYPED(as_gpu, &conditions->hardware->facts),
+        PARTS(TEXT_PART(timing_of(conditions->job)), TYPED(as_gpu, &conditions->hardware->facts),
               TEXT_PART(conditions->hardware->driver), TYPED(as_size, &conditions->size),
               TYPED(as_parts, &data), TYPED(as_pairs, &conditions->files),
               TYPED(as_digest, &reference), TEXT_PART(conditions->compiler),
@@ -103,6 +118,8 @@ Inputs identity_of_inputs(const Job *job, const Plan *record, const Reference *r
         .accepts = brief(digest_of_parts(
             PARTS(TYPED(as_expression, record->accepts), TYPED(as_sizes, &check_sizes)))),
         .reference = brief(digest_of_reference(reference, true)),
-        .method = brief(DIGEST(as_objective.names[job->objective], job->flush ? "cold" : "warm")),
+        .method = brief(DIGEST(as_objective.names[job->objective], job->graph   ? "graph"
+                                                                   : job->flush ? "cold"
+                                                                                : "warm")),
     };
 }

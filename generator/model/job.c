@@ -4,7 +4,7 @@
 
 const Schema as_objective = CHOICE(((const char *const[]){"time", "energy", "function", NULL}));
 const Schema as_reference_kind =
-    CHOICE(((const char *const[]){"c", "kernel", "files", "baseline", NULL}));
+    CHOICE(((const char *const[]){"c", "kernel", "files", "baseline", "python", NULL}));
 
 const Schema as_work = RECORD(Work,
     FIELD(Work, bytes, &as_measure, OPTIONAL),
@@ -21,6 +21,7 @@ const Schema as_job = RECORD(Job,
     FIELD(Job, size_names, &as_strings),
     FIELD(Job, size_c_names, &as_strings),
     FIELD(Job, constraints, &as_strings),
+    FIELD(Job, reference_parameters, &as_strings, OPTIONAL),
     FIELD(Job, include, &as_strings),
     FIELD(Job, modules, &as_strings),
     FIELD(Job, options, &as_pairs, OPTIONAL),
@@ -30,8 +31,10 @@ const Schema as_job = RECORD(Job,
     FIELD(Job, compiler, &as_text, OPTIONAL),
     FIELD(Job, main, &as_text, OPTIONAL),
     FIELD(Job, accepts, &as_flag),
+    FIELD(Job, prepares, &as_flag, OPTIONAL),
     FIELD(Job, energy, &as_flag),
-    FIELD(Job, flush, &as_flag));
+    FIELD(Job, flush, &as_flag),
+    FIELD(Job, graph, &as_flag, OPTIONAL));
 
 bool job_score(const Job *job, const Config *config, Result *result, Error *error) {
     if (result->status != STATUS_OK)

@@ -17,7 +17,13 @@ typedef struct {
 } Work;
 
 typedef enum { OBJECTIVE_TIME, OBJECTIVE_ENERGY, OBJECTIVE_FUNCTION } Objective;
-typedef enum { REFERENCE_C, REFERENCE_KERNEL, REFERENCE_FILES, REFERENCE_BASELINE } ReferenceKind;
+typedef enum {
+    REFERENCE_C,
+    REFERENCE_KERNEL,
+    REFERENCE_FILES,
+    REFERENCE_BASELINE,
+    REFERENCE_PYTHON
+} ReferenceKind;
 
 typedef enum {
     PLAN_PLAIN,
@@ -38,7 +44,8 @@ typedef struct {
                         Arena *arena, Error *error);
     bool (*work)(const Job *job, Size size, Work *work, Error *error);
     bool (*objective)(const Job *job, const Config *config, Result *result, Error *error);
-    /* Sets a bit of `read` for each parameter that the constraint looked at. */
+    /* Sets a bit of `read` for each parameter that the constraint looked at. Two more follow the
+     * script's own: that the blocks fit the GPU, and that `accepts` holds. */
     bool (*constraint)(const Job *job, size_t number, const Config *config, Place place,
                        bool *holds, uint64_t *read, Error *error);
 } Questions;
@@ -48,8 +55,9 @@ struct Job {
     Parameters parameters;
     Sizes sizes;
     Strings size_names;
-    Strings size_c_names; /* the same, where C allows */
-    Strings constraints;  /* where each is written */
+    Strings size_c_names;         /* the same, where C allows */
+    Strings constraints;          /* where each is written */
+    Strings reference_parameters; /* whose values change what is computed */
     Strings include;
     Strings modules; /* the Lua files beside the script that it requires */
     Pairs options;   /* the values of --set */
@@ -59,8 +67,10 @@ struct Job {
     const char *compiler; /* NULL leaves it to the command line */
     const char *main;     /* NULL for the generated one */
     bool accepts;
+    bool prepares; /* some configuration may have a step that does */
     bool energy;
     bool flush;
+    bool graph; /* launches are timed back to back, in a CUDA graph */
 
     /* as_job leaves these out. */
     const Config *baseline; /* may be NULL */

@@ -8,20 +8,20 @@ const Schema as_sizes = {FORM_LIST, sizeof(Sizes), .item = &as_size};
 
 const Schema as_gpu =
     RECORD(Gpu,
-           FIELD(Gpu, name, &as_text),
-           FIELD(Gpu, arch, &as_text),
-           FIELD(Gpu, sm_count, &as_integer),
-           FIELD(Gpu, max_threads_per_block, &as_integer),
-           FIELD(Gpu, max_shared_per_block, &as_integer),
-           FIELD(Gpu, l2_bytes, &as_integer));
+    FIELD(Gpu, name, &as_text),
+    FIELD(Gpu, arch, &as_text),
+    FIELD(Gpu, sm_count, &as_integer),
+    FIELD(Gpu, max_threads_per_block, &as_integer),
+    FIELD(Gpu, max_shared_per_block, &as_integer),
+    FIELD(Gpu, l2_bytes, &as_integer));
 
 const Schema as_hardware =
     RECORD(Hardware,
-           FIELD(Hardware, facts, &as_gpu),
-           FIELD(Hardware, driver, &as_text),
-           FIELD(Hardware, memory_bytes, &as_integer),
-           FIELD(Hardware, peak_bytes_per_s, &as_measure),
-           FIELD(Hardware, peak_flops, &as_measure));
+    FIELD(Hardware, facts, &as_gpu),
+    FIELD(Hardware, driver, &as_text),
+    FIELD(Hardware, memory_bytes, &as_integer),
+    FIELD(Hardware, peak_bytes_per_s, &as_measure),
+    FIELD(Hardware, peak_flops, &as_measure));
 
 int64_t size_get(Size size, const char *name) {
     EACH(extent, size)

@@ -10,6 +10,8 @@ static const Schema as_step = RECORD(Step,
     FIELD(Step, cluster, &as_extents),
     FIELD(Step, shared, &as_expression),
     FIELD(Step, cooperative, &as_flag),
+    FIELD(Step, dependent, &as_flag, OPTIONAL),
+    FIELD(Step, prepares, &as_flag, OPTIONAL),
     FIELD(Step, arguments, LIST_OF(&as_integer)));
 
 const Schema as_units = {FORM_LIST, sizeof(Units), .item = &as_unit};
@@ -18,31 +20,30 @@ const Schema as_steps = {FORM_LIST, sizeof(Steps), .item = &as_step};
 
 const Schema as_plan =
     RECORD(Plan,
-           FIELD(Plan, units, &as_units),
-           FIELD(Plan, arguments, &as_arguments),
-           FIELD(Plan, steps, &as_steps),
-           FIELD(Plan, accepts, POINTER_TO(&as_expression), OPTIONAL));
+    FIELD(Plan, units, &as_units),
+    FIELD(Plan, arguments, &as_arguments),
+    FIELD(Plan, steps, &as_steps),
+    FIELD(Plan, accepts, POINTER_TO(&as_expression), OPTIONAL));
 
 const Schema as_runnable =
     RECORD(Runnable,
-           FIELD(Runnable, plan, &as_plan),
-           FIELD(Runnable, images, LIST_OF(&as_image)));
+    FIELD(Runnable, plan, &as_plan),
+    FIELD(Runnable, images, LIST_OF(&as_image)),
+    FIELD(Runnable, call, POINTER_TO(&as_image), OPTIONAL));
 
-static const Schema as_function =
-    RECORD(Function,
-           FIELD(Function, source, &as_text),
-           FIELD(Function, name, &as_text));
-
-const Schema as_reference =
-    RECORD(Reference,
-           FIELD(Reference, init, POINTER_TO(&as_function), OPTIONAL),
-           FIELD(Reference, call, POINTER_TO(&as_function), OPTIONAL),
-           FIELD(Reference, plan, POINTER_TO(&as_plan), OPTIONAL),
-           FIELD(Reference, expected, LIST_OF(&as_fill), OPTIONAL),
-           FIELD(Reference, verify, POINTER_TO(&as_function), OPTIONAL));
+const Schema as_reference = RECORD(Reference,
+    FIELD(Reference, init, POINTER_TO(&as_function), OPTIONAL),
+    FIELD(Reference, call, POINTER_TO(&as_function), OPTIONAL),
+    FIELD(Reference, plan, POINTER_TO(&as_plan), OPTIONAL),
+    FIELD(Reference, expected, LIST_OF(&as_fill), OPTIONAL),
+    FIELD(Reference, judges, LIST_OF(&as_function), OPTIONAL),
+    FIELD(Reference, verify, POINTER_TO(&as_function), OPTIONAL),
+    FIELD(Reference, rival, POINTER_TO(&as_function), OPTIONAL));
 
 gs_shape step_shape(const Step *step) {
-    gs_shape shape = {.shared = step->shared.number, .cooperative = step->cooperative};
+    gs_shape shape = {.shared = step->shared.number,
+                      .cooperative = step->cooperative,
+                      .dependent = step->dependent};
     for (size_t axis = 0; axis < 3; axis++) {
         shape.grid[axis] = step->grid[axis].number;
         shape.block[axis] = step->block[axis].number;
@@ -51,8 +52,33 @@ gs_shape step_shape(const Step *step) {
     return shape;
 }
 
+const Step *plan_main_step(const Plan *plan) {
+    const Step *step = plan->steps.items;
+    while (step->prepares)
+        step++;
+    return step;
+}
+
+static bool is_or_holds(const Plan *plan, size_t whole, size_t position) {
+    const Argument *argument = &plan->arguments.items[whole];
+    const Expression *numbers = argument->numbers.items;
+    bool holds = whole == position;
+    for (size_t i = 0; i < argument->numbers.count && (i == 0 || argument->kind == GS_ASSEMBLY);
+         i += 3)
+        holds |= numbers[i].number >= 0 && is_or_holds(plan, (size_t)numbers[i].number, position);
+    return holds;
+}
+
+bool plan_prepares(const Plan *plan, size_t position) {
+    EACH(step, plan->steps)
+        EACH(given, step->arguments)
+            if (step->prepares && is_or_holds(plan, *given, position))
+                return plan->arguments.items[position].kind == GS_SCRATCH;
+    return false;
+}
+
 void plan_note_shape(const Plan *plan, Result *result) {
-    gs_shape shape = step_shape(plan->steps.items);
+    gs_shape shape = step_shape(plan_main_step(plan));
     result->block_x = (double)shape.block[0];
     result->block_y = (double)shape.block[1];
     result->threads = result->block_x * result->block_y * (double)shape.block[2];
@@ -64,4 +90,31 @@ Arguments plan_own_arguments(const Plan *plan) {
     while (own.count && own.items[own.count - 1].in_step)
         own.count--;
     return own;
+}
+
+bool step_fits_parameter(const Plan *plan, const Step *step, size_t position, size_t bytes,
+                         Error *error) {
+    const Argument *argument = &plan->arguments.items[step->arguments.items[position]];
+    size_t given =
+        argument_is(argument, GS_BY_VALUE) ? argument_bytes(argument) : sizeof(gs_address);
+    return given == bytes ||
+           fail(error, ERROR_INPUT,
+                "parameter %zu of %s takes %zu bytes, but the argument '%s' has %zu; make `args` "
+                "match the kernel",
+                position + 1, step_kernel(plan, step), bytes, argument->name, given);
+}
+
+bool step_fits_count(const Plan *plan, const Step *step, size_t count, Error *error) {
+    return count == step->arguments.count ||
+           fail(error, ERROR_INPUT,
+                "%s takes %zu parameters, but is given %zu arguments; make `args` match the kernel",
+                step_kernel(plan, step), count, step->arguments.count);
+}
+
+bool plan_has_field(const Plan *plan, size_t position) {
+    EACH(argument, plan->arguments)
+        for (size_t i = 0; argument->kind == GS_ASSEMBLY && i < argument->numbers.count; i += 3)
+            if (expression_is(&argument->numbers.items[i], (int64_t)position))
+                return true;
+    return false;
 }

@@ -17,6 +17,8 @@ typedef struct {
     Expression cluster[3]; /* all 0 for none */
     Expression shared;
     bool cooperative;
+    bool dependent;
+    bool prepares; /* what later launches may use again, so it is not timed */
     Positions arguments;
 } Step;
 
@@ -33,13 +35,8 @@ typedef struct {
 typedef struct {
     Plan plan;
     Images images;
+    const Image *call; /* if not NULL, a C function that stands in for the steps */
 } Runnable;
-
-/* One of the user's C functions. It takes the job's arguments in order, less scratch. */
-typedef struct {
-    const char *source;
-    const char *name;
-} Function;
 
 typedef LIST(Fill) Fills;
 
@@ -49,13 +46,19 @@ typedef struct {
     const Function *call;
     const Plan *plan;       /* of a reference kernel, or of the baseline */
     Fills expected;         /* for each argument; none for what is not checked */
+    LIST(Function) judges;  /* of the arguments that have one, in order */
     const Function *verify; /* for the executable alone */
+    const Function *rival;  /* for the finals alone */
 } Reference;
 
 extern const Schema as_units, as_arguments, as_steps, as_plan, as_runnable, as_reference;
 
 /* These need a plain plan. */
 gs_shape step_shape(const Step *step);
+/* The first step that is timed. */
+const Step *plan_main_step(const Plan *plan);
+/* Whether a preparing step is given this scratch buffer. */
+bool plan_prepares(const Plan *plan, size_t position);
 /* Sets the result's block_x, block_y, threads and blocks. */
 void plan_note_shape(const Plan *plan, Result *result);
 
@@ -64,5 +67,11 @@ static inline const char *step_kernel(const Plan *plan, const Step *step) {
     return plan->units.items[step->unit].kernels.items[step->kernel];
 }
 
+/* Whether a kernel's parameter of so many bytes, or so many parameters, match the arguments. */
+bool step_fits_parameter(const Plan *plan, const Step *step, size_t position, size_t bytes,
+                         Error *error);
+bool step_fits_count(const Plan *plan, const Step *step, size_t count, Error *error);
+/* Whether it is directly a field of an assembled struct. */
+bool plan_has_field(const Plan *plan, size_t position);
 /* The job's arguments come before any that a step lists for itself. */
 Arguments plan_own_arguments(const Plan *plan);

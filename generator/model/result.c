@@ -6,20 +6,41 @@ const Schema as_status = CHOICE(status_names);
 
 #define FIGURE(name) FIELD(Result, name, &as_measure, OPTIONAL)
 
+static const Schema as_miss = RECORD(Miss,
+    FIELD(Miss, output, &as_text),
+    FIELD(Miss, error, &as_measure),
+    FIELD(Miss, rel, &as_measure),
+    FIELD(Miss, abs, &as_measure),
+    FIELD(Miss, norm, &as_measure),
+    FIELD(Miss, share, &as_measure));
+
 const Schema as_result = RECORD(Result,
     FIELD(Result, status, &as_status),
     FIELD(Result, message, &as_text, OPTIONAL),
     FIELD(Result, time_ms, &as_measure, NULLABLE),
-    FIGURE(spread_ms), FIGURE(samples), FIGURE(energy_mj), FIGURE(score), FIGURE(compile_ms),
-    FIGURE(bench_ms), FIGURE(at_s), FIGURE(timeout_s), FIGURE(registers), FIGURE(local_bytes),
-    FIGURE(shared_bytes), FIGURE(occupancy), FIGURE(block_x), FIGURE(block_y), FIGURE(threads),
+    FIGURE(spread_ms),
+    FIGURE(samples),
+    FIGURE(energy_mj),
+    FIGURE(score),
+    FIGURE(compile_ms),
+    FIGURE(bench_ms),
+    FIGURE(at_s),
+    FIGURE(timeout_s),
+    FIGURE(registers),
+    FIGURE(local_bytes),
+    FIGURE(shared_bytes),
+    FIGURE(occupancy),
+    FIGURE(block_x),
+    FIGURE(block_y),
+    FIGURE(threads),
     FIGURE(blocks),
+    FIELD(Result, miss, POINTER_TO(&as_miss), OPTIONAL),
     FIELD(Result, transient, &as_flag, OPTIONAL));
 
 const Schema as_finding =
     RECORD(Finding,
-           FIELD(Finding, config, &as_settings),
-           FIELD(Finding, result, &as_result, FLAT));
+    FIELD(Finding, config, &as_settings),
+    FIELD(Finding, result, &as_result, FLAT));
 
 const char *status_name(Status status) {
     return status_names[status];

@@ -14,6 +14,16 @@ typedef enum {
     STATUS_COUNT,
 } Status;
 
+/* How far a wrong output was, if every element of it was written and finite. */
+typedef struct {
+    const char *output;
+    double error; /* the largest */
+    double rel;   /* that would pass with the present abs; 0 if none would */
+    double abs;   /* that would pass with the present rel */
+    double norm;  /* the error's, against the reference's */
+    double share; /* of the elements that missed */
+} Miss;
+
 /* A figure that was not measured is 0. */
 typedef struct {
     Status status;
@@ -36,7 +46,8 @@ typedef struct {
     double block_y;
     double threads;
     double blocks;
-    bool transient; /* the machine failed and not the variant, so this is never kept */
+    const Miss *miss; /* may be NULL */
+    bool transient;   /* the machine failed and not the variant, so this is never kept */
 } Result;
 
 /* A result with its configuration. */

@@ -11,21 +11,27 @@ const Schema as_unit = RECORD(Unit,
     FIELD(Unit, defines, &as_pairs, BRACKETS),
     FIELD(Unit, flags, &as_strings, OPTIONAL),
     FIELD(Unit, include, &as_strings),
+    FIELD(Unit, libs, &as_strings, OPTIONAL),
+    FIELD(Unit, uses_cuda, &as_flag, OPTIONAL),
     FIELD(Unit, kernels, &as_strings),
     FIELD(Unit, variables, &as_strings),
     FIELD(Unit, arch, &as_text, OPTIONAL),
     FIELD(Unit, compiler, &as_compiler, OPTIONAL),
     FIELD(Unit, text, &as_text, OPTIONAL),
     FIELD(Unit, builtin, &as_flag, OPTIONAL),
-    FIELD(Unit, ptx, &as_flag, OPTIONAL));
+    FIELD(Unit, ptx, &as_flag, OPTIONAL),
+    FIELD(Unit, probe, &as_flag, OPTIONAL),
+    FIELD(Unit, released_headers, &as_flag, OPTIONAL));
 
-const Schema as_image =
-    RECORD(Image,
-           FIELD(Image, hash, &as_digest),
-           FIELD(Image, names, &as_strings));
+const Schema as_image = RECORD(Image,
+    FIELD(Image, hash, &as_digest),
+    FIELD(Image, names, &as_strings),
+    FIELD(Image, stateless, &as_flag, OPTIONAL));
 
-const Schema as_binary = RECORD(Binary,
+const Schema as_binary =
+    RECORD(Binary,
     FIELD(Binary, image, &as_image, FLAT),
+    FIELD(Binary, code, &as_digest, OPTIONAL),
     FIELD(Binary, blame, &as_blame, OPTIONAL),
     FIELD(Binary, extras, &as_pairs),
     FIELD(Binary, log, &as_text),

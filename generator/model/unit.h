@@ -21,6 +21,8 @@ typedef struct {
     Pairs defines;      /* the others */
     Strings flags;
     Strings include;
+    Strings libs;    /* for C alone, as the linker takes them */
+    bool uses_cuda;  /* C that needs the toolkit's headers and libraries */
     Strings kernels; /* to look up afterwards, as are the variables */
     Strings variables;
     const char *arch; /* such as "sm_90a"; in a plan, only if the job requires one */
@@ -29,14 +31,17 @@ typedef struct {
     CompilerKind compiler;
     const char *text; /* stands in for the source's own */
     bool builtin;
-    bool ptx; /* that later architectures can also run, in place of a cubin */
+    bool ptx;              /* that later architectures can also run, in place of a cubin */
+    bool probe;            /* see compile/signature.h */
+    bool released_headers; /* to make again a binary that 0.1.0 made */
 } Unit;
 
 typedef LIST(Unit) Units;
 
 typedef struct {
-    Digest hash;   /* of its bytes, which the cache holds */
-    Strings names; /* by which it knows the unit's kernels, then its variables */
+    Digest hash;    /* of its bytes, which the cache holds */
+    Strings names;  /* by which it knows the unit's kernels, then its variables */
+    bool stateless; /* no launch can leave anything in it, so one loaded copy serves all */
 } Image;
 
 typedef LIST(Image) Images;
@@ -46,6 +51,7 @@ typedef enum { BLAME_NONE, BLAME_SOURCE, BLAME_TIME_LIMIT, BLAME_HEADER, BLAME_M
 
 typedef struct {
     Image image;
+    Digest code; /* of its kernels alone; empty if that does not decide what they do */
     Blame blame;
     Pairs extras; /* digests of the included files that a scan cannot see, by path */
     const char *log;

@@ -27,11 +27,11 @@ typedef struct {
 
 static const Schema as_sheet =
     RECORD(Sheet,
-           FIELD(Sheet, run, &as_run, FLAT),
-           FIELD(Sheet, label, &as_text),
-           FIELD(Sheet, work, &as_work),
-           FIELD(Sheet, rows, LIST_OF(&as_values)),
-           FIELD(Sheet, messages, &as_strings));
+    FIELD(Sheet, run, &as_run, FLAT),
+    FIELD(Sheet, label, &as_text),
+    FIELD(Sheet, work, &as_work),
+    FIELD(Sheet, rows, LIST_OF(&as_values)),
+    FIELD(Sheet, messages, &as_strings));
 
 static const Schema as_page = RECORD(Page,
     NAMED_FIELD("job", Page, job.name, &as_text),

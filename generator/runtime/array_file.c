@@ -42,11 +42,16 @@ static bool gs_npy_check(gs_array_file *array, const char *header) {
     const char *code = gs_npy_field(header, "descr");
     const char *wanted = gs_npy_type(array->type);
     int length = (int)strcspn(code, "'\"");
-    bool bare_bf16 = array->type == GS_BF16 && length == 3 && strncmp(code + 1, "V2", 2) == 0;
-    if (!bare_bf16 && (length != 3 || strncmp(code, wanted, 3) != 0))
+    bool is_bits = gs_is_real(array->type) && wanted[1] == 'u';
+    bool is_bare = is_bits && length == 3 && strchr("Vf", code[1]) && code[2] == wanted[2] &&
+                   strncmp(code + 1, "f2", 2) != 0; /* as ml_dtypes saves them */
+    if (!is_bare &&
+        ((size_t)length != strlen(wanted) || strncmp(code, wanted, strlen(wanted)) != 0))
         return gs_array_refuse(
-            array, "holds elements of type '%.*s', but %s is needed; save it with .astype('%s')",
-            length < 16 ? length : 16, code, gs_type_name(array->type), wanted);
+            array, "holds elements of type '%.*s', but %s is needed; save it with %s('%s')",
+            length < 16 ? length : 16, code, gs_type_name(array->type),
+            is_bits ? "its bits kept, by converting to that type and then .view" : ".astype",
+            wanted);
     size_t count = 1;
     int long_axes = 0;
     char *end;

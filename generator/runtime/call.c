@@ -1,29 +1,43 @@
 #include "call.h"
 
+#include "kinds/assembly.h"
 #include "kinds/plain.h"
+#include "kinds/tensor_map.h"
+#include "kinds/texture.h"
 
 #define GS_KIND_BINDER(symbol, name, binder, traits) gs_bind_##binder,
 
 GS_API int gs_bind(gs_call *call) {
     static int (*const binders[])(gs_call *, int) = {GS_KINDS(GS_KIND_BINDER)};
+    call->composed_bytes = 0;
     for (int i = 0; i < call->recipe->argument_count; i++)
         GS_TRY(binders[call->recipe->arguments[i].kind](call, i));
     return 0;
 }
 
-GS_API int gs_enqueue_call(const gs_call *call, void *stream) {
+GS_API int gs_enqueue_call(const gs_call *call, void *stream, gs_phases phases) {
     const gs_recipe *recipe = call->recipe;
     for (int i = 0; i < recipe->argument_count; i++)
-        if (recipe->arguments[i].filled)
+        if (recipe->arguments[i].filled &&
+            phases & (recipe->arguments[i].prepared ? GS_PREPARE : GS_RUN))
             GS_TRY(gs_enqueue_fill(call->driver, stream, gs_address_of(call, i),
                                    gs_size_of(recipe->arguments[i].type),
                                    (uint64_t)call->plan->bits[i], (size_t)call->plan->counts[i]));
     for (int i = 0; i < recipe->step_count; i++) {
         void *parameters[GS_MAX_ARGUMENTS];
+        if (!(phases & (recipe->steps[i].prepares ? GS_PREPARE : GS_RUN)))
+            continue;
         for (int k = 0; k < recipe->steps[i].argument_count; k++)
             parameters[k] = call->bound[recipe->steps[i].arguments[k]];
         GS_TRY(
             gs_enqueue(call->driver, stream, call->kernels[i], &call->plan->shapes[i], parameters));
     }
     return 0;
+}
+
+GS_API void gs_destroy_textures(const gs_driver *driver, struct gs_texture *_Atomic *textures) {
+    for (gs_texture *texture; (texture = *textures); free(texture)) {
+        *textures = texture->next;
+        driver->texture_destroy(texture->handle);
+    }
 }

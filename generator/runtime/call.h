@@ -1,9 +1,14 @@
-/* One call of a variant: its arguments bound, and its steps enqueued. Nothing here allocates. */
+/* One call of a variant: its arguments bound, and its steps enqueued. Only a new texture allocates.
+ */
 #pragma once
 
 #include "element.h"
 #include "kinds.h"
 #include "launch.h"
+
+enum { GS_MAX_NUMBERS = 384, GS_MAX_COMPOSED_BYTES = 8192 };
+
+typedef enum { GS_PREPARE = 1, GS_RUN = 2, GS_PREPARE_AND_RUN = 3 } gs_phases;
 
 /* Positive statuses are the driver's. */
 enum {
@@ -19,7 +24,9 @@ typedef struct {
     gs_kind kind;
     gs_type type;
     unsigned align;
-    bool filled; /* scratch that each call sets first */
+    bool filled;      /* scratch that each call sets first */
+    bool prepared;    /* scratch that a preparing step is given */
+    int first_number; /* of a composed one */
 } gs_argument;
 
 typedef struct {
@@ -27,6 +34,7 @@ typedef struct {
     const char *kernel;
     int argument_count;
     unsigned char arguments[GS_MAX_ARGUMENTS];
+    bool prepares;
 } gs_step;
 
 /* What a variant does at every size. */
@@ -41,19 +49,25 @@ typedef struct {
 typedef struct {
     gs_shape shapes[GS_MAX_STEPS];
     int64_t counts[GS_MAX_ARGUMENTS];
-    int64_t bits[GS_MAX_ARGUMENTS]; /* of a derived argument, or of a scratch buffer's fill */
+    int64_t bits[GS_MAX_ARGUMENTS];  /* of a derived argument, or of a scratch buffer's fill */
+    int64_t numbers[GS_MAX_NUMBERS]; /* of the composed arguments */
 } gs_plan;
 
 typedef struct {
     const gs_driver *driver;
     const gs_recipe *recipe;
     const gs_plan *plan;
-    void *const *kernels; /* for each step */
+    void *const *kernels;                 /* for each step */
+    struct gs_texture *_Atomic *textures; /* those made so far in this context */
     /* For each argument that is passed, and for scratch: its value, or where its address is. */
     void **given;
     void *bound[GS_MAX_ARGUMENTS]; /* what a kernel is given for each */
+    size_t composed_bytes;
+    _Alignas(128) char composed[GS_MAX_COMPOSED_BYTES];
 } gs_call;
 
 /* Sets `bound`, which serves for as long as `given` does. */
 GS_API int gs_bind(gs_call *call);
-GS_API int gs_enqueue_call(const gs_call *call, void *stream);
+GS_API int gs_enqueue_call(const gs_call *call, void *stream, gs_phases phases);
+/* No launch that uses one may be under way. */
+GS_API void gs_destroy_textures(const gs_driver *driver, struct gs_texture *_Atomic *textures);

@@ -144,6 +144,7 @@ static int gs_fill_context(const gs_library *library, gs_context *context) {
 static void gs_empty_context(const gs_library *library, gs_context *context) {
     context->id = 0;
     gs_learner_close(context);
+    gs_destroy_textures(&gs_api, &context->textures);
     for (int i = 0; context->modules && i < library->image_count; i++)
         if (context->modules[i])
             gs_api.module_unload(context->modules[i]);

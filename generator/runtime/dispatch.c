@@ -44,6 +44,7 @@ static int gs_choose(const gs_library *library, const gs_context *context, const
         empty &= size[i] == 0;
     }
     choice->variant = -1;
+    choice->phases = GS_PREPARE_AND_RUN;
     for (int i = 0; i < library->variant_count; i++) {
         gs_match match = context->variants[i].match;
         if (library->variants[i].rank || match > best_match || match == GS_NOT_AT_ALL)
@@ -74,7 +75,7 @@ static size_t gs_lay_out(const gs_recipe *recipe, const gs_plan *plan, gs_addres
     return bytes;
 }
 
-GS_API int gs_run(const gs_library *library, const gs_context *context, const gs_choice *choice,
+GS_API int gs_run(const gs_library *library, gs_context *context, const gs_choice *choice,
                   void *stream, void **given, void *workspace, size_t bytes) {
     gs_address scratch[GS_MAX_ARGUMENTS];
     gs_call call; /* with no initialiser, which would clear all of it for each launch */
@@ -82,6 +83,7 @@ GS_API int gs_run(const gs_library *library, const gs_context *context, const gs
     call.recipe = &library->variants[choice->variant].recipe;
     call.plan = &choice->plan;
     call.kernels = context->variants[choice->variant].kernels;
+    call.textures = &context->textures;
     call.given = given;
     if (gs_lay_out(call.recipe, call.plan, (uintptr_t)workspace, scratch) > (workspace ? bytes : 0))
         return GS_ERROR_WORKSPACE;
@@ -89,17 +91,20 @@ GS_API int gs_run(const gs_library *library, const gs_context *context, const gs
         if (call.recipe->arguments[i].kind == GS_SCRATCH)
             given[i] = &scratch[i];
     GS_TRY(gs_bind(&call));
-    return gs_enqueue_call(&call, stream);
+    return gs_enqueue_call(&call, stream, choice->phases);
 }
 
-GS_API int gs_launch(const gs_library *library, void *stream, const int64_t *size, void **given,
-                     void *workspace, size_t bytes) {
+/* A call in two parts keeps to the locked winner, so that both parts are of one variant. */
+GS_API int gs_launch(const gs_library *library, gs_phases phases, void *stream, const int64_t *size,
+                     void **given, void *workspace, size_t bytes) {
     gs_context *context = NULL;
     gs_choice choice;
     GS_TRY(gs_enter(library, stream, &context));
     GS_TRY(gs_choose(library, context, size, &choice));
-    return choice.variant < 0
-               ? 0
+    choice.phases = phases;
+    return choice.variant < 0 ? 0
+           : phases != GS_PREPARE_AND_RUN
+               ? gs_run(library, context, &choice, stream, given, workspace, bytes)
                : gs_learner_run(library, context, size, &choice, stream, given, workspace, bytes);
 }
 

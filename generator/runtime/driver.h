@@ -54,10 +54,27 @@ typedef struct { /* CUlaunchConfig */
     unsigned attribute_count;
 } gs_launch_config;
 
+typedef struct { /* CUDA_RESOURCE_DESC, for linear or pitched memory */
+    int kind;
+    gs_address address;
+    int format;
+    unsigned channels;
+    size_t extents[3]; /* the bytes; or the width, the height and the pitch */
+    int reserved[24];
+} gs_resource;
+
+typedef struct { /* CUDA_TEXTURE_DESC */
+    int edges[3];
+    int filter;
+    unsigned flags;
+    int reserved[21];
+} gs_sampler;
+
 /* Our name, the driver's, and the parameters. */
 /* clang-format off */
 #define GS_DRIVER_FUNCTIONS(X)                                                                     \
     X(init, cuInit, (unsigned))                                                                    \
+    X(version, cuDriverGetVersion, (int *))                                                        \
     X(error_text, cuGetErrorString, (int, const char **))                                          \
     X(device_get, cuDeviceGet, (int *, int))                                                       \
     X(device_name, cuDeviceGetName, (char *, int, int))                                            \
@@ -65,6 +82,7 @@ typedef struct { /* CUlaunchConfig */
     X(device_memory, cuDeviceTotalMem_v2, (size_t *, int))                                         \
     X(device_bus, cuDeviceGetPCIBusId, (char *, int, int))                                         \
     X(context_retain, cuDevicePrimaryCtxRetain, (void **, int))                                    \
+    X(context_flags, cuDevicePrimaryCtxSetFlags_v2, (int, unsigned))                               \
     X(context_set, cuCtxSetCurrent, (void *))                                                      \
     X(context_get, cuCtxGetCurrent, (void **))                                                     \
     X(context_id, cuCtxGetId, (void *, unsigned long long *))                                      \
@@ -82,6 +100,14 @@ typedef struct { /* CUlaunchConfig */
     X(release, cuMemFree_v2, (gs_address))                                                         \
     X(allocate_pinned, cuMemHostAlloc, (void **, size_t, unsigned))                                \
     X(release_pinned, cuMemFreeHost, (void *))                                                     \
+    X(pin, cuMemHostRegister_v2, (void *, size_t, unsigned))                                       \
+    X(pinned_address, cuMemHostGetDevicePointer_v2, (gs_address *, void *, unsigned))              \
+    X(tensor_map, cuTensorMapEncodeTiled,                                                          \
+      (void *, int, unsigned, gs_address, const uint64_t *, const uint64_t *, const unsigned *,    \
+       const unsigned *, int, int, int, int))                                                      \
+    X(texture_create, cuTexObjectCreate,                                                           \
+      (uint64_t *, const gs_resource *, const gs_sampler *, const void *))                         \
+    X(texture_destroy, cuTexObjectDestroy, (uint64_t))                                             \
     X(upload, cuMemcpyHtoDAsync_v2, (gs_address, const void *, size_t, void *))                    \
     X(download, cuMemcpyDtoHAsync_v2, (void *, gs_address, size_t, void *))                        \
     X(copy, cuMemcpyDtoDAsync_v2, (gs_address, gs_address, size_t, void *))                        \
@@ -89,10 +115,17 @@ typedef struct { /* CUlaunchConfig */
     X(set16, cuMemsetD16Async, (gs_address, unsigned short, size_t, void *))                       \
     X(set32, cuMemsetD32Async, (gs_address, unsigned, size_t, void *))                             \
     X(set32_rows, cuMemsetD2D32Async, (gs_address, size_t, unsigned, size_t, size_t, void *))      \
+    X(stream_create, cuStreamCreate, (void **, unsigned))                                          \
     X(stream_wait, cuStreamSynchronize, (void *))                                                  \
     X(stream_context, cuStreamGetCtx, (void *, void **))                                           \
     X(stream_capturing, cuStreamIsCapturing, (void *, int *))                                      \
     X(capture_mode, cuThreadExchangeStreamCaptureMode, (int *))                                    \
+    X(capture_begin, cuStreamBeginCapture_v2, (void *, int))                                       \
+    X(capture_end, cuStreamEndCapture, (void *, void **))                                          \
+    X(graph_instantiate, cuGraphInstantiateWithFlags, (void **, void *, unsigned long long))       \
+    X(graph_destroy, cuGraphDestroy, (void *))                                                     \
+    X(graph_launch, cuGraphLaunch, (void *, void *))                                               \
+    X(graph_release, cuGraphExecDestroy, (void *))                                                 \
     X(event_create, cuEventCreate, (void **, unsigned))                                            \
     X(event_destroy, cuEventDestroy_v2, (void *))                                                  \
     X(event_record, cuEventRecord, (void *, void *))                                               \

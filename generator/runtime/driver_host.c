@@ -27,10 +27,11 @@ static void *gs_host_pointer(gs_address address) {
 }
 
 static int gs_host_error_text(int status, const char **text) {
-    *text = status == GS_CU_OUT_OF_MEMORY ? "out of memory"
-            : status == GS_CU_NOT_SUPPORTED
-                ? "the host device cannot run clusters or cooperative launches; use a GPU"
-                : "the host device refused the call";
+    *text =
+        status == GS_CU_OUT_OF_MEMORY ? "out of memory"
+        : status == GS_CU_NOT_SUPPORTED
+            ? "the host device cannot run clusters, cooperative launches or tensor maps; use a GPU"
+            : "the host device refused the call";
     return 0;
 }
 
@@ -179,8 +180,38 @@ static int gs_host_allocate(gs_address *address, size_t size) {
     return 0;
 }
 
+static int gs_host_pin(void *block, size_t size, unsigned flags) {
+    return 0;
+}
+
+static int gs_host_pinned_address(gs_address *address, void *block, unsigned flags) {
+    *address = (uintptr_t)block;
+    return 0;
+}
+
 static int gs_host_release(gs_address address) {
     return gs_host_free(gs_host_pointer(address));
+}
+
+static int gs_host_texture_create(uint64_t *handle, const gs_resource *resource,
+                                  const gs_sampler *sampler, const void *view) {
+    enum { PITCHED = 3, NORMALIZED = 2 };
+    const size_t *extents = resource->extents;
+    gs_host_texture *texture = malloc(sizeof *texture);
+    if (!texture)
+        return GS_CU_OUT_OF_MEMORY;
+    *texture = (gs_host_texture){gs_host_pointer(resource->address),
+                                 {extents[0], extents[1]},
+                                 resource->kind == PITCHED ? extents[2] : 0,
+                                 sampler->edges[0],
+                                 sampler->filter,
+                                 sampler->flags & NORMALIZED};
+    *handle = (uintptr_t)texture;
+    return 0;
+}
+
+static int gs_host_texture_destroy(uint64_t handle) {
+    return gs_host_release(handle);
 }
 
 static int gs_host_download(void *to, gs_address from, size_t size, void *stream) {
@@ -267,6 +298,10 @@ GS_API const char *gs_host_open(gs_driver *driver) {
         .release = gs_host_release,
         .allocate_pinned = gs_host_allocate_pinned,
         .release_pinned = gs_host_free,
+        .texture_create = gs_host_texture_create,
+        .texture_destroy = gs_host_texture_destroy,
+        .pin = gs_host_pin,
+        .pinned_address = gs_host_pinned_address,
         .upload = gs_host_upload,
         .download = gs_host_download,
         .copy = gs_host_copy,

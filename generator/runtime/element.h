@@ -1,12 +1,18 @@
-/* Element types, and when two elements agree. This compiles as C and as CUDA, so that the tuner's
- * check on the device and an executable's --verify follow one rule. */
+/* Element types. This compiles as C and as CUDA. */
 #pragma once
 
 #ifndef GS_INLINE
 #define GS_INLINE static inline
 #endif
 
-typedef enum { GS_UNSIGNED, GS_SIGNED, GS_REAL } gs_number;
+typedef enum {
+    GS_TRUTH,
+    GS_UNSIGNED,
+    GS_SIGNED,
+    GS_REAL,
+    GS_FINITE,  /* a real with no infinities, whose only NaN is all ones */
+    GS_COMPLEX, /* two reals */
+} gs_number;
 
 /* The one list of element types: a symbol, the name in scripts, its bytes, its kind of number, its
  * bits of fraction, NumPy's code, C's type, and the default relative and absolute tolerance. What
@@ -23,18 +29,18 @@ typedef enum { GS_UNSIGNED, GS_SIGNED, GS_REAL } gs_number;
     X(F16, "f16", 2, GS_REAL, 10, "<f2", 0, 2e-3, 1e-3)                                            \
     X(BF16, "bf16", 2, GS_REAL, 7, "<u2", 0, 1.6e-2, 1e-3)                                         \
     X(F32, "f32", 4, GS_REAL, 23, "<f4", "float", 1e-5, 1e-6)                                      \
-    X(F64, "f64", 8, GS_REAL, 52, "<f8", "double", 1e-12, 1e-14)
+    X(F64, "f64", 8, GS_REAL, 52, "<f8", "double", 1e-12, 1e-14)                                   \
+    X(E4M3, "e4m3", 1, GS_FINITE, 3, "|u1", 0, 0.125, 2e-3)                                        \
+    X(E5M2, "e5m2", 1, GS_REAL, 2, "|u1", 0, 0.25, 2e-5)                                           \
+    X(C64, "c64", 8, GS_COMPLEX, 23, "<c8", 0, 1e-5, 1e-6)                                         \
+    X(C128, "c128", 16, GS_COMPLEX, 52, "<c16", 0, 1e-12, 1e-14)                                   \
+    X(BOOL, "bool", 1, GS_TRUTH, 0, "|b1", "uint8_t", 0, 0)
 
 #define GS_TYPE_SYMBOL(symbol, ...) GS_##symbol,
 typedef enum { GS_TYPES(GS_TYPE_SYMBOL) GS_TYPE_COUNT } gs_type;
 
-/* An element's bytes, in the low end. */
+/* The bytes of an element, or of half a complex one, in the low end. */
 typedef unsigned long long gs_bits;
-
-typedef struct {
-    double rel;
-    double abs;
-} gs_tolerance;
 
 typedef union {
     gs_bits bits;
@@ -62,11 +68,20 @@ GS_INLINE int gs_fraction_bits(gs_type type) {
 /* NOLINTEND(bugprone-branch-clone) */
 
 GS_INLINE int gs_is_real(gs_type type) {
-    return gs_number_of(type) == GS_REAL;
+    return gs_number_of(type) >= GS_REAL;
 }
 
 GS_INLINE int gs_is_signed(gs_type type) {
-    return gs_number_of(type) != GS_UNSIGNED;
+    return gs_number_of(type) >= GS_SIGNED;
+}
+
+/* An element is one part, or two if it is complex. The functions below take the type of a part. */
+GS_INLINE unsigned gs_parts_in(gs_type type) {
+    return gs_number_of(type) == GS_COMPLEX ? 2 : 1;
+}
+
+GS_INLINE gs_type gs_part_of(gs_type type) {
+    return gs_parts_in(type) == 1 ? type : gs_size_of(type) == 8 ? GS_F32 : GS_F64;
 }
 
 /* Of a real type. */
@@ -122,24 +137,10 @@ GS_INLINE double gs_value(gs_type type, gs_bits bits) {
     gs_pun scale;
     scale.bits = (2046 - top / 2) << 52;
     pun.bits = (gs_bits)(magnitude != bits) << 63 | magnitude << (52 - fraction);
-    if (magnitude >> fraction == top)
+    if (gs_number_of(type) == GS_FINITE ? magnitude + 1 == (top + 1) << fraction
+                                        : magnitude >> fraction == top)
         pun.bits |= 0x7FFull << 52;
     return pun.f64 * scale.f64;
-}
-
-GS_INLINE int gs_agree(gs_type type, gs_bits got_bits, gs_bits want_bits, gs_tolerance tolerance) {
-    if (got_bits == want_bits)
-        return 1;
-    if (!gs_is_real(type) && tolerance.rel == 0 && tolerance.abs == 0)
-        return 0;
-    double got = gs_value(type, got_bits);
-    double want = gs_value(type, want_bits);
-    if (want != want)
-        return got != got;
-    if (want * 0 != 0) /* an infinity, which only the same bits match */
-        return 0;
-    double gap = got > want ? got - want : want - got;
-    return gap <= tolerance.abs + tolerance.rel * (want < 0 ? -want : want);
 }
 
 /* What to put in an output first, so that leaving it unwritten cannot pass for `want`. */

@@ -26,6 +26,11 @@ typedef struct {
 GS_API const char *gs_type_name(gs_type type);
 /* Rounds to the nearest value of a real type. */
 GS_API gs_bits gs_bits_of_real(gs_type type, double value);
+/* A narrow real as C takes it: a float, followed by its own bits. */
+static inline gs_bits gs_with_float(gs_type type, gs_bits bits) {
+    return gs_bits_of_real(GS_F32, gs_value(type, bits)) | bits << 32;
+}
+
 GS_API void gs_format_element(char text[32], gs_type type, gs_bits bits);
 /* For GS_FILL_DATA the caller has made sure that the counts match. */
 GS_API void gs_apply_fill(const gs_fill *fill, gs_type type, void *data, size_t count);

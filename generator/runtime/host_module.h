@@ -13,3 +13,13 @@ typedef struct {
     const volatile void *address;
     unsigned long size;
 } gs_host_variable;
+
+/* What a texture object points to. */
+typedef struct {
+    const char *data;
+    unsigned long extents[2]; /* the bytes of a linear one; else its width and height */
+    unsigned long pitch;
+    int edges;
+    int is_filtered;
+    unsigned is_normalized;
+} gs_host_texture;

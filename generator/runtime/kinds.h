@@ -11,6 +11,7 @@ enum {
     GS_DATA = 8,      /* it has contents before the launch, the same for every configuration */
     GS_CHECKED = 16,  /* it is compared with the reference afterwards */
     GS_TUNED = 32,    /* it may depend on the configuration */
+    GS_COMPOSED = 64, /* each call makes it from earlier arguments, as its numbers say */
 };
 
 /* Its symbol, its name in a plan, its function and its traits. */
@@ -22,7 +23,10 @@ enum {
     X(SCRATCH, "scratch", scratch, GS_IN_MEMORY | GS_TUNED)                                        \
     X(SCALAR, "scalar", value, GS_PASSED | GS_BY_VALUE)                                            \
     X(DERIVED, "derived", derived, GS_BY_VALUE | GS_TUNED)                                         \
-    X(STRUCT, "struct", value, GS_PASSED | GS_BY_VALUE)
+    X(STRUCT, "struct", value, GS_PASSED | GS_BY_VALUE)                                            \
+    X(ASSEMBLY, "assembly", assembly, GS_BY_VALUE | GS_TUNED | GS_COMPOSED)                        \
+    X(TENSOR_MAP, "tensor_map", tensor_map, GS_BY_VALUE | GS_TUNED | GS_COMPOSED)                  \
+    X(TEXTURE, "texture", texture, GS_BY_VALUE | GS_TUNED | GS_COMPOSED)
 
 #define GS_KIND_SYMBOL(symbol, ...) GS_##symbol,
 #define GS_KIND_NAME(symbol, name, ...) name,

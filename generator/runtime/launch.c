@@ -15,8 +15,12 @@ GS_API int gs_find_kernel(const gs_driver *driver, void *module, const char *nam
 
 GS_API int gs_enqueue(const gs_driver *driver, void *stream, void *function, const gs_shape *shape,
                       void **parameters) {
-    enum { COOPERATIVE = 2, CLUSTER_DIMENSION = 4 }; /* CUlaunchAttributeID */
-    gs_launch_attribute attributes[2];
+    enum {
+        COOPERATIVE = 2,
+        CLUSTER_DIMENSION = 4,
+        PROGRAMMATIC_SERIALIZATION = 6
+    }; /* CUlaunchAttributeID */
+    gs_launch_attribute attributes[3];
     gs_launch_config config = {
         .shared = (unsigned)shape->shared, .stream = stream, .attributes = attributes};
     for (int axis = 0; axis < 3; axis++) {
@@ -27,6 +31,9 @@ GS_API int gs_enqueue(const gs_driver *driver, void *stream, void *function, con
     }
     if (shape->cooperative)
         attributes[config.attribute_count++] = (gs_launch_attribute){COOPERATIVE, {1}};
+    if (shape->dependent && !driver->is_host)
+        attributes[config.attribute_count++] =
+            (gs_launch_attribute){PROGRAMMATIC_SERIALIZATION, {1}};
     if (shape->cluster[0])
         attributes[config.attribute_count++] =
             (gs_launch_attribute){CLUSTER_DIMENSION,

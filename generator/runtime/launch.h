@@ -11,6 +11,7 @@ typedef struct {
     int64_t cluster[3]; /* all 0 for none */
     int64_t shared;     /* dynamic, in bytes */
     bool cooperative;
+    bool dependent; /* it may start before the step before it has ended */
 } gs_shape;
 
 /* Finds a kernel, and lets it have all the shared memory and cluster size that the device has. */

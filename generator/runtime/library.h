@@ -60,10 +60,12 @@ typedef struct gs_context {
     void **modules;      /* for each image */
     gs_loaded *variants; /* for each variant */
     struct gs_learner *learner;
+    struct gs_texture *_Atomic textures;
 } gs_context;
 
 typedef struct {
     int variant; /* -1 for empty work */
+    gs_phases phases;
     gs_plan plan;
 } gs_choice;
 
@@ -74,7 +76,7 @@ GS_API int gs_enter(const gs_library *library, void *stream, gs_context **contex
 /* False if the variant cannot run this size here. */
 GS_API bool gs_plan_variant(const gs_library *library, const gs_context *context, int variant,
                             const int64_t *size, gs_plan *plan);
-GS_API int gs_run(const gs_library *library, const gs_context *context, const gs_choice *choice,
+GS_API int gs_run(const gs_library *library, gs_context *context, const gs_choice *choice,
                   void *stream, void **given, void *workspace, size_t bytes);
 
 /* Self-tuning: adaptive.c, or fixed.c where it is off. */

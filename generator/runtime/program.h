@@ -3,8 +3,9 @@
 #pragma once
 
 #include "arithmetic.h"
-#include "kinds.h"
+#include "call.h"
 #include "timer.h"
+#include "verdict.h"
 
 enum { GS_MAX_ITEMS = 256 };
 enum { GS_EXIT_MISMATCH = 1, GS_EXIT_USAGE = 2, GS_EXIT_MISSING = 3 };
@@ -14,7 +15,8 @@ typedef struct {
     const char *name;
     gs_kind kind;
     gs_type type;
-    gs_tolerance tolerance;
+    gs_rule rule;
+    gs_judge *judge;
     int owner;     /* of a field; else -1 */
     size_t offset; /* within it */
 } gs_item;
@@ -37,6 +39,7 @@ typedef struct {
     gs_driver_opener *open;
     const unsigned char *timer; /* the timer's kernels, as PTX */
     bool flush;
+    bool graph;
     const char *size_names[GS_MAX_SIZES];
     int64_t first_size[GS_MAX_SIZES];
     int size_count;
@@ -50,7 +53,8 @@ typedef struct {
     int (*select)(const int64_t *size, gs_selection *selection);
     size_t (*workspace_size)(const int64_t *size);
     int (*set_constants)(void **values, const gs_datum *data);
-    int (*launch)(const int64_t *size, void **values, void *workspace, size_t bytes);
+    int (*launch)(gs_phases phases, void *stream, const int64_t *size, void **values,
+                  void *workspace, size_t bytes);
     const char *(*strerror)(int status);
 } gs_program;
 

@@ -38,7 +38,7 @@ static bool gs_is_written(const gs_session *session, int item) {
 
 static void *gs_allocate_host(const gs_session *session, size_t bytes) {
     void *block = NULL;
-    gs_must(session, session->driver.allocate_pinned(&block, bytes + 8, 0));
+    gs_must(session, session->driver.allocate_pinned(&block, bytes + 16, 0));
     return block;
 }
 
@@ -74,7 +74,7 @@ static void gs_prepare_value(gs_session *session, int item) {
         return;
     }
     if (gs_is_real(described->type) && gs_size_of(described->type) < 4) /* C has only a float */
-        bits = gs_bits_of_real(GS_F32, gs_value(described->type, bits));
+        bits = gs_with_float(described->type, bits);
     session->host[item] = session->device[item] =
         gs_allocate_host(session, described->kind == GS_STRUCT ? gs_bytes_of(session, item) : 0);
     memcpy(session->host[item], &bits, sizeof bits);

@@ -3,6 +3,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "compile/implied.h"
 #include "model/plan.h"
 
 #include <string.h>
@@ -89,6 +90,16 @@ static int native_suggest(lua_State *lua) {
     return 1;
 }
 
+/* Takes a source and the include folders. */
+static int native_implied_macros(lua_State *lua) {
+    SCOPED_ARENA(arena);
+    Unit unit = {luaL_checkstring(lua, 1)};
+    pop_typed(lua, &as_strings, &unit.include, &arena);
+    Strings names = implied_macros(script_of(lua)->job.folder, &unit, &arena);
+    push_typed(lua, TYPED(as_strings, &names));
+    return 1;
+}
+
 static int unknown_parameter(lua_State *lua) {
     const Parameters *parameters = &script_of(lua)->job.parameters;
     push_function(lua, "check", "strict");
@@ -145,7 +156,7 @@ static void set_text(lua_State *lua, const char *name, const char *text) {
     lua_setfield(lua, -2, name);
 }
 
-/* A list of {name, bytes, is_real, is_signed, rel, abs}. */
+/* A list of {name, bytes, is_real, is_signed, part, rel, abs}. */
 static void push_types(lua_State *lua) {
     lua_newtable(lua);
     for (gs_type type = 0; type < GS_TYPE_COUNT; type++) {
@@ -153,8 +164,9 @@ static void push_types(lua_State *lua) {
                              {"bytes", INTEGER_VALUE(gs_size_of(type))},
                              {"is_real", FLAG_VALUE(gs_is_real(type))},
                              {"is_signed", FLAG_VALUE(gs_is_signed(type))},
-                             {"rel", REAL_VALUE(element_types[type].tolerance.rel)},
-                             {"abs", REAL_VALUE(element_types[type].tolerance.abs)}};
+                             {"part", TEXT_VALUE(gs_type_name(gs_part_of(type)))},
+                             {"rel", REAL_VALUE(element_types[type].rule.rel)},
+                             {"abs", REAL_VALUE(element_types[type].rule.abs)}};
         push_typed(lua, TYPED(as_settings, (&(Settings){columns, COUNT_OF(columns)})));
         lua_rawseti(lua, -2, type + 1);
     }
@@ -166,6 +178,7 @@ int open_native(lua_State *lua) {
         {"exists", native_exists},
         {"file_digest", native_file_digest},
         {"hash", native_hash},
+        {"implied_macros", native_implied_macros},
         {"keep", native_keep},
         {"load", native_load},
         {"parse_json", native_parse_json},

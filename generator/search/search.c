@@ -89,7 +89,8 @@ Answer search_ask(Search *search, Trial **trial, Error *error) {
 
 void search_tell(Search *search, Trial *trial, const Result *result) {
     trial->result = *result;
-    trial->result.message = result->message ? arena_text(&search->arena, result->message) : NULL;
+    if (result->message)
+        schema_own(&as_result, &trial->result, &search->arena);
     trial->finished = true;
     search->outstanding--;
     if (result->compile_ms > 0)

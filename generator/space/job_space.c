@@ -12,10 +12,19 @@ static bool evaluate(void *context, size_t number, const Config *config, bool *h
                                        error);
 }
 
+/* The two rules that every job has are dropped, the last first, where they would leave nothing. */
 Space *job_space(const Job *job, Place place, Effort effort, Arena *arena, Error *error) {
     Where *where = arena_copy(arena, &(Where){job, place}, sizeof *where);
-    return space_new(&job->parameters, (Constraints){evaluate, where, job->constraints}, effort,
-                     error);
+    Strings places = {0};
+    strings_extend(&places, arena, job->constraints);
+    strings_extend(&places, arena,
+                   (Strings){STRINGS(job->path, job->path).items, job->accepts ? 2 : 1});
+    for (;; places.count--) {
+        Space *space =
+            space_new(&job->parameters, (Constraints){evaluate, where, places}, effort, error);
+        if (space || error->kind != ERROR_CHECK || places.count == job->constraints.count)
+            return space;
+    }
 }
 
 Config job_first_config(const Job *job, Space *space) {

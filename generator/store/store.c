@@ -34,15 +34,15 @@ static const Schema as_rejection = RECORD(Rejection,
 
 const Schema as_run =
     RECORD(Run,
-           FIELD(Run, job, &as_text),
-           FIELD(Run, gpu, &as_text),
-           FIELD(Run, size, &as_size),
-           FIELD(Run, series, &as_digest),
-           FIELD(Run, device, &as_hardware),
-           FIELD(Run, field, &as_digest, OPTIONAL),
-           FIELD(Run, entry, POINTER_TO(&as_lock_entry), OPTIONAL),
-           FIELD(Run, rejections, LIST_OF(&as_rejection), OPTIONAL),
-           FIELD(Run, reference_ms, &as_measure, OPTIONAL));
+    FIELD(Run, job, &as_text),
+    FIELD(Run, gpu, &as_text),
+    FIELD(Run, size, &as_size),
+    FIELD(Run, series, &as_digest),
+    FIELD(Run, device, &as_hardware),
+    FIELD(Run, field, &as_digest, OPTIONAL),
+    FIELD(Run, entry, POINTER_TO(&as_lock_entry), OPTIONAL),
+    FIELD(Run, rejections, LIST_OF(&as_rejection), OPTIONAL),
+    FIELD(Run, reference_ms, &as_measure, OPTIONAL));
 
 struct Store {
     sqlite3 *database;

@@ -1,13 +1,11 @@
 #include "tune/finalists.h"
 
-#include "model/identity.h"
-
 #include <math.h>
 #include <stdlib.h>
 
 #define WITHIN_REACH 0.08 /* of the best, in the search's own rough timing */
-#define ROUND_MS 40.0     /* of kernel time, which limits how many slow variants are called up */
-enum { MOST = 30, MOST_WITH_ENERGY = 4, SAMPLES_AGAIN = 7 };
+#define ROUND_MS 40.0     /* of kernel time, which limits how many slow variants run in the heats */
+enum { MOST_WITH_ENERGY = 4, SAMPLES_AGAIN = 5 };
 
 Finalists *finalists_new(Study *study) {
     Finalists *finalists = memory_new(1, sizeof *finalists);
@@ -21,15 +19,51 @@ static int by_score(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static bool time_again(Finalists *finalists, Seed *seed, Error *error) {
-    Study *study = finalists->study;
-    SCOPED(variant_free) Variant variant = {0};
-    Task task = {&variant, {.exactly = seed->trial->result.time_ms > 1 ? 1 : SAMPLES_AGAIN}};
-    if (!exam_plan(&study->exam, &seed->trial->config, &variant, NULL, error) ||
-        !exam_run(&study->exam, &study->exam.problem, &task, 1, error))
+typedef LIST(Seed *) Doubted;
+
+/* Moves each score so far toward the new one. */
+static bool time_again(Study *study, Doubted seeds, double weight, Error *error) {
+    SCOPED_ARENA(arena);
+    Variant *variants = arena_new(&arena, seeds.count, sizeof *variants);
+    Task *tasks = arena_new(&arena, seeds.count, sizeof *tasks);
+    bool timed = true;
+    for (size_t i = 0; timed && i < seeds.count; i++) {
+        const Trial *trial = seeds.items[i]->trial;
+        tasks[i] = (Task){&variants[i], {.exactly = trial->result.time_ms > 1 ? 1 : SAMPLES_AGAIN}};
+        timed = exam_plan(&study->exam, &trial->config, &variants[i], NULL, error) &&
+                variant_request(&variants[i], study->rig->pool, study->rig->target, COMPILE_BATCHED,
+                                error);
+    }
+    timed = timed && exam_run(&study->exam, INPUTS_USUAL, tasks, seeds.count, error);
+    for (size_t i = 0; i < seeds.count; i++) {
+        if (timed && tasks[i].result.status == STATUS_OK)
+            seeds.items[i]->score +=
+                weight * (tasks[i].result.score / drift_most(&study->drift, study->drift.epoch) -
+                          seeds.items[i]->score);
+        variant_free(&variants[i]);
+    }
+    return timed;
+}
+
+/* Where more are within reach than the finals take, two quick rounds sort them first. These use the
+ * binaries that the search made, so only those that go on need be compiled alone. */
+static bool run_heats(Finalists *finalists, Error *error) {
+    const Seed *best = finalists->ranked;
+    Doubted forward = {0};
+    Doubted backward = {0};
+    for (Seed *seed = finalists->ranked;
+         seed < best + finalists->ranked_count && forward.count < MOST_CONTENDERS; seed++)
+        if (seed->score <= best->score + WITHIN_REACH * fabs(best->score) &&
+            (double)forward.count * best->trial->result.time_ms < ROUND_MS)
+            *LIST_ADD(&finalists->arena, &forward) = seed;
+    if (forward.count <= FINALISTS_RANKED || finalists->study->rig->job->energy)
+        return true;
+    for (size_t i = forward.count; i--;)
+        *LIST_ADD(&finalists->arena, &backward) = forward.items[i];
+    if (!time_again(finalists->study, forward, 1, error) ||
+        !time_again(finalists->study, backward, 0.5, error))
         return false;
-    if (task.result.status == STATUS_OK)
-        seed->score = task.result.score / drift_most(&study->drift, study->drift.epoch);
+    qsort(finalists->ranked, forward.count, sizeof *best, by_score);
     return true;
 }
 
@@ -38,6 +72,7 @@ bool finalists_seed(Finalists *finalists, Error *error) {
     const Drift *drift = &finalists->study->drift;
     Seed *seeds = finalists->ranked = arena_new(&finalists->arena, search->count, sizeof *seeds);
     double surely_reached = INFINITY;
+    Doubted doubted = {0};
     for (size_t i = 0; i < search->count; i++) {
         const Trial *trial = search->trials[i];
         if (!trial->finished || trial->result.status != STATUS_OK)
@@ -50,12 +85,13 @@ bool finalists_seed(Finalists *finalists, Error *error) {
     for (Seed *seed = seeds; seed < seeds + finalists->ranked_count; seed++) {
         bool in_doubt =
             drift_least(drift, seed->trial->epoch) < drift_most(drift, seed->trial->epoch);
-        if (in_doubt && seed->score <= surely_reached * (1 + WITHIN_REACH) &&
-            !time_again(finalists, seed, error))
-            return false;
+        if (in_doubt && seed->score <= surely_reached * (1 + WITHIN_REACH))
+            *LIST_ADD(&finalists->arena, &doubted) = seed;
     }
+    if (!time_again(finalists->study, doubted, 1, error))
+        return false;
     qsort(seeds, finalists->ranked_count, sizeof *seeds, by_score);
-    return true;
+    return run_heats(finalists, error);
 }
 
 static void clear(Finalists *finalists) {
@@ -94,16 +130,27 @@ static bool enrol(Finalists *finalists, const Config *config, Error *error) {
     Finalist *finalist = &finalists->items[finalists->count++];
     *finalist = (Finalist){0};
     return exam_plan(&study->exam, config, &finalist->variant, NULL, error) &&
-           variant_request(&finalist->variant, study->rig->pool, study->rig->target, error);
+           variant_request(&finalist->variant, study->rig->pool, study->rig->target, COMPILE_ALONE,
+                           error);
 }
 
-/* A variant that does exactly what an earlier one does would only take up a place. */
+static bool has_twin(const Finalists *finalists, const Trial *trial) {
+    for (size_t i = 0; trial->behaviour.hex[0] && i < finalists->count; i++) {
+        const Trial *other =
+            search_find(&finalists->study->search, &finalists->items[i].variant.config);
+        if (digest_equal(other->behaviour, trial->behaviour))
+            return true;
+    }
+    return false;
+}
+
+/* A variant that does exactly what an earlier one does would only take up a place. A trial
+ * whose result was reused has no behaviour until it is built. */
 static void drop_last_if_twin(Finalists *finalists) {
     Finalist *last = &finalists->items[finalists->count - 1];
     if (!variant_is_built(&last->variant) || variant_failure(&last->variant))
         return;
-    Runnable runnable = variant_runnable(&last->variant, &finalists->arena);
-    last->behaviour = identity_of_behaviour(&runnable);
+    last->behaviour = variant_behaviour(&last->variant);
     for (const Finalist *earlier = finalists->items; earlier < last; earlier++)
         if (digest_equal(earlier->behaviour, last->behaviour)) {
             variant_free(&finalists->items[--finalists->count].variant);
@@ -112,17 +159,13 @@ static void drop_last_if_twin(Finalists *finalists) {
 }
 
 static bool enrol_best(Finalists *finalists, Error *error) {
-    const Seed *best = &finalists->ranked[finalists->next];
-    double reach = best->score + WITHIN_REACH * fabs(best->score);
-    size_t most =
-        (size_t)fmax(fmin(ROUND_MS / best->trial->result.time_ms, MOST), FINALISTS_RANKED);
-    if (finalists->study->rig->job->energy)
-        most = MOST_WITH_ENERGY;
+    size_t most = finalists->study->rig->job->energy ? MOST_WITH_ENERGY : FINALISTS_RANKED;
     for (; finalists->next < finalists->ranked_count && finalists->count < most;
          finalists->next++) {
         const Seed *seed = &finalists->ranked[finalists->next];
-        if (finalists->count >= FINALISTS_RANKED && seed->score > reach)
-            break;
+
+        if (has_twin(finalists, seed->trial))
+            continue;
         if (!enrol(finalists, &seed->trial->config, error))
             return false;
         drop_last_if_twin(finalists);

@@ -16,6 +16,8 @@ typedef struct {
     Finalists *finalists;
     Race race;
     const LockEntry *locked; /* the entry to beat, if it is fresh */
+    double rival_ms[RACE_MAX_ROUNDS];
+    bool rival_failed;
 } Finals;
 
 static Task turn_of(const Finals *self, size_t position) {
@@ -28,9 +30,30 @@ static Task turn_of(const Finals *self, size_t position) {
                   {.exactly = (size_t)fmin(TURN_MS / expected_ms, MOST_SAMPLES) | 1}};
 }
 
+/* The rival gets the anchor's arguments. It takes a turn in each round, and has no place. */
+static bool enter_rival(const Finals *self, Sampling sampling, Task *task, Error *error) {
+    Exam *exam = &self->study->exam;
+    while (exam_advance(exam, error))
+        if (exam->ready) {
+            *task = (Task){&exam->anchor, sampling, .call = exam->rival};
+            return true;
+        } else if (!rig_step(exam->rig, 1, error)) {
+            return false;
+        }
+    return false;
+}
+
+static void note_rival(Finals *self, const Result *result) {
+    self->rival_ms[self->race.rounds] = result->time_ms;
+    if ((self->rival_failed = result->status != STATUS_OK))
+        error_warn("the rival is left out, because it failed (%s): %s", status_name(result->status),
+                   result->message);
+}
+
 static bool run_round(Finals *self, Error *error) {
     Race *race = &self->race;
-    Task tasks[RACE_MAX_RACERS];
+    Exam *exam = &self->study->exam;
+    Task tasks[RACE_MAX_RACERS + 1];
     size_t positions[RACE_MAX_RACERS];
     size_t count = 0;
     for (size_t turn = 0; turn < race->count; turn++)
@@ -38,7 +61,10 @@ static bool run_round(Finals *self, Error *error) {
             tasks[count] = turn_of(self, positions[count]);
             count++;
         }
-    if (!exam_run(&self->study->exam, &self->study->exam.problem, tasks, count, error))
+    bool has_rival = exam->reference.rival && !self->rival_failed;
+    if (has_rival && !enter_rival(self, tasks[0].sampling, &tasks[count], error))
+        return false;
+    if (!exam_run(exam, INPUTS_USUAL, tasks, count + has_rival, error))
         return false;
     for (size_t i = 0; i < count; i++) {
         Finalist *finalist = &self->finalists->items[positions[i]];
@@ -48,6 +74,8 @@ static bool run_round(Finals *self, Error *error) {
         if ((racer->failed = tasks[i].result.status != STATUS_OK))
             finalists_reject(self->finalists, finalist, &tasks[i].result, "in the finals");
     }
+    if (has_rival)
+        note_rival(self, &tasks[count].result);
     self->study->options.observe(self->study);
     return true;
 }
@@ -128,6 +156,9 @@ static bool make_entry(const Finals *self, const size_t *order, size_t count, Lo
         if (is_baseline)
             entry->baseline = arena_copy(&study->arena, &ranked, sizeof ranked);
     }
+    if (!self->rival_failed)
+        entry->rival_ms =
+            round_to_digits(gs_median(self->rival_ms, self->race.rounds), LOCKED_DIGITS);
     variant_add_extras(winner, &entry->files, &study->arena);
     return fingerprint_take(self->job, study->rig->pool->toolchain, &winner->config, entry,
                             &study->arena, error);
@@ -139,6 +170,7 @@ static bool tells_nothing_new(const LockEntry *entry, const LockEntry *locked) {
            typed_equal(&as_pairs, &entry->files, &locked->files) &&
            typed_equal(&as_inputs, &entry->inputs, &locked->inputs) &&
            text_equal(entry->compiler, locked->compiler) &&
+           (entry->rival_ms > 0) == (locked->rival_ms > 0) &&
            entry->runners_up.count <= locked->runners_up.count &&
            fabs(entry->winner.time_ms / locked->winner.time_ms - 1) < SAME_TIME;
 }
@@ -228,6 +260,7 @@ bool finals_run(Study *study, const LockEntry *locked, Error *error) {
         !keep_if_fresh(study->rig, &verdict, error))
         return false;
     if (verdict && digest_equal(field, study->run.field) &&
+        (verdict->rival_ms > 0 || !study->exam.reference.rival) &&
         (!self.locked || typed_equal(&as_lock_entry, self.locked, verdict)))
         study->entry = verdict;
     else if (!hold(&self, locked, field, error))

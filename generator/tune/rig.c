@@ -1,8 +1,11 @@
 #include "tune/rig.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-enum { MAX_ATTEMPTS = 3 };
+#define FLIGHT_MS 25.0
+
+enum { MAX_ATTEMPTS = 3, FLIGHTS_AHEAD = 2 };
 
 static bool greet_devices(Rig *rig, Error *error) {
     rig->hardware = &rig->devices[0].hardware;
@@ -29,6 +32,8 @@ bool rig_open(Rig *rig, const Job *job, Pool *pool, const RigOptions *options, E
     /* The compiler loads while the driver does. A missing GPU is the more useful complaint. */
     Error no_compiler;
     rig->compiler = toolchain_version(pool->toolchain, target_compiler(rig->target), &no_compiler);
+    if (rig->compiler)
+        toolchain_brace(target_compiler(rig->target));
     if (!greet_devices(rig, error))
         return false;
     if (!rig->compiler)
@@ -39,7 +44,13 @@ bool rig_open(Rig *rig, const Job *job, Pool *pool, const RigOptions *options, E
     return rig->store != NULL;
 }
 
+void rig_dismiss(Rig *rig) {
+    for (size_t i = 0; i < rig->device_count; i++)
+        device_dismiss(&rig->devices[i]);
+}
+
 void rig_close(Rig *rig) {
+    rig_dismiss(rig);
     while (rig->device_count)
         device_stop(&rig->devices[--rig->device_count]);
     store_close(rig->store);
@@ -54,8 +65,13 @@ static Task **link_to(Task **link, const Task *task) {
 }
 
 void rig_submit(Rig *rig, Task *task) {
-    *task = (Task){task->variant, task->sampling};
+    *task = (Task){task->variant, task->sampling, task->problem, task->call};
     *link_to(&rig->queue, NULL) = task;
+}
+
+void rig_submit_first(Rig *rig, Task *task) {
+    *task = (Task){task->variant, task->sampling, task->problem, task->call, .next = rig->queue};
+    rig->queue = task;
 }
 
 bool rig_withdraw(Rig *rig, const Task *task) {
@@ -72,46 +88,94 @@ Task *rig_take(Rig *rig) {
 
 void rig_clear(Rig *rig) {
     rig->problem = NULL;
+    rig->usual_ms = 0;
     rig->queue = rig->finished = NULL;
 }
 
-static void order(Rig *rig, Device *device, Task *task) {
+/* A flight is long enough to hide its waits, and short enough that results come while they can
+ * still steer the search. The finals' variants are known to be sound, and all go together. */
+static size_t flight_size(const Rig *rig) {
+    size_t waiting = 0;
+    for (const Task *task = rig->queue; task; task = task->next)
+        waiting += !task->device;
+    if (rig->job->energy || rig->one_device)
+        return rig->job->energy ? 1 : FLIGHT_MOST;
+    double share = ceil((double)waiting / (double)rig->device_count);
+    return rig->usual_ms > 0
+               ? (size_t)fmin(fmin(ceil(FLIGHT_MS / rig->usual_ms), share), FLIGHT_MOST)
+               : 1;
+}
+
+/* Those that need no other problem than the one that it holds go first. */
+static const Problem *problem_for(const Rig *rig, const Device *device) {
+    const Problem *other = NULL;
+    for (const Task *task = rig->queue; task; task = task->next) {
+        if (!task->device && digest_equal(task->problem->key, device->loaded))
+            return task->problem;
+        other = other || task->device ? other : task->problem;
+    }
+    return other ? other : rig->problem;
+}
+
+static void feed(Rig *rig, Device *device) {
     SCOPED_ARENA(arena);
-    task->device = device;
-    task->ticket = ++rig->tickets;
-    task->sampling.rival_ms = rig->rival_ms;
-    device_order(device,
-                 &(Order){task->ticket, variant_runnable(task->variant, &arena), task->sampling});
+    const Problem *problem = problem_for(rig, device);
+    bool is_slow = rig->usual_ms == 0 || rig->usual_ms > FLIGHT_MS;
+    if (!problem || !device_ready(device, problem) ||
+        device->pending >= (is_slow ? 1 : FLIGHTS_AHEAD))
+        return;
+    Flight flight = {0};
+    size_t most = flight_size(rig);
+    for (Task *task = rig->queue; task && flight.count < most; task = task->next) {
+        if (task->device || !digest_equal(task->problem->key, problem->key) ||
+            (task->alone && flight.count))
+            continue;
+        Order *order = LIST_ADD(&arena, &flight);
+        *order = (Order){++rig->tickets, variant_runnable(task->variant, &arena), task->sampling};
+        order->runnable.call = task->call;
+        order->sampling.rival_ms = rig->rival_ms;
+        order->sampling.cutoff_ms = rig->cutoff_ms;
+        task->device = device;
+        task->ticket = order->ticket;
+        most = task->alone ? 1 : most;
+    }
+    if (flight.count)
+        device_order(device, flight);
 }
 
 static void dispatch(Rig *rig) {
-    Task *task = rig->queue;
-    for (Device *device = rig->devices; rig->problem && device < rig->devices + rig->device_count;
-         device++) {
-        while (task && task->device)
-            task = task->next;
-        if (device_ready(device, rig->problem) && !device->pending && task)
-            order(rig, device, task);
+    for (Device *device = rig->devices; device < rig->devices + rig->device_count; device++) {
+        feed(rig, device);
         if (rig->one_device && device->state != DEVICE_LOST)
             return;
     }
 }
 
-/* A failure of the machine is tried again, as is work that a worker took with it when it ended. */
+static void finish(Rig *rig, Task *task, const Result *result) {
+    task->result = *result;
+    schema_own(&as_result, &task->result, &task->variant->arena);
+    rig->usual_ms += (result->bench_ms - rig->usual_ms) * (rig->usual_ms > 0 ? 0.1 : 1);
+    rig_withdraw(rig, task);
+    task->next = NULL;
+    *link_to(&rig->finished, NULL) = task;
+}
+
+/* A failure of the machine is tried again, as is any order that has no outcome. */
 static void settle(Rig *rig, const Device *device, const Reply *reply) {
     for (Task *task = rig->queue, *next; task; task = next) {
-        bool answered = task->ticket == reply->ticket;
         next = task->next;
-        if (task->device != device || !(answered || reply->fatal))
+        if (task->device != device || (task->ticket > reply->last_ticket && !reply->fatal))
             continue;
         task->device = NULL;
-        if (!answered || (reply->result.transient && ++task->attempts < MAX_ATTEMPTS))
-            continue;
-        task->result = reply->result;
-        schema_own(&as_result, &task->result, &task->variant->arena);
-        rig_withdraw(rig, task);
-        task->next = NULL;
-        *link_to(&rig->finished, NULL) = task;
+        EACH(outcome, reply->outcomes) {
+            bool is_unclaimed = outcome->ticket == RUNNING_UNKNOWN;
+            Result result = outcome->result;
+            result.transient |= is_unclaimed;
+            if ((outcome->ticket == task->ticket || (is_unclaimed && task->alone)) &&
+                !(result.transient && ++task->attempts < MAX_ATTEMPTS))
+                finish(rig, task, &result);
+            task->alone |= is_unclaimed;
+        }
     }
 }
 
@@ -125,10 +189,10 @@ static bool has_sound_device(const Rig *rig) {
 static bool collect(Rig *rig, Device *device, Error *error) {
     SCOPED_ARENA(arena);
     Reply reply = {0};
-    Outcome outcome = device_collect(device, &reply, &arena, error);
-    if (outcome == OUTCOME_ERROR && (device->state != DEVICE_LOST || !has_sound_device(rig)))
+    News news = device_collect(device, &reply, &arena, error);
+    if (news == NEWS_ERROR && (device->state != DEVICE_LOST || !has_sound_device(rig)))
         return false;
-    if (outcome == OUTCOME_ERROR) {
+    if (news == NEWS_ERROR) {
         error_warn("%s:%d is lost, and the other devices take over its work: %s", device->kind,
                    device->ordinal, error->message);
         reply = (Reply){.fatal = true};
@@ -136,7 +200,7 @@ static bool collect(Rig *rig, Device *device, Error *error) {
     if (reply.warning && !rig->warned)
         error_warn("%s; the samples that it may have affected are taken again", reply.warning);
     rig->warned |= reply.warning != NULL;
-    if (outcome != OUTCOME_NONE)
+    if (news != NEWS_NONE)
         settle(rig, device, &reply);
     return true;
 }

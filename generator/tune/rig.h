@@ -34,12 +34,15 @@ typedef struct {
 typedef struct Task {
     Variant *variant; /* whose arena will hold the result's message */
     Sampling sampling;
+    const Problem *problem;
+    const Image *call; /* if not NULL, it stands in for the variant's kernels */
     Result result;
 
     struct Task *next;
     const Device *device; /* NULL while it waits */
     int64_t ticket;
     int attempts;
+    bool alone; /* because a flight that it was in died, and no one variant could be blamed */
 } Task;
 
 typedef struct {
@@ -54,22 +57,29 @@ typedef struct {
     Store *store;
     Profile profile;
 
-    /* The tasks' owner sets these. Devices load a problem as soon as there is one. */
-    const Problem *problem;
-    bool one_device; /* so that times can be compared closely */
+    /* The tasks' owner sets these. */
+    const Problem *problem; /* for an idle device to load before any task asks for it */
+    bool one_device;        /* so that times can be compared closely */
     double rival_ms;
+    double cutoff_ms;
 
     Task *queue;
     Task *finished;
     int64_t tickets;
+    double usual_ms; /* that a task takes; 0 until one has run */
     bool warned;
+    bool types_checked; /* of the kernels' parameters, which is done once */
 } Rig;
 
 /* Close it even if this fails. */
 bool rig_open(Rig *rig, const Job *job, Pool *pool, const RigOptions *options, Error *error);
+/* Lets the devices start on their slow way out. Only rig_close may follow. */
+void rig_dismiss(Rig *rig);
 void rig_close(Rig *rig);
 
 void rig_submit(Rig *rig, Task *task);
+/* The same, ahead of the others. */
+void rig_submit_first(Rig *rig, Task *task);
 /* False if a device has it already. */
 bool rig_withdraw(Rig *rig, const Task *task);
 /* Feeds the workers, sleeps until one answers or so long has passed, and takes in the answers. */

@@ -1,5 +1,5 @@
 /* The pipeline of a search: trials go to the compile pool, to a device, and to the store. */
-#include "model/identity.h"
+#include "compile/diagnosis.h"
 #include "tune/study.h"
 
 #include <math.h>
@@ -7,7 +7,14 @@
 
 #define STORE_SHARE 0.02 /* of the time, at most, goes to commits */
 #define LONGEST_UNSAVED_S 0.5
-enum { LOOKAHEAD = 256, PROPOSALS_AT_ONCE = 24, READY_PER_DEVICE = 3, SENTINEL_SAMPLES = 7 };
+#define PRIORITIES_S 0.1
+enum {
+    LOOKAHEAD = 512,
+    PROPOSALS_AT_ONCE = 24,
+    READY_PER_DEVICE = 3,
+    TIMED_BATCH = 4,
+    SENTINEL_SAMPLES = 7
+};
 
 /* A trial on its way. */
 typedef struct Attempt {
@@ -30,6 +37,9 @@ typedef struct {
     Answer answer;   /* the search's latest */
     double start;
     double commit_due;
+    double priorities_due;
+    double quickest[MOST_CONTENDERS]; /* times, in order; 0 after the last */
+    bool diagnosed; /* a first variant has compiled, or its failure has been looked into */
     Attempt sentinel;
 } Schedule;
 
@@ -56,6 +66,17 @@ static void drop(Schedule *self, Attempt *attempt) {
     free(attempt);
 }
 
+static void note_time(Schedule *self, double ms) {
+    for (double *slot = self->quickest; ms > 0 && slot < self->quickest + MOST_CONTENDERS; slot++)
+        if (*slot == 0 || ms < *slot) {
+            double displaced = *slot;
+            *slot = ms;
+            ms = displaced;
+        }
+    self->rig->rival_ms = self->quickest[0];
+    self->rig->cutoff_ms = self->quickest[MOST_CONTENDERS - 1];
+}
+
 static bool conclude(Schedule *self, Attempt *attempt, const Stored *stored, Error *error) {
     Study *study = self->study;
     const Job *job = self->rig->job;
@@ -70,8 +91,8 @@ static bool conclude(Schedule *self, Attempt *attempt, const Stored *stored, Err
     study->field += digest_number(attempt->key.hex, sizeof attempt->key.hex) +
                     digest_number(&result.score, sizeof result.score);
     search_tell(self->search, trial, &result);
-    if (self->search->best && job->objective == OBJECTIVE_TIME)
-        self->rig->rival_ms = self->search->best->result.time_ms;
+    if (job->objective == OBJECTIVE_TIME)
+        note_time(self, result.time_ms);
     drop(self, attempt);
     return true;
 }
@@ -102,19 +123,26 @@ static bool admit(Schedule *self, Trial *trial, Error *error) {
         !store_find(self->rig->store, attempt->key, &stored, &attempt->variant.arena, error))
         return false;
     if (!stored || !is_reusable(self, stored))
-        return variant_request(&attempt->variant, self->rig->pool, self->rig->target, error);
+        return variant_request(&attempt->variant, self->rig->pool, self->rig->target,
+                               COMPILE_BATCHED, error);
     self->study->reused++;
     return conclude(self, attempt, stored, error);
 }
 
-/* A strategy that learns is asked as late as keeps the workers fed; one that does not is asked far
- * ahead, so that the longest compilations can start first. */
+/* A strategy that does not learn is asked far ahead, so that batches are full and the longest
+ * compilations start first. One that learns is asked as late as keeps the workers fed, and for a
+ * few more only where time is the budget. */
 static bool has_room(const Schedule *self) {
-    size_t workers = self->rig->pool->seat_count + self->rig->device_count;
+    const Rig *rig = self->rig;
+    bool is_timed = self->search->budget.seconds > 0;
+    size_t batch = LESSER(pool_appetite(rig->pool), is_timed              ? TIMED_BATCH
+                                                    : self->search->blind ? BATCH_MOST
+                                                                          : 1);
+    size_t fed = rig->pool->seat_count * batch + rig->device_count;
     if (self->search->blind)
-        return self->count < (self->search->budget.seconds > 0 ? 2 * workers : LOOKAHEAD + workers);
-    return self->count < workers &&
-           (self->built < READY_PER_DEVICE * self->rig->device_count || !self->search->best);
+        return self->count < 2 * fed + (is_timed ? 0 : LOOKAHEAD);
+    return self->count < fed &&
+           (self->built < READY_PER_DEVICE * rig->device_count * batch || !self->search->best);
 }
 
 /* Sets `eager` if it stopped only to let the workers be served. */
@@ -135,12 +163,17 @@ static bool propose(Schedule *self, bool *eager, Error *error) {
     return true;
 }
 
-static void prioritise(const Schedule *self, const Attempt *attempt) {
-    bool longest_first = self->search->blind && self->search->budget.seconds == 0;
-    for (size_t i = 0; longest_first && i < attempt->variant.build_count; i++)
-        if (isfinite(attempt->variant.builds[i]->priority))
-            attempt->variant.builds[i]->priority =
-                cost_predict(&self->search->cost, &attempt->trial->config);
+static void prioritise(Schedule *self) {
+    if (!self->search->blind || self->search->budget.seconds > 0 ||
+        process_clock() < self->priorities_due)
+        return;
+    self->priorities_due = process_clock() + PRIORITIES_S;
+    for (const Attempt *attempt = self->attempts; attempt; attempt = attempt->next)
+        for (size_t i = 0; i < attempt->variant.build_count; i++) {
+            Build *build = attempt->variant.builds[i];
+            if (build->state == BUILD_WAITING && isfinite(build->priority))
+                build->priority = cost_predict(&self->search->cost, &attempt->trial->config);
+        }
 }
 
 /* A missing header is in no result's identity, so a stored failure would outlast it. */
@@ -150,25 +183,45 @@ static Result compile_error(const Schedule *self, const Binary *failure) {
                     .transient = failure->blame >= BLAME_HEADER};
 }
 
+static bool stop_if_shared(Schedule *self, const Variant *failed, Error *error) {
+    const Rig *rig = self->rig;
+    bool shared = false;
+    return diagnosis_is_shared(rig->job, failed, self->study->place, rig->pool, rig->target,
+                               &shared, error) &&
+           (!shared ||
+            fail(error, ERROR_CHECK,
+                 "no variant compiles, and all have the same compile_error:\n%s%s",
+                 variant_failure(failed)->log, diagnosis_advice(failed, rig->pool, rig->target)));
+}
+
 /* Takes an attempt as far as it can go now. It may be dropped. */
 static bool advance(Schedule *self, Attempt *attempt, Error *error) {
     Trial *trial = attempt->trial;
-    if (!variant_is_built(&attempt->variant)) {
-        prioritise(self, attempt);
+    if (!variant_is_built(&attempt->variant))
         return true;
-    }
+    bool is_first = !self->diagnosed && !self->search->best;
+    self->diagnosed = true;
+    if (is_first && variant_failure(&attempt->variant) &&
+        !stop_if_shared(self, &attempt->variant, error))
+        return false;
     if (variant_failure(&attempt->variant))
         return finish(self, attempt, compile_error(self, variant_failure(&attempt->variant)),
                       error);
     if (!trial->behaviour.hex[0]) {
-        Runnable runnable = variant_runnable(&attempt->variant, &attempt->variant.arena);
-        trial->behaviour = identity_of_behaviour(&runnable);
+        trial->behaviour = variant_behaviour(&attempt->variant);
         self->built++;
     }
-    const Trial *twin = digest_map_get(&self->twins, trial->behaviour);
+    Exam *exam = exam_for(&self->study->exam, &trial->config, error);
+    if (!exam || (exam != &self->study->exam && !exam_advance(exam, error)))
+        return false;
+    if (!exam->ready)
+        return true;
+    Digest behaviour = DIGEST(trial->behaviour.hex, exam->conditions.hex);
+    attempt->task.problem = &exam->problem;
+    const Trial *twin = digest_map_get(&self->twins, behaviour);
     if (twin && !twin->result.transient)
         return !twin->finished || finish(self, attempt, twin->result, error);
-    digest_map_set(&self->twins, trial->behaviour, trial);
+    digest_map_set(&self->twins, behaviour, trial);
     rig_submit(self->rig, &attempt->task);
     return attempt->submitted = true;
 }
@@ -179,14 +232,15 @@ static bool watch_best(Schedule *self, Error *error) {
     Drift *drift = &self->study->drift;
     Variant *sentinel = &self->sentinel.variant;
     if (!best || rig->job->objective != OBJECTIVE_TIME || rig->job->energy ||
-        !drift_prefers(drift, best->result.time_ms))
+        rig->job->reference_parameters.count || !drift_prefers(drift, best->result.time_ms))
         return true;
     variant_free(sentinel);
     drift_watch(drift, best->result.time_ms, best->epoch);
-    self->sentinel.task =
-        (Task){sentinel, {.exactly = drift->sentinel_ms > 1 ? 1 : SENTINEL_SAMPLES}};
+    self->sentinel.task = (Task){sentinel,
+                                 {.exactly = drift->sentinel_ms > 1 ? 1 : SENTINEL_SAMPLES},
+                                 &self->study->exam.problem};
     return variant_plan(sentinel, rig->job, &best->config, self->study->place, error) &&
-           variant_request(sentinel, rig->pool, rig->target, error);
+           variant_request(sentinel, rig->pool, rig->target, COMPILE_BATCHED, error);
 }
 
 static bool needs_sentinel(const Schedule *self) {
@@ -194,16 +248,16 @@ static bool needs_sentinel(const Schedule *self) {
     const Variant *sentinel = &self->sentinel.variant;
     bool at_end = self->answer == ANSWER_DONE && self->count == 0 && drift->measured > 1;
     return sentinel->build_count && !self->sentinel.submitted && (drift_is_due(drift) || at_end) &&
-           variant_is_built(sentinel) && !variant_failure(sentinel);
+           variant_is_built(sentinel) && !variant_failure(sentinel) && self->study->exam.ready;
 }
 
 static bool advance_all(Schedule *self, Error *error) {
     Exam *exam = &self->study->exam;
     if (self->count && !exam_advance(exam, error))
         return false;
-    self->rig->problem = exam->ready ? &exam->problem : NULL;
+    self->rig->problem = exam->ready && !exam->sibling ? &exam->problem : NULL;
     if (needs_sentinel(self) && (self->sentinel.submitted = true))
-        rig_submit(self->rig, &self->sentinel.task);
+        rig_submit_first(self->rig, &self->sentinel.task);
     for (Attempt *attempt = self->attempts, *next; attempt; attempt = next) {
         next = attempt->next;
         if (!attempt->submitted && !advance(self, attempt, error))
@@ -216,6 +270,8 @@ static bool on_result(Schedule *self, Attempt *attempt, Error *error) {
     Drift *drift = &self->study->drift;
     if (attempt != &self->sentinel) {
         drift->measured++;
+        if (!self->study->options.shards)
+            exam_cook_other_inputs(&self->study->exam);
         return finish(self, attempt, attempt->task.result, error) &&
                (self->sentinel.variant.build_count || watch_best(self, error));
     }
@@ -263,9 +319,11 @@ static bool turn(Schedule *self, Error *error) {
     bool eager = false;
     enforce_deadline(self);
     size_t finished = self->study->measured;
-    if (!advance_all(self, error) || !propose(self, &eager, error) || !advance_all(self, error) ||
+    if (!propose(self, &eager, error) || !advance_all(self, error) ||
         (process_clock() >= self->commit_due && !commit(self, error)))
         return false;
+    prioritise(self);
+    self->rig->pool->expecting = eager && self->search->blind;
     self->study->options.observe(self->study);
     bool running = rig_step(
         self->rig, eager || is_over(self) || self->study->measured > finished ? 0 : 0.05, error);
@@ -279,7 +337,7 @@ bool schedule_search(Study *study, Error *error) {
     Schedule self = {study, rig, &study->search, .start = process_clock()};
     bool running = true;
     rig->one_device = false;
-    rig->rival_ms = 0;
+    rig->rival_ms = rig->cutoff_ms = 0;
     do
         running = turn(&self, error);
     while (running && !(is_over(&self) && !needs_sentinel(&self)));

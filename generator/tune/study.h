@@ -8,6 +8,8 @@
 /* Raise this when the checks become stricter, so that earlier verdicts are reached afresh. */
 enum { CHECKS_REVISION = 2 };
 
+enum { MOST_CONTENDERS = 30 }; /* for a place in the finals */
+
 typedef struct Study Study;
 
 typedef struct {

@@ -12,7 +12,7 @@ typedef struct {
 typedef LIST(Heat) Heats;
 
 /* A launch that the device cannot make is one that the artefact refuses too. */
-static bool check(Finalists *finalists, Exam *exam, const Problem *problem, Entrants entrants,
+static bool check(Finalists *finalists, Exam *exam, InputSet inputs, Entrants entrants,
                   const char *where, Error *error) {
     SCOPED_ARENA(arena);
     Task *tasks = arena_new(&arena, entrants.count, sizeof *tasks);
@@ -23,7 +23,7 @@ static bool check(Finalists *finalists, Exam *exam, const Problem *problem, Entr
         checked = variant_plan(&variants[i], exam->rig->job, &entrants.items[i]->variant.config,
                                exam->place, error);
     }
-    checked = checked && exam_run(exam, problem, tasks, entrants.count, error);
+    checked = checked && exam_run(exam, inputs, tasks, entrants.count, error);
     for (size_t i = 0; i < entrants.count; i++) {
         Status status = tasks[i].result.status;
         if (checked && status != STATUS_OK && status != STATUS_LAUNCH_ERROR &&
@@ -43,7 +43,7 @@ static bool run_heat(Finalists *finalists, const Heat *heat, Error *error) {
                    heat->size, error))
         return fail_within(error, "%s: ", where);
     exam.problem.dataset = DATASET_OTHER_SIZE;
-    return check(finalists, &exam, &exam.problem, heat->entrants, where, error);
+    return check(finalists, &exam, INPUTS_USUAL, heat->entrants, where, error);
 }
 
 static Heat *heat_at(Heats *heats, Size size, Arena *arena) {
@@ -61,7 +61,6 @@ bool finalists_vet(Finalists *finalists, Error *error) {
     const Job *job = study->rig->job;
     Entrants all = {0};
     Heats heats = {0};
-    Problem other;
     for (Finalist *finalist = finalists->items; finalist < finalists->items + finalists->count;
          finalist++) {
         Sizes sizes = {0};
@@ -74,8 +73,8 @@ bool finalists_vet(Finalists *finalists, Error *error) {
         EACH(size, sizes)
             *LIST_ADD(&arena, &heat_at(&heats, *size, &arena)->entrants) = finalist;
     }
-    if (all.count && exam_other_inputs(&study->exam, &other) &&
-        !check(finalists, &study->exam, &other, all, "on a second set of inputs", error))
+    if (all.count && study->exam.other.key.hex[0] &&
+        !check(finalists, &study->exam, INPUTS_OTHER, all, "on a second set of inputs", error))
         return false;
     EACH(heat, heats)
         if (!run_heat(finalists, heat, error))

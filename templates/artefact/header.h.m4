@@ -48,7 +48,15 @@ int M_name[||]_init(void);
 M_buffers([| *   M_line
 |]) */
 int M_name[||]_launch(M_launch_parameters);
-M_has_workspace([|
+M_prepares([|
+/* A launch in two parts. The first lays out inputs in the workspace; the second may then be repeated,
+ * for as long as the size, those inputs and the workspace stay as they are. */
+int M_name[||]_prepare(M_launch_parameters);
+int M_name[||]_launch_prepared(M_launch_parameters);
+|])M_totals([|
+/* The elements of M_symbol that a launch at this size writes; 0 if the size is not accepted. */
+size_t M_name[||]_count_[||]M_symbol[||](M_size_parameters);
+|])M_has_workspace([|
 /* The bytes of device memory that a launch at this size needs; 0 if the size is not accepted. */
 size_t M_name[||]_workspace_size(M_size_parameters);
 |])M_constants([|

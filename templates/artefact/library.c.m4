@@ -38,7 +38,7 @@ M_described([|    M_line
 |])};
 
 static const gs_step gs_steps_[||]M_number[] = {
-M_steps([|    {M_image, M_lowered, M_count, {M_positions}},
+M_described_steps([|    M_line
 |])};
 |])
 static const gs_variant gs_variants[] = {
@@ -73,13 +73,19 @@ int M_name[||]_init(void) {
     return gs_enter(&gs_this, NULL, &context);
 }
 
-int M_name[||]_launch(M_launch_parameters) {
+M_launchers([|int M_name[||]_[||]M_verb[||](M_launch_parameters) {
     const int64_t gs_size[] = {M_size_values};
 M_halves([|    uint16_t M_symbol[||]_bits = (uint16_t)gs_bits_of_real(M_element, M_symbol);
 |])    void *gs_given[] = {M_given};
-    return gs_launch(&gs_this, stream, gs_size, gs_given, M_has_workspace([|workspace, bytes|], [|NULL, 0|]));
+    return gs_launch(&gs_this, M_phases, stream, gs_size, gs_given, M_has_workspace([|workspace, bytes|], [|NULL, 0|]));
 }
-M_has_workspace([|
+|])M_totals([|
+size_t M_name[||]_count_[||]M_symbol[||](M_size_parameters) {
+    gs_choice gs_chosen;
+    int gs_status = gs_select(&gs_this, (const int64_t[]){M_size_values}, &gs_chosen, &(gs_match){0});
+    return gs_status || gs_chosen.variant < 0 ? 0 : (size_t)gs_chosen.plan.counts[M_position];
+}
+|])M_has_workspace([|
 size_t M_name[||]_workspace_size(M_size_parameters) {
     return gs_workspace_size(&gs_this, (const int64_t[]){M_size_values});
 }

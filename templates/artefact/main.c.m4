@@ -13,14 +13,16 @@
 #include "runtime/program.c"
 #include "runtime/program_options.c"
 #include "runtime/timer.c"
+#include "runtime/verdict.c"
 
 #include "M_name[||]_data.h"
 M_has_init([|
 void gs_init(void **values);|])M_has_reference([|
-void gs_reference(void **values);|])
+void gs_reference(void **values);|])M_judges([|
+gs_judge M_line;|])
 
 static const gs_item gs_items[] = {
-M_items([|    {M_label, M_kind, M_element, {M_rel, M_abs}, M_owner, M_offset},
+M_items([|    {M_label, M_kind, M_element, {M_rule}, M_judge, M_owner, M_offset},
 |])};
 
 static void gs_describe(int variant, const int64_t *size, gs_math *math, gs_datum *data) {
@@ -60,9 +62,12 @@ M_constants([|    GS_TRY(M_name[||]_set_[||]M_symbol[||](NULL, values[M_position
 |])    return 0;
 }
 
-static int gs_call_library(const int64_t *size, void **values, void *workspace, size_t bytes) {
+static int gs_call_library(gs_phases phases, void *stream, const int64_t *size, void **values, void *workspace,
+                           size_t bytes) {
     (void)size, (void)workspace, (void)bytes;
-    return M_name[||]_launch(M_call_arguments);
+M_prepares([|    if (phases != GS_PREPARE_AND_RUN)
+        return (phases == GS_PREPARE ? M_name[||]_prepare : M_name[||]_launch_prepared)(M_call_arguments);
+|])    return phases == GS_PREPARE ? 0 : M_name[||]_launch(M_call_arguments);
 }
 
 int main(int count, char **words) {
@@ -73,6 +78,7 @@ int main(int count, char **words) {
         .open = gs_[||]M_host(host, cuda)_open,
         .timer = M_timer,
         .flush = M_flush(true, false),
+        .graph = M_graph(true, false),
         .size_names = {M_size_names},
         .first_size = {M_first_size},
         .size_count = M_size_count,

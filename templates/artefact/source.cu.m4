@@ -9,7 +9,7 @@
 #include "runtime/arithmetic.h"
 #include "runtime/fill.c"
 
-M_pragma_constants[||]M_macros([|#define M_macro M_value
+M_first_includes[||]M_pragma_constants[||]M_macros([|#define M_macro M_value
 |])
 M_text
 

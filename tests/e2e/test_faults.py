@@ -108,7 +108,9 @@ class Faults(support.Case):
             block="function(c) return c.MODE end",
             grid="4",
         )
-        self.assertEqual(self.statuses(), {256: "ok", 2048: "launch_error", 0: "launch_error"})
+        self.assertEqual(self.statuses("--max-evals", 2), {256: "ok", 0: "launch_error"})  # 2048 costs no budget
+        self.job(params='{gs.param("MODE", {2048}, {macro = false})}', block="function(c) return c.MODE end", grid="4")
+        self.refuses(1, "block x is 2048; the device allows 1 to 1024")
 
     def test_a_source_that_defines_a_parameter(self):
         self.job(head="#define MODE 1", **modes([0, 1]))

@@ -99,10 +99,13 @@ class Interruptions(support.Case):
 class SeveralDevices(support.Case):
     def test_a_lost_devices_work_moves_to_the_others(self):
         self.job(params='{gs.param("BLOCK", gs.range(32, 131), {macro = false})}')
-        # The first worker to run the reference dies as it would on a GPU that has gone.
+        # The first worker to run the reference dies as it would on a GPU that has gone. So does the
+        # process that computes it ahead of need, which has loaded no kernel.
         self.write(
             "twice_ref.c",
-            "#include <signal.h>\n#include <sys/stat.h>\nvoid twice_ref(float *y, const float *x, int n) {"
+            "#include <signal.h>\n#include <stdlib.h>\n#include <sys/stat.h>\n"
+            "void twice_ref(float *y, const float *x, int n) {"
+            'if (system("grep -q memfd:kernel /proc/$PPID/maps")) raise(SIGKILL);'
             'if (mkdir("first", 0777) == 0) raise(SIGKILL); while (n--) y[n] = 2 * x[n]; }',
         )
         done = self.gridsmith("tune", "--device", "host:0,1,2", "--json")

@@ -29,7 +29,7 @@ class Scripts(support.Case):
             ({"args": buffers % 'gs.input("x", "f32", 2, {1, 2, 3})'}, "has 3 values, but the count is 2"),
             (
                 {"args": 'function(s, c) return {gs.output("y", "f32", c.BLOCK)} end'},
-                "only gs.scratch and gs.derived may depend on c",
+                "only gs.scratch, gs.derived, .* may depend on c",
             ),
             ({"search": '"aneal"'}, "job.lua:12: .*did you mean 'anneal'"),
         ]:

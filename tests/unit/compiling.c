@@ -11,7 +11,7 @@ typedef struct {
 static void open_shop(Shop *shop) {
     const char *folder = folder_temporary(&shop->arena, P_tmpdir, &(Error){0});
     shop->toolchain = (Toolchain){folder, path_join(&shop->arena, folder, "cache")};
-    pool_open(&shop->pool, &shop->toolchain, 2, 120);
+    pool_open(&shop->pool, &shop->toolchain, 2, 0, 120);
 }
 
 static void close_shop(Shop *shop) {
@@ -35,7 +35,7 @@ static const Binary *compile(Shop *shop, const char *fields) {
     Unit unit = {0};
     Error error = {0};
     const Build *build = decode_text(text, &as_unit, &unit, &shop->arena, &error)
-                             ? pool_request(&shop->pool, &unit, &error)
+                             ? pool_request(&shop->pool, &unit, COMPILE_ALONE, &error)
                              : NULL;
     if (!build || !pool_wait(&shop->pool, build, &error))
         fail_msg("%s", error.message);
@@ -123,7 +123,14 @@ TEST(ptx_comes_from_the_oldest_architecture_that_assembles_it) {
         ".target sm_80");
 }
 
-RUN_ALL(RUN(a_cubin_is_the_same_from_any_folder_and_is_compiled_once),
+TEST(our_own_kernels_compile) {
+    SCOPED(close_shop) Shop shop = {0};
+    open_shop(&shop);
+    binary_of(&shop, compile(&shop, "\"builtin\": true, \"source\": \"" CHECKER_SOURCE "\""));
+    binary_of(&shop, compile(&shop, "\"builtin\": true, \"source\": \"" TIMER_SOURCE "\""));
+}
+
+RUN_ALL(RUN(our_own_kernels_compile), RUN(a_cubin_is_the_same_from_any_folder_and_is_compiled_once),
         RUN(toolkit_standard_and_sibling_headers_need_no_flags),
         RUN(what_the_standard_headers_offer_is_there),
         RUN(a_source_may_not_define_a_parameter_even_to_its_own_value),

@@ -23,7 +23,14 @@
 #include "threads.h"
 
 #include "atomics.h"
+#include "textures.h"
 #include "warp.h"
+
+// Each launch here has ended before the next begins.
+inline void cudaGridDependencySynchronize() {
+}
+inline void cudaTriggerProgrammaticLaunchCompletion() {
+}
 
 #define asm                                                                                        \
     _Pragma("GCC error \"the host device cannot run inline PTX; tune this kernel on a GPU\"") asm

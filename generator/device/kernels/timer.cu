@@ -6,10 +6,11 @@ __device__ unsigned long long nanoseconds() {
     return now;
 }
 
-// Holds the stream until the CPU sets the flag, or until the limit, should it never do so.
-extern "C" __global__ void gs_gate(const volatile int *released, unsigned long long limit_ns) {
+// Holds the stream until the CPU releases this gate, or until the limit, should it never do so.
+extern "C" __global__ void gs_gate(const volatile unsigned *released, unsigned number,
+                                   unsigned long long limit_ns) {
     unsigned long long start = nanoseconds();
-    while (!*released && nanoseconds() - start < limit_ns)
+    while ((int)(*released - number) < 0 && nanoseconds() - start < limit_ns)
         continue;
 }
 

@@ -31,3 +31,14 @@ static inline int gs_bind_buffer(gs_call *call, int position) {
 static inline int gs_bind_scratch(gs_call *call, int position) {
     return gs_bind_buffer(call, position) == 0 ? 0 : GS_ERROR_WORKSPACE;
 }
+
+/* For the composed kinds. A plan is refused if its arguments would not fit. */
+static inline void *gs_compose(gs_call *call, int position, size_t bytes) {
+    call->bound[position] = memset(call->composed + call->composed_bytes, 0, bytes);
+    call->composed_bytes += (bytes + 127) / 128 * 128;
+    return call->bound[position];
+}
+
+static inline const void *gs_numbers_of(const gs_call *call, int position) {
+    return &call->plan->numbers[call->recipe->arguments[position].first_number];
+}

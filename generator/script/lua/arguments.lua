@@ -1,13 +1,14 @@
 ---Turns what `args` returns into the arguments of a plan.
 local check = require "gridsmith.check"
+local functions = require "gridsmith.functions"
 local native = require "gridsmith.native"
 local symbolic = require "gridsmith.symbolic"
 
 local arguments = {}
 
-local MAX_COUNT, MAX_TABLE, MAX_FIELDS = 1 << 40, 1 << 24, 64
+local MAX_COUNT, MAX_TABLE = 1 << 40, 1 << 24
 
----@type table<string, {bytes: integer, is_real: boolean, rel: number, abs: number, low?: integer, high?: integer}>
+---@type table<string, {bytes: integer, is_real: boolean, part: string, rel: number, abs: number, low?: integer, high?: integer}>
 local TYPES, TYPE_NAMES = {}, {}
 for i, row in ipairs(native.types) do
   TYPES[row.name], TYPE_NAMES[i] = row, row.name
@@ -17,6 +18,11 @@ for i, row in ipairs(native.types) do
     row.low, row.high = row.is_signed and -1 << bits or 0, ~(-1 << math.min(bits, 63))
   end
 end
+TYPES.bool.high, arguments.TYPES = 1, TYPES
+
+---@param element any
+---@return boolean
+function arguments.is_complex(element) return TYPES[element] ~= nil and TYPES[element].part ~= element end
 
 ---Requires a whole number within bounds. An expression passes; C checks it at run time.
 ---@param value any
@@ -49,12 +55,12 @@ local function bits_of(value, element, place, label)
   local range = TYPES[element]
   if symbolic.is(value) then
     local bits = symbolic.operation("convert", function(plain) return bits_of(plain, element, place, label) end)(value)
-    bits.number = range.number
+    bits.number = TYPES[range.part].number
     return bits
   end
   if type(value) == "boolean" then value = value and 1 or 0 end
   value = check.that(tonumber(value), place, "%s must be a number, not %s", label, check.show(value))
-  if not range.low then return native.bits(element, value) end
+  if not range.low then return native.bits(range.part, value) end
   return arguments.integer(value, range.low, range.high, place, ("%s (%s)"):format(label, element))
 end
 
@@ -77,7 +83,12 @@ local function table_fill(values, argument, label)
   if not known[element] then
     local packed = {}
     for i, value in ipairs(check.list(values, place, label)) do
-      packed[i] = ("<i8"):pack(bits_of(value, element, place, label)):sub(1, TYPES[element].bytes)
+      local parts = type(value) == "table" and value or { value, 0 }
+      packed[i] = ""
+      for k = 1, arguments.is_complex(element) and 2 or 1 do
+        local bits = bits_of(parts[k], element, place, label)
+        packed[i] = packed[i] .. ("<i8"):pack(bits):sub(1, TYPES[TYPES[element].part].bytes)
+      end
     end
     known[element] = native.keep(table.concat(packed))
   end
@@ -116,7 +127,7 @@ end
 ---@param place string?
 ---@return gs.Tolerance
 function arguments.tolerance(tolerance, place)
-  for key, value in pairs(check.fields(tolerance, { "rel", "abs" }, place, "tolerance")) do
+  for key, value in pairs(check.fields(tolerance, { "rel", "abs", "outliers" }, place, "tolerance")) do
     check.that(
       type(value) == "number" and value >= 0 and value < math.huge,
       place,
@@ -124,6 +135,7 @@ function arguments.tolerance(tolerance, place)
       key
     )
   end
+  check.that((tolerance.outliers or 0) < 1, place, "tolerance.outliers is a share of the elements, so below 1")
   return tolerance
 end
 
@@ -134,13 +146,23 @@ local function add_tolerance(result, given, options, job_tolerance)
   for _, key in ipairs { "rel", "abs" } do
     result[key] = (own[key] or shared[key] or default[key]) + 0.0
   end
+  local outliers, compare = own.outliers or shared.outliers or 0, options.compare
+  result.outliers = outliers > 0 and outliers + 0.0 or nil
+  if compare == nil then return end
+  check.that(
+    check.is(compare, "comparison"),
+    given.place,
+    "compare must come from gs.norm, gs.unordered, gs.total or gs.c_compare"
+  )
+  result.comparison, result.judge = compare.comparison, compare.file and functions.describe(compare)
+  if compare.comparison == "norm" then result.rel = arguments.tolerance({ rel = compare.rel or false }, compare.place).rel + 0.0 end
 end
 
 local function describe_buffer(result, given, job_tolerance)
   local place, role, bytes = given.place, given.role, TYPES[given.type].bytes
-  local options = check.fields(given.options or {}, { "align", "tolerance" }, place, "the table of options")
+  local options = check.fields(given.options or {}, { "align", "tolerance", "compare" }, place, "the table of options")
   result.count = arguments.integer(given.count, 0, MAX_COUNT, place, ("the count of '%s'"):format(given.name))
-  result.align = arguments.integer(options.align or 16, bytes, 256, place, "align")
+  result.align = arguments.integer(options.align or 16, bytes, 512, place, "align")
   check.that(result.align & result.align - 1 == 0, place, "align must be a power of two")
   check.that(role ~= "output" or given.fill == nil, place, "an output is poisoned, so it takes no fill; use gs.inout")
   check.that(
@@ -151,55 +173,37 @@ local function describe_buffer(result, given, job_tolerance)
   if given.fill ~= nil then
     result.fill = arguments.fill(given.fill, given)
   elseif role ~= "output" and role ~= "scratch" then
-    result.fill = random_fill({ low = 0, high = TYPES[given.type].low and 100 or 1 }, given, "the fill")
+    result.fill = random_fill({ low = 0, high = math.min(TYPES[given.type].high or 1, 100) }, given, "the fill")
   end
   if role == "output" or role == "inout" then add_tolerance(result, given, options, job_tolerance) end
+  check.that(result.rel or not options.compare, place, "only an output or an inout is compared")
+  check.that(role ~= "scratch" or given.fill == nil or not arguments.is_complex(given.type), place, "complex scratch takes no fill; make it real, and twice as long")
 end
 
-local function describe_struct(result, given)
-  local offset, widest, seen = 0, 1, {}
-  check.that(
-    #check.list(given.fields, given.place, "a struct's fields") > 0 and #given.fields <= MAX_FIELDS,
-    given.place,
-    "a struct has 1 to %d fields",
-    MAX_FIELDS
-  )
-  result.fields = {}
-  for i, scalar in ipairs(given.fields) do
-    check.that(check.is(scalar, "argument") and scalar.role == "scalar", given.place, "field %d must be a gs.scalar", i)
-    check.that(not seen[scalar.name], scalar.place, "two fields are named '%s'", scalar.name)
-    local field = arguments.describe(scalar, given.place)
-    local bytes = TYPES[field.type].bytes
-    field.offset = symbolic.ceil_div(offset, bytes) * bytes
-    offset, widest, seen[field.name], result.fields[i] = field.offset + bytes, math.max(widest, bytes), true, field
-  end
-  result.type, result.count = "u8", symbolic.ceil_div(offset, widest) * widest
+---What every argument starts as.
+---@param name any
+---@param given {role: string, type?: gs.Type, place: string}
+---@return table
+function arguments.name(name, given)
+  local plain = given.role == "constant" and type(name) == "string" and name:gsub("^::", ""):gsub("::", "_") or name
+  local c_name = check.c_name(check.identifier(plain, given.place, "an argument's name"))
+  return { name = name, role = given.role, type = given.type, count = 1, c_name = c_name }
 end
 
 ---@param given any What a constructor such as gs.input returned.
 ---@param place string Of the list that holds it.
 ---@param job_tolerance? gs.Tolerance
+---@param name? string In place of its own.
 ---@return table
-function arguments.describe(given, place, job_tolerance)
+function arguments.describe(given, place, job_tolerance, name)
   check.that(
     check.is(given, "argument"),
     place,
     "args holds %s; use gs.input, gs.output, gs.scalar and their like",
     check.show(given)
   )
-  local name = given.name
-  if given.role == "constant" and type(name) == "string" then name = name:gsub("^::", ""):gsub("::", "_") end
-  local result = {
-    name = given.name,
-    role = given.role,
-    type = given.type,
-    count = 1,
-    c_name = check.c_name(check.identifier(name, given.place, "an argument's name")),
-  }
-  if given.role == "struct" then
-    describe_struct(result, given)
-    return result
-  end
+  local result = arguments.name(name or given.name, given)
+  if name then given = setmetatable({ name = name }, { __index = given }) end
   if not TYPES[given.type] then
     check.that(
       false,
@@ -210,6 +214,7 @@ function arguments.describe(given, place, job_tolerance)
     )
   end
   if given.role == "scalar" or given.role == "derived" then
+    check.that(not arguments.is_complex(given.type), given.place, "gs.derived cannot be complex; use a gs.struct of two")
     result.fill = { kind = "number", low = bits_of(given.fill, given.type, given.place, ("'%s'"):format(given.name)) }
   else
     describe_buffer(result, given, job_tolerance)

@@ -8,7 +8,14 @@ local TYPES = {
   __half = "f16",
   __nv_bfloat16 = "bf16",
   nv_bfloat16 = "bf16",
-  bool = "u8",
+  __nv_fp8_e4m3 = "e4m3",
+  __nv_fp8_e5m2 = "e5m2",
+  cuComplex = "c64",
+  cuFloatComplex = "c64",
+  cuDoubleComplex = "c128",
+  complexfloat = "c64",
+  complexdouble = "c128",
+  bool = "bool",
   char = "i8",
   uchar = "u8",
   short = "i16",
@@ -33,6 +40,8 @@ local NOISE = {
   struct = true,
   __grid_constant__ = true,
   std = true,
+  cuda = true,
+  thrust = true,
 }
 
 ---@class KernelParameter
@@ -42,6 +51,7 @@ local NOISE = {
 ---@field lanes integer 4 for float4.
 ---@field pointer boolean
 ---@field const boolean
+---@field fields? KernelParameter[] Of a struct that the source defines.
 
 ---@class Kernel
 ---@field name string With its namespaces.
@@ -64,7 +74,9 @@ local function element_of(words, generic)
   return TYPES[base], tonumber(lanes)
 end
 
-local function read_parameter(text, position, generic)
+local read_fields
+
+local function read_parameter(text, position, generic, source)
   text = text:gsub("=.*", ""):gsub("([%w_]+)%s*%b[]", "*%1")
   local words = {}
   for word in text:gmatch "[%w_]+" do
@@ -78,8 +90,27 @@ local function read_parameter(text, position, generic)
     type = element,
     lanes = lanes,
     pointer = text:find "%*" ~= nil,
+    fields = not element and #words == 1 and not text:find "%*" and read_fields(words[1], source, generic) or nil,
     const = (text:match "^[^*]*"):find "%f[%w_]const%f[^%w_]" ~= nil,
   }
+end
+
+---Nil unless the source defines a struct of that name, with only plain members.
+function read_fields(name, source, generic)
+  local body = source:match("struct%s+" .. name .. "%s*(%b{})")
+  for typedef, alias in source:gmatch "typedef%s+struct%s*[%w_]*%s*(%b{})%s*([%w_]+)" do
+    body = body or alias == name and typedef
+  end
+  if not body or body:find "[(%[]" then return nil end
+  local fields = {}
+  for declaration in body:sub(2, -2):gmatch "[^;]*[%w_][^;]*" do
+    local first, others = declaration:match "^([^,]*)(.*)"
+    fields[#fields + 1] = read_parameter(first, #fields + 1, generic, source)
+    for other in others:gmatch "[^,]+" do
+      fields[#fields + 1] = read_parameter(first:gsub("[%s*]*[%w_]+%s*$", " ") .. other, #fields + 1, generic, source)
+    end
+  end
+  return fields
 end
 
 local function namespaces_at(text, position)
@@ -109,9 +140,9 @@ function cuda.kernels(source)
     for word, parameter in (template or ""):gmatch "(%a+)%s+([%w_]+)" do
       generic[parameter] = word == "typename" or word == "class"
     end
-    for part in list:sub(2, -2):gsub("%b<>", ""):gmatch "[^,]+" do
+    for part in list:sub(2, -2):gsub("complex%s*<%s*(%l+)%s*>", "complex%1 "):gsub("%b<>", ""):gmatch "[^,]+" do
       if part:find "%S" and not part:find "^%s*void%s*$" then
-        parameters[#parameters + 1] = read_parameter(part, #parameters + 1, generic)
+        parameters[#parameters + 1] = read_parameter(part, #parameters + 1, generic, text)
       end
     end
     kernels[#kernels + 1] =

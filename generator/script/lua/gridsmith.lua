@@ -4,7 +4,7 @@ local check = require "gridsmith.check"
 local native = require "gridsmith.native"
 local symbolic = require "gridsmith.symbolic"
 
----@alias gs.Type "i8"|"u8"|"i16"|"u16"|"i32"|"u32"|"i64"|"u64"|"f16"|"bf16"|"f32"|"f64"
+---@alias gs.Type "i8"|"u8"|"i16"|"u16"|"i32"|"u32"|"i64"|"u64"|"f16"|"bf16"|"f32"|"f64"|"e4m3"|"e5m2"|"c64"|"c128"|"bool"
 ---@alias gs.Value integer|number|boolean|string
 ---@alias gs.Config table<string, any> One value for each parameter.
 ---@alias gs.Size table<string, integer>
@@ -25,10 +25,40 @@ local symbolic = require "gridsmith.symbolic"
 ---@class gs.Tolerance An element passes if abs(got - want) <= abs + rel * abs(want).
 ---@field rel? number
 ---@field abs? number
+---@field outliers? number The share of the elements that may miss. None may be unwritten.
 
 ---@class gs.BufferOptions
 ---@field align? integer Bytes that the caller's pointer must be aligned to. The default is 16.
 ---@field tolerance? gs.Tolerance
+---@field compare? gs.Tagged From gs.norm, gs.unordered, gs.total or gs.c_compare.
+
+---@class gs.COptions
+---@field libs? string[] Such as "cublas", or a path.
+---@field include? string[]
+---@field flags? string[]
+
+---@class gs.ReferenceOptions: gs.COptions
+---@field device? boolean It takes device pointers, and a stream after its other parameters.
+---@field params? string[] The parameters that change what is computed. It gets them as macros.
+
+---@class gs.TensorOptions Each may also be a function(c, s, gpu). The contiguous axis comes first.
+---@field shape integer[]
+---@field box integer[]
+---@field strides? integer[] In bytes, for each axis after the first. The default is packed.
+---@field swizzle? 0|32|64|128
+---@field steps? integer[] Between the elements that are read.
+---@field interleave? 0|16|32
+---@field promotion? 0|64|128|256 The bytes that L2 fetches at once.
+---@field fill? "zero"|"nan" What lies outside the tensor.
+
+---@class gs.TextureOptions
+---@field shape? integer[] The width and the height. Without it, the texture is for tex1Dfetch.
+---@field pitch? integer In bytes.
+---@field channels? 1|2|4
+---@field address? "clamp"|"wrap"|"mirror"|"border"
+---@field filter? "point"|"linear"
+---@field normalized? boolean Coordinates run from 0 to 1.
+---@field as_float? boolean Integers are read as fractions of their range.
 
 ---@class gs.Budget
 ---@field evals? integer Distinct configurations for each size.
@@ -41,11 +71,14 @@ local symbolic = require "gridsmith.symbolic"
 ---@field shared? integer|(fun(c: gs.Config, s: gs.Size, gpu: gs.Gpu): integer) Dynamic shared bytes.
 ---@field cluster? gs.Extents
 ---@field cooperative? boolean|(fun(c: gs.Config): boolean)
----@field defines? gs.Defines
+---@field dependent? boolean|(fun(c: gs.Config): boolean) Programmatic dependent launch.
+---@field prepare? boolean It lays out inputs in scratch for many launches, and is not timed.
+---@field defines? gs.Defines They override a parameter of the same name.
 ---@field args? (string|gs.Tagged)[]|(fun(s: gs.Size, c: gs.Config, gpu: gs.Gpu): (string|gs.Tagged)[])
 
 ---@class gs.KernelReference: gs.Step
 ---@field source? string The default is the job's.
+---@field params? string[] The parameters that change what is computed.
 
 ---@class gs.Result
 ---@field config gs.Config
@@ -83,6 +116,7 @@ local symbolic = require "gridsmith.symbolic"
 ---@field shared? integer|(fun(c: gs.Config, s: gs.Size, gpu: gs.Gpu): integer)
 ---@field cluster? gs.Extents
 ---@field cooperative? boolean|(fun(c: gs.Config): boolean)
+---@field dependent? boolean|(fun(c: gs.Config): boolean)
 ---@field steps? gs.Step[]|(fun(c: gs.Config): gs.Step[])
 ---@field args gs.Tagged[]|(fun(s: gs.Size, c: gs.Config, gpu: gs.Gpu): gs.Tagged[])
 ---@field flags? string[]|(fun(c: gs.Config): string[])
@@ -92,6 +126,7 @@ local symbolic = require "gridsmith.symbolic"
 ---@field compiler? "nvrtc"|"nvcc"
 ---@field init? gs.Tagged
 ---@field reference? gs.Tagged
+---@field rival? gs.Tagged A gs.c_reference with `device`, to time beside the winner.
 ---@field verify? gs.Tagged A gs.c_reference for the executable, where `reference` is not one.
 ---@field tolerance? gs.Tolerance
 ---@field accepts? boolean|(fun(c: gs.Config, s: gs.Size, gpu: gs.Gpu): boolean)
@@ -102,6 +137,7 @@ local symbolic = require "gridsmith.symbolic"
 ---@field objective? "time"|"energy"|(fun(result: gs.Result): number)
 ---@field energy? boolean Measure energy whatever the objective.
 ---@field flush? boolean False leaves the L2 cache warm between samples.
+---@field timing? "events"|"graph"
 ---@field main? string
 
 local gs = {}
@@ -192,7 +228,7 @@ gs.constant = buffer "constant"
 ---A run-time argument of the artefact. `value` is used while tuning.
 ---@param name string
 ---@param element gs.Type
----@param value number
+---@param value number|boolean|number[] Two numbers for a complex type.
 ---@return gs.Tagged
 function gs.scalar(name, element, value)
   return check.tag("argument", { role = "scalar", name = name, type = element, fill = value })
@@ -207,11 +243,51 @@ function gs.derived(name, element, expression)
   return check.tag("argument", { role = "derived", name = name, type = element, fill = expression })
 end
 
----Scalars passed by value as one C struct.
+---A C struct, passed by value. Its fields are any arguments but constants.
 ---@param name string
----@param scalars gs.Tagged[]
+---@param fields gs.Tagged[]
 ---@return gs.Tagged
-function gs.struct(name, scalars) return check.tag("argument", { role = "struct", name = name, fields = scalars }) end
+function gs.struct(name, fields) return check.tag("argument", { role = "struct", name = name, fields = fields }) end
+
+---A CUtensorMap, passed by value.
+---@param name string
+---@param over string|gs.Tagged An earlier buffer's name, or a buffer that the kernel gets only through this.
+---@param options gs.TensorOptions
+---@return gs.Tagged
+function gs.tensor_map(name, over, options)
+  return check.tag("argument", { role = "tensor_map", name = name, buffer = over, options = options })
+end
+
+---A cudaTextureObject_t.
+---@param name string
+---@param over string|gs.Tagged As for gs.tensor_map.
+---@param options? gs.TextureOptions
+---@return gs.Tagged
+function gs.texture(name, over, options)
+  return check.tag("argument", { role = "texture", name = name, buffer = over, options = options })
+end
+
+---The error's norm may be `rel` of the reference's, and nothing may be NaN or unwritten.
+---@param rel number
+---@return gs.Tagged
+function gs.norm(rel) return check.tag("comparison", { comparison = "norm", rel = rel }) end
+
+---The same elements, in any order.
+---@return gs.Tagged
+function gs.unordered() return check.tag("comparison", { comparison = "unordered" }) end
+
+---Only the sum of the elements counts, so an output's count may depend on `c`.
+---@return gs.Tagged
+function gs.total() return check.tag("comparison", { comparison = "total" }) end
+
+---`int name(const T *got, const T *want, size_t count)`, which gives 0 to refuse an output.
+---@param file string
+---@param name string
+---@param options? gs.COptions
+---@return gs.Tagged
+function gs.c_compare(file, name, options)
+  return check.tag("comparison", { comparison = "function", file = file, name = name, options = options })
+end
 
 ---Uniform values from `low` to `high`, seeded by the argument's name.
 ---@param low number
@@ -231,14 +307,27 @@ function gs.file(path) return check.tag("fill", { kind = "data", file = path }) 
 ---A C function that takes the arguments in order, less scratch, and writes the right outputs.
 ---@param file string
 ---@param name string
+---@param options? gs.ReferenceOptions
 ---@return gs.Tagged
-function gs.c_reference(file, name) return check.tag("reference", { kind = "c", file = file, name = name }) end
+function gs.c_reference(file, name, options)
+  return check.tag("reference", { kind = "c", file = file, name = name, options = options })
+end
+
+---A function that takes arguments and sizes by name, buffers as NumPy arrays, and returns the outputs.
+---@param file string
+---@param name string
+---@param options? {params: string[]}
+---@return gs.Tagged
+function gs.python_reference(file, name, options)
+  return check.tag("reference", { kind = "python", file = file, name = name, options = options })
+end
 
 ---A C function with the reference's parameters, which fills related inputs together.
 ---@param file string
 ---@param name string
+---@param options? gs.COptions
 ---@return gs.Tagged
-function gs.c_init(file, name) return check.tag("init", { file = file, name = name }) end
+function gs.c_init(file, name, options) return check.tag("init", { file = file, name = name, options = options }) end
 
 ---A plain kernel whose outputs are taken as right.
 ---@param step gs.KernelReference
@@ -266,5 +355,18 @@ gs.at_most = symbolic.at_most
 gs.equal = symbolic.equal
 ---@type fun(...: boolean): boolean
 gs.all = symbolic.all
+
+-- Lua drops an argument too many without a word. A nil, as some calls return last, is let pass.
+for name, own in pairs(gs) do
+  local info = type(own) == "function" and debug.getinfo(own, "u")
+  if info and not info.isvararg then
+    gs[name] = function(...)
+      if select("#", ...) > info.nparams and select(info.nparams + 1, ...) ~= nil then
+        check.that(false, nil, "gs.%s takes %d arguments, and is given %d", name, info.nparams, select("#", ...))
+      end
+      return own(...)
+    end
+  end
+end
 
 return check.strict(gs, "gs")

@@ -22,6 +22,12 @@ local function add_searcher(folder, modules)
   end)
 end
 
+---Steps that are a function cannot be seen without a configuration, so the script's text decides.
+local function prepares()
+  if type(job.steps) ~= "table" then return job.steps and job.text:find "%f[%w_]prepare%s*=" and true or nil end
+  return type(job.steps[1]) == "table" and job.steps[1].prepare and true or nil
+end
+
 ---@return table description
 function methods.open()
   local modules, constraints, c_names = {}, {}, {}
@@ -50,7 +56,10 @@ function methods.open()
     modules = modules,
     objective = type(job.objective) == "function" and "function" or job.objective or "time",
     energy = job.energy or job.objective == "energy",
-    flush = job.flush ~= false,
+    flush = job.flush ~= false and job.timing ~= "graph",
+    prepares = prepares(),
+    graph = job.timing == "graph" or nil,
+    reference_parameters = job.reference_parameters[1] and job.reference_parameters,
     accepts = job.accepts and true or false,
   }
 end
@@ -67,7 +76,13 @@ function methods.search() return job and job.search, job and check.place_of_fiel
 ---@return fun(number: integer): boolean
 function methods.constraints_at(size, gpu)
   local scope = plan.scope(job, {}, size, gpu)
+  local implied = { plan.fits, function() return check.resolve(job.accepts, watched, scope.s, scope.gpu) end }
+  scope.c = watched
   return function(number)
+    if number > #job.where then
+      local answered, verdict = pcall(implied[number - #job.where], scope) -- planning reports an error better
+      return not answered or verdict ~= false
+    end
     local verdict = job.where[number](watched, scope.s, scope.gpu)
     if type(verdict) == "boolean" then return verdict end
     local place = check.place_of(job.where[number], job.place)

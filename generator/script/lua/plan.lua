@@ -1,12 +1,13 @@
 ---Works out what one configuration does at one size. generator/model/plan.h describes the result.
 local arguments = require "gridsmith.arguments"
 local check = require "gridsmith.check"
+local composed = require "gridsmith.composed"
 local native = require "gridsmith.native"
 
 local plan = {}
 
-local MAX_STEPS, MAX_ARGUMENTS = 16, 64
-plan.STEP_FIELDS = { "kernel", "block", "grid", "shared", "cluster", "cooperative", "defines", "args" }
+local MAX_STEPS, MAX_ARGUMENTS, MAX_BLOCK_Z = 16, 64, 64
+plan.STEP_FIELDS = { "kernel", "block", "grid", "shared", "cluster", "cooperative", "dependent", "prepare", "defines", "args" }
 
 ---@class Scope What the script's functions are called with.
 ---@field job table
@@ -14,6 +15,7 @@ plan.STEP_FIELDS = { "kernel", "block", "grid", "shared", "cluster", "cooperativ
 ---@field s gs.Size
 ---@field gpu gs.Gpu
 ---@field baked gs.Size The plain size, for `defines`.
+---@field plain_gpu gs.Gpu
 
 ---@param job table
 ---@param config gs.Config
@@ -21,26 +23,28 @@ plan.STEP_FIELDS = { "kernel", "block", "grid", "shared", "cluster", "cooperativ
 ---@param gpu gs.Gpu
 ---@return Scope
 function plan.scope(job, config, size, gpu)
-  local s = check.strict(size, "the size")
-  return { job = job, c = check.strict(config, "the configuration"), s = s, baked = s, gpu = check.strict(gpu, "gpu") }
+  local s, facts = check.strict(size, "the size"), check.strict(gpu, "gpu")
+  return { job = job, c = check.strict(config, "the configuration"), s = s, baked = s, gpu = facts, plain_gpu = facts }
 end
 
 ---A value as C source.
 ---@param value gs.Value
 ---@return string
-local function macro_text(value)
+function plan.macro_text(value)
   if type(value) == "boolean" then return value and "1" or "0" end
   if math.type(value) ~= "float" then return tostring(value) end
   return tonumber(tostring(value)) == value and tostring(value) or ("%.17g"):format(value)
 end
 
-local function add_defines(defines, field, scope)
+local macro_text = plan.macro_text
+
+local function add_defines(defines, field, scope, overrides)
   local place = check.place_of(field, scope.job.place)
   local given = check.resolve(field, scope.c, scope.baked, scope.gpu) or {}
   check.that(type(given) == "table", place, "defines must be a table such as {TILE = 16}")
   for name, value in pairs(given) do
     check.identifier(name, place, "the name of a define")
-    check.that(not scope.job.macros[name], place, "'%s' is both a parameter and a define; rename one", name)
+    check.that(overrides or not scope.job.macros[name], place, "'%s' is both a parameter and a define; rename one", name)
     check.that(
       type(value) ~= "table" and type(value) ~= "function",
       place,
@@ -54,17 +58,20 @@ end
 
 ---@param scope Scope
 ---@param step table
----@param is_reference boolean A reference kernel sees no parameters, and no tuned flags.
+---@param is_reference boolean A reference kernel sees only the parameters that it names, and no tuned flags.
 local function unit_of(scope, step, is_reference)
   local job = scope.job
   local unit =
     { source = step.source or job.source, include = job.include, arch = job.arch, parameters = {}, defines = {} }
   if not is_reference or type(job.defines) ~= "function" then add_defines(unit.defines, job.defines, scope) end
-  add_defines(unit.defines, step.defines, scope)
+  add_defines(unit.defines, step.defines, scope, true)
   if not is_reference or type(job.flags) ~= "function" then
     unit.flags = check.texts(check.resolve(job.flags, scope.c), check.place_of(job.flags, job.place), "flags")
   end
   for name in pairs(is_reference and {} or job.macros) do
+    unit.parameters[name] = not unit.defines[name] and macro_text(scope.c[name]) or nil
+  end
+  for _, name in ipairs(is_reference and step.params or {}) do
     unit.parameters[name] = macro_text(scope.c[name])
   end
   return unit
@@ -120,7 +127,8 @@ local function step_arguments(result, step, scope, is_reference)
   local place, indices = check.place_of(step.args, scope.job.place), {}
   if step.args == nil then
     for i, argument in ipairs(result.arguments) do
-      local left_out = argument.role == "constant" or argument.inline or is_reference and argument.role == "scratch"
+      local left_out = argument.role == "constant" or argument.inline or argument.is_part
+      left_out = left_out or is_reference and argument.role == "scratch"
       if not left_out then indices[#indices + 1] = i - 1 end
     end
     return indices
@@ -139,6 +147,22 @@ local function step_arguments(result, step, scope, is_reference)
   return indices
 end
 
+---Kernel Tuner defines block_size_x to grid_size_z for every kernel. A grid that depends on the size
+---is compiled in, and so ties the variant to that size.
+local function add_implied(unit, step, planned, scope)
+  local job = scope.job
+  job.implied[unit.source] = job.implied[unit.source] or native.implied_macros(unit.source, job.include)
+  for _, name in ipairs(job.implied[unit.source]) do
+    local field, axis = name:match "^%l+", ("xyz"):find(name:sub(-1))
+    if not (unit.parameters[name] or unit.defines[name] or table.concat(unit.flags or {}):find(name)) then
+      local plain = setmetatable({ s = scope.baked, gpu = scope.plain_gpu }, { __index = scope })
+      local value = planned[field][axis]
+      unit.defines[name] = macro_text(math.type(value) and value or extents(step, field, plain)[axis])
+    end
+  end
+  return unit
+end
+
 local function add_step(result, step, scope, is_reference)
   local place = scope.job.place
   local kernel = check.text(check.resolve(step.kernel, scope.c), check.place_of(step.kernel, place), "kernel")
@@ -149,28 +173,34 @@ local function add_step(result, step, scope, is_reference)
     cluster = extents(step, "cluster", scope),
     shared = arguments.integer(shared, 0, math.maxinteger, check.place_of(step.shared, place), "shared"),
     cooperative = check.resolve(step.cooperative, scope.c) and true or false,
+    dependent = check.resolve(step.dependent, scope.c) and true or nil,
+    prepares = step.prepare and true or nil,
     arguments = step_arguments(result, step, scope, is_reference),
   }
-  planned.unit, planned.kernel = place_kernel(result, unit_of(scope, step, is_reference), kernel)
+  local previous = result.steps[#result.steps]
+  check.that(not (planned.prepares and previous and not previous.prepares), place, "the steps that prepare must come first")
+  local unit = add_implied(unit_of(scope, step, is_reference), step, planned, scope)
+  planned.unit, planned.kernel = place_kernel(result, unit, kernel)
   table.insert(result.steps, planned)
 end
 
 local function describe_arguments(scope)
   local job = scope.job
-  local place, list, seen, checked = check.place_of(job.args, job.place), {}, {}, false
-  for i, given in ipairs(check.list(check.resolve(job.args, scope.s, scope.c, scope.gpu), place, "args")) do
-    list[i] = arguments.describe(given, place, job.tolerance)
-    check.that(not seen[list[i].c_name], given.place, "two arguments are named '%s'", given.name)
+  local place, seen, checked = check.place_of(job.args, job.place), {}, false
+  local given = check.list(check.resolve(job.args, scope.s, scope.c, scope.gpu), place, "args")
+  local list, reads_config = composed.describe_all(given, scope, place)
+  for _, argument in ipairs(list) do
+    check.that(not seen[argument.c_name], argument.place, "two arguments are named '%s'", argument.name)
     check.that(
-      given.role == "derived" or rawget(job.sizes[1], given.name) == nil,
-      given.place,
+      argument.role == "derived" or not job.size_positions[argument.name],
+      argument.place,
       "'%s' is also a size; rename it, or make it gs.derived",
-      given.name
+      argument.name
     )
-    seen[list[i].c_name], checked = true, checked or given.role == "output" or given.role == "inout"
+    seen[argument.c_name], checked, argument.place = true, checked or argument.rel ~= nil, nil
   end
   check.that(checked, place, "args has no gs.output or gs.inout, so there would be nothing to check")
-  return list
+  return list, reads_config
 end
 
 local by_size = setmetatable({}, { __mode = "v" })
@@ -181,7 +211,11 @@ local function arguments_for(scope)
   local info = type(args) == "function" and debug.getinfo(args, "u")
   if scope.s ~= scope.baked or info and (info.nparams > 1 or info.isvararg) then return describe_arguments(scope) end
   local key = check.pairs_text(scope.s)
-  by_size[key] = by_size[key] or describe_arguments(scope)
+  if not by_size[key] then
+    local list, reads_config = describe_arguments(scope)
+    if reads_config then return list end
+    by_size[key] = list
+  end
   scope.job.latest_arguments = by_size[key] -- keeps it from the collector
   return table.move(by_size[key], 1, #by_size[key], 1, {})
 end
@@ -197,6 +231,7 @@ local function steps_of(scope)
         shared = job.shared,
         cluster = job.cluster,
         cooperative = job.cooperative,
+        dependent = job.dependent,
       },
     }
   end
@@ -218,8 +253,20 @@ function plan.make(scope, reference)
     add_step(result, step, scope, reference ~= nil)
   end
   check.that(#result.arguments <= MAX_ARGUMENTS, scope.job.place, "a job has at most %d arguments", MAX_ARGUMENTS)
+  check.that(not result.steps[#result.steps].prepares, scope.job.place, "every step prepares, so there is nothing to time")
   result.unit_keys = nil
   return result
+end
+
+---Whether each step's block is within the limits of the GPU.
+---@param scope Scope
+---@return boolean
+function plan.fits(scope)
+  for _, step in ipairs(steps_of(scope)) do
+    local block = extents(step, "block", scope)
+    if block[1] * block[2] * block[3] > scope.gpu.max_threads_per_block or block[3] > MAX_BLOCK_Z then return false end
+  end
+  return true
 end
 
 return plan

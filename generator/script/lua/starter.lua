@@ -8,6 +8,12 @@ local starter = {}
 local COUNTS = " n len length size count num total elements numelements nelements nelem numel "
 local WIDTHS, HEIGHTS = " w width cols columns nx n ", " h height rows ny m "
 
+local SPECIAL = {
+  CUtensorMap = 'gs.tensor_map(%s, gs.input(%s, "f32", %s), -- CONFIRM: the type, and whether it is read or written\n'
+    .. "      {shape = {1024, 1024}, box = {32, 32}, swizzle = 0}), -- CONFIRM: the contiguous axis comes first",
+  cudaTextureObject_t = 'gs.texture(%s, gs.input(%s, "f32", %s)), -- CONFIRM: the type; for tex2D add {shape = {w, h}}',
+}
+
 local SCRIPT = [[
 -- Tunes the block and the grid of $kernel. Read the lines marked CONFIRM, then run
 --   gridsmith build $script
@@ -27,7 +33,7 @@ $where  baseline = { $baseline }, -- speed-ups are against this
   block = function(c) return $block end,
   -- CONFIRM: $coverage
   grid  = $grid
-
+$dependent
   -- CONFIRM: the count of each buffer, whether it is read or written, and the value of each scalar.
   args = function(s) return {
 $args  } end,
@@ -70,12 +76,20 @@ end
 
 local function mentions(text, word) return text:find("%f[%w_]" .. word .. "%f[^%w_]") ~= nil end
 
-local function is_integer(parameter) return not parameter.pointer and parameter.type and not parameter.type:find "f" end
+local function is_integer(parameter) return not parameter.pointer and parameter.type and parameter.type:find "^[iu]" end
+
+local function flattened(parameters, all)
+  for _, parameter in ipairs(parameters) do
+    all[#all + 1] = parameter
+    flattened(parameter.fields or {}, all)
+  end
+  return all
+end
 
 ---The integer parameter that most looks like one of these extents.
 local function find_extent(kernel, names, taken)
   local compared, first
-  for _, parameter in ipairs(kernel.parameters) do
+  for _, parameter in ipairs(flattened(kernel.parameters, {})) do
     if is_integer(parameter) and parameter ~= taken then
       if names:find(" " .. parameter.name:lower():gsub("_", "") .. " ", 1, true) then return parameter end
       compared = compared or kernel.body:find("[<>]=?%s*" .. parameter.name .. "%f[^%w_]") and parameter
@@ -102,10 +116,20 @@ local function argument_line(kernel, parameter, extents, count)
   local doubt = (not parameter.type or parameter.lanes > 1 and not parameter.pointer)
       and (" -- CONFIRM: the source has '%s'; gs.struct describes a struct"):format(parameter.written)
     or ""
+  local special = SPECIAL[parameter.written]
+  if special and not parameter.pointer then return special:format(name, cuda.quoted(parameter.name .. "_data"), count) end
+  if parameter.fields then
+    local lines = {}
+    for i, field in ipairs(parameter.fields) do
+      lines[i] = argument_line(kernel, field, extents, count):gsub("^", "\n  "):gsub("\n", "\n    ")
+    end
+    return ("gs.struct(%s, {%s\n    }),"):format(name, table.concat(lines))
+  end
   if extents[parameter] then return ('gs.derived(%s, "%s", s.%s),'):format(name, element, extents[parameter]) end
-  if not parameter.pointer then return ('gs.scalar(%s, "%s", 2),%s'):format(name, element, doubt) end
+  local is_bool = element == "bool"
+  if not parameter.pointer then return ('gs.scalar(%s, "%s", %s),%s'):format(name, element, is_bool or 2, doubt) end
   local role = role_of(kernel, parameter)
-  local fill = role == "output" and "" or element:find "f" and ", gs.random(1, 2)" or ", gs.random(1, 100)"
+  local fill = (role == "output" or is_bool) and "" or element:find "^[iu]" and ", gs.random(1, 100)" or ", gs.random(1, 2)"
   return ('gs.%s(%s, "%s", %s%s%s),%s'):format(
     role,
     name,
@@ -189,6 +213,8 @@ function starter.write(text, request)
   end
   local file = request.path:match "[^/]*$"
   fields.args, fields.kernel, fields.script = table.concat(lines), kernel.name, request.script:gsub("%c", "?")
+  local waits = kernel.body:find "cudaGridDependencySynchronize" or kernel.body:find "griddepcontrol%.wait"
+  fields.dependent = waits and "  dependent = true, -- it may start before the kernel before it has ended\n" or ""
   fields.job = cuda.job_name(kernel.name)
   fields.name, fields.source =
     cuda.quoted(fields.job), cuda.quoted(request.folder == "." and file or request.folder .. "/" .. file)

@@ -1,6 +1,7 @@
 ---Checks the fields of a job that do not depend on a configuration, and fills in defaults.
 local arguments = require "gridsmith.arguments"
 local check = require "gridsmith.check"
+local functions = require "gridsmith.functions"
 local native = require "gridsmith.native"
 local plan = require "gridsmith.plan"
 
@@ -19,6 +20,7 @@ local FIELDS = {
   "shared",
   "cluster",
   "cooperative",
+  "dependent",
   "steps",
   "args",
   "flags",
@@ -29,6 +31,7 @@ local FIELDS = {
   "init",
   "reference",
   "verify",
+  "rival",
   "tolerance",
   "accepts",
   "check_sizes",
@@ -38,6 +41,7 @@ local FIELDS = {
   "objective",
   "energy",
   "flush",
+  "timing",
   "main",
 }
 
@@ -155,15 +159,9 @@ local function validate_launch(job)
   for _, field in ipairs { "kernel", "block", "grid" } do
     check.that(job.steps or job[field], job.place, "the job lacks `%s`", field)
   end
-  for _, field in ipairs(job.steps and { "kernel", "block", "grid", "shared", "cluster", "cooperative" } or {}) do
+  for _, field in ipairs(job.steps and { "kernel", "block", "grid", "shared", "cluster", "cooperative", "dependent" } or {}) do
     check.that(job[field] == nil, job.place, "a job with `steps` gives `%s` in each step", field)
   end
-end
-
-local function validate_c_function(given)
-  check.file(given.file, given.place, "the C file")
-  check.that(not given.file:find '["\\]', given.place, "C cannot include a path with a quote or a backslash; rename it")
-  check.identifier(given.name, given.place, "the C function's name")
 end
 
 local function validate_reference(job)
@@ -172,21 +170,34 @@ local function validate_reference(job)
   check.that(
     not given or check.is(given, "reference"),
     at(job, "reference"),
-    "reference must come from gs.c_reference, gs.kernel_reference or gs.expect"
+    "reference must come from gs.c_reference, gs.python_reference, gs.kernel_reference or gs.expect"
   )
   check.that(not job.init or check.is(job.init, "init"), at(job, "init"), "init must come from gs.c_init")
   check.that(
-    not job.verify or check.is(job.verify, "reference") and job.verify.kind == "c",
+    not job.verify or check.is(job.verify, "reference") and job.verify.kind == "c" and not functions.describe(job.verify).device,
     at(job, "verify"),
-    "verify must come from gs.c_reference"
+    "verify must come from gs.c_reference, without `device`"
+  )
+  check.that(
+    not job.rival or check.is(job.rival, "reference") and job.rival.kind == "c" and functions.describe(job.rival).device,
+    at(job, "rival"),
+    "rival must come from gs.c_reference, with {device = true}"
   )
   job.reference_kind = given and given.kind or "baseline"
-  for _, c_function in pairs { job.init, job.verify, job.reference_kind == "c" and given or nil } do
-    validate_c_function(c_function)
+  for _, c_function in pairs { job.init, job.verify, given and given.file and given } do
+    if c_function then functions.describe(c_function) end
   end
   if job.reference_kind == "kernel" then
-    check.fields(given.step, { "source", table.unpack(plan.STEP_FIELDS) }, given.place, "gs.kernel_reference")
+    check.fields(given.step, { "source", "params", table.unpack(plan.STEP_FIELDS) }, given.place, "gs.kernel_reference")
     check.file(given.step.source or job.source, given.place, "the source")
+  end
+  local options, names = given and (given.step or given.options) or {}, {}
+  for i, parameter in ipairs(job.parameters) do
+    names[i], names[parameter.name] = parameter.name, true
+  end
+  job.reference_parameters = check.texts(options.params, given and given.place, "params")
+  for _, name in ipairs(job.reference_parameters) do
+    check.that(names[name], given.place, "there is no parameter '%s'%s", name, native.suggest(name, { table.unpack(names) }))
   end
 end
 
@@ -230,7 +241,7 @@ end
 ---@return table job
 return function(tagged, path)
   check.that(check.is(tagged, "job"), path, "a script must end with `return gs.job { ... }`")
-  local job = { place = tagged.place or path .. ":1" }
+  local job = { place = tagged.place or path .. ":1", implied = {} }
   for key, value in pairs(check.fields(tagged.fields, FIELDS, job.place, "a job")) do
     job[key] = value
   end
@@ -257,6 +268,8 @@ return function(tagged, path)
   validate_choice(job, "accepts", { "a boolean", "a function" })
   validate_choice(job, "energy", { "a boolean" })
   validate_choice(job, "flush", { "a boolean" })
+  validate_choice(job, "timing", { "events", "graph" })
+  check.that(job.timing ~= "graph" or not job.flush, at(job, "flush"), "launches in a graph share a warm cache; remove `flush`")
   validate_parameters(job)
   if job.baseline then validate_baseline(job) end
   validate_sizes(job)

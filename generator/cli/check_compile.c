@@ -1,0 +1,110 @@
+/* `check --compile`: the baseline and a sample of the space, through the real compiler, with no
+ * GPU. */
+#include "cli/check.h"
+#include "compile/diagnosis.h"
+#include "compile/signature.h"
+#include "space/job_space.h"
+
+#include <stdio.h>
+
+enum { USUAL_SAMPLE = 32 };
+
+typedef struct {
+    Invocation *invocation;
+    Place place;
+    LIST(Variant) variants; /* the baseline, or else the first configuration, comes first */
+    Arena arena;
+} Sample;
+
+static void close_sample(Sample *sample) {
+    EACH(variant, sample->variants)
+        variant_free(variant);
+    arena_free(&sample->arena);
+}
+
+/* A script may read `gpu`, so a card of the lock file stands in, or else a typical one. */
+static Gpu gpu_for(Invocation *invocation, const char *arch) {
+    EACH(entry, invocation->lock)
+        if (arch_number(entry->gpu.arch) == arch_number(arch))
+            return entry->gpu;
+    int number = arch_number(arch);
+    int64_t shared_kib = number < 80                    ? 64
+                         : number == 80 || number == 87 ? 163
+                         : number < 90 || number >= 120 ? 99
+                                                        : 227;
+    return (Gpu){
+        arch,    arena_format(&invocation->arena, "sm_%d", number), 132, 1024, shared_kib << 10,
+        50 << 20};
+}
+
+static bool draw(Sample *sample, Target target, Error *error) {
+    Invocation *invocation = sample->invocation;
+    const Job *job = invocation->job;
+    size_t wanted =
+        invocation->options->max_evals ? (size_t)invocation->options->max_evals : USUAL_SAMPLE;
+    Space *space = job_space(job, sample->place, EFFORT_TUNING, &sample->arena, error);
+    if (!space)
+        return false;
+    SCOPED(search_close) Search search = {strategy_named("random"), space, {0}, {wanted}};
+    Config first = job_first_config(job, space);
+    Trial *trial = NULL;
+    bool drawn = variant_plan(LIST_ADD(&sample->arena, &sample->variants), job, &first,
+                              sample->place, error);
+    while (drawn && sample->variants.count < wanted &&
+           search_ask(&search, &trial, error) == ANSWER_PROPOSAL)
+        drawn = config_equal(&trial->config, &first) ||
+                variant_plan(LIST_ADD(&sample->arena, &sample->variants), job, &trial->config,
+                             sample->place, error);
+    EACH(variant, sample->variants)
+        drawn =
+            drawn && variant_request(variant, &invocation->pool, target, COMPILE_BATCHED, error);
+    drawn = drawn && space_check(space, error);
+    space_free(space);
+    return drawn;
+}
+
+static bool judge(Sample *sample, Target target, Checked *verdict, Error *error) {
+    const Job *job = sample->invocation->job;
+    Pool *pool = &sample->invocation->pool;
+    const Variant *failed = NULL;
+    const Variant *sound = NULL;
+    EACH(variant, sample->variants) {
+        if (!variant_wait(variant, pool, error))
+            return false;
+        ++*(variant_failure(variant) ? &verdict->failed : &verdict->compiled);
+        failed = !failed && variant_failure(variant) ? variant : failed;
+        sound = !sound && !variant_failure(variant) ? variant : sound;
+    }
+    const char *config =
+        failed ? config_text(&sample->arena, &job->parameters, &failed->config) : "";
+    if (failed && (!sound || (job->baseline && config_equal(&failed->config, job->baseline))))
+        return fail(error, ERROR_CHECK, "%s for %s; with %s:\n%s%s",
+                    sound ? "the baseline does not compile" : "no variant compiles", target.arch,
+                    config, variant_failure(failed)->log, diagnosis_advice(failed, pool, target));
+    if (failed)
+        error_warn("%zu of %zu variants do not compile; with %s:\n%s", verdict->failed,
+                   sample->variants.count, config, variant_failure(failed)->log);
+    SCOPED(variant_free) Variant probe = {0};
+    if (signature_request(&probe, sound, pool, target, error) &&
+        variant_wait(&probe, pool, error) && signature_check(&probe, job, error))
+        return true;
+    error->kind = error->kind == ERROR_INPUT ? ERROR_CHECK : error->kind;
+    return false;
+}
+
+bool check_compile(Invocation *invocation, Checked *verdict, Error *error) {
+    const Options *options = invocation->options;
+    const Job *job = invocation->job;
+    SCOPED(close_sample) Sample sample = {invocation};
+    Hardware host;
+    Target target = {invocation->is_host ? "host" : options->arch,
+                     text_equal(options->compiler ? options->compiler : job->compiler, "nvcc")};
+    if (!invocation->is_host && !(options->arch && arch_number(options->arch) > 0))
+        return fail(error, ERROR_INPUT, "--compile needs --arch, with a target such as sm_90");
+    if (invocation->is_host && !device_probe("host", 0, &host, &invocation->arena, error))
+        return false;
+    Gpu gpu = invocation->is_host ? host.facts : gpu_for(invocation, options->arch);
+    sample.place = (Place){job->sizes.items[0], &gpu};
+    verdict->has_counts = true;
+    return draw(&sample, target, error) && judge(&sample, target, verdict, error);
+}

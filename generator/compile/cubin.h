@@ -1,0 +1,12 @@
+/* What can be read from a cubin without a driver. */
+#pragma once
+
+#include "base/digest.h"
+
+/* Whether it has no variable in global memory, so that no launch can leave anything in it. */
+bool cubin_is_stateless(const Buffer *cubin);
+/* A function that it calls and does not hold, so that it cannot load; else NULL. */
+const char *cubin_unresolved(const Buffer *cubin);
+/* Equal for kernels with the same machine code and limits, whatever their names and whatever else
+ * is in their cubins. Empty if the code may depend on the rest. */
+Digest cubin_code(const Buffer *cubin, Strings kernels);

@@ -1,0 +1,55 @@
+#include "device/modules.h"
+
+#include "base/file.h"
+
+#include <dlfcn.h>
+
+enum { KEPT_FLIGHTS = 24 };
+
+bool modules_load(const Modules *modules, const Image *image, void **handle, Error *error) {
+    SCOPED_ARENA(arena);
+    SCOPED_BUFFER(bytes);
+    if (!file_read(job_cache_path(modules->job, &arena, image->hash), &bytes, error))
+        return false;
+    int status = modules->driver->module_load(handle, bytes.data);
+    return status == 0 ||
+           fail(error, ERROR_MISSING,
+                "the driver cannot load a compiled kernel: %s; it must be as new as the toolkit, "
+                "and any `arch` must suit this GPU",
+                gs_driver_error(modules->driver, status));
+}
+
+bool modules_borrow(Modules *modules, const Image *image, void **handle, Error *error) {
+    EACH(module, *modules)
+        if (digest_equal(module->hash, image->hash)) {
+            module->flight = modules->flight;
+            *handle = module->handle;
+            return true;
+        }
+    if (!modules_load(modules, image, handle, error))
+        return false;
+    modules->items = memory_grow(modules->items, modules->count, sizeof(Module));
+    modules->items[modules->count++] =
+        (Module){*handle, modules->flight, digest_parse(image->stateless ? image->hash.hex : NULL)};
+    return true;
+}
+
+void modules_end_flight(Modules *modules) {
+    size_t kept = 0;
+    EACH(module, *modules)
+        if (module->hash.hex[0] && modules->flight - module->flight < KEPT_FLIGHTS)
+            modules->items[kept++] = *module;
+        else
+            modules->driver->module_unload(module->handle);
+    modules->count = kept;
+    modules->flight++;
+}
+
+void *modules_c_function(const Job *job, const Image *image, const char *name, Error *error) {
+    SCOPED_ARENA(arena);
+    void *library = dlopen(job_cache_path(job, &arena, image->hash), RTLD_NOW);
+    void *function = library ? dlsym(library, name) : NULL;
+    if (!function)
+        error_set(error, ERROR_INPUT, "cannot load the compiled C function: %s", dlerror());
+    return function;
+}

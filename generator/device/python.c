@@ -1,0 +1,79 @@
+#include "device/python.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+
+#include <unistd.h>
+
+/* What reference.py is told. */
+typedef struct {
+    const char *name;
+    gs_type type;
+    size_t count;
+    size_t given; /* offsets in the file; 0 for none */
+    size_t want;
+    Value value;
+} Item;
+
+typedef struct {
+    const char *file;
+    Function function;
+    Size size;
+    LIST(Item) items;
+} Call;
+
+static const Schema as_item =
+    RECORD(Item,
+    FIELD(Item, name, &as_text),
+    FIELD(Item, type, &as_element_type),
+    FIELD(Item, count, &as_integer),
+    FIELD(Item, given, &as_integer),
+    FIELD(Item, want, &as_integer),
+    FIELD(Item, value, &as_value, OPTIONAL));
+
+static const Schema as_call =
+    RECORD(Call,
+    FIELD(Call, file, &as_text),
+    FIELD(Call, function, &as_function),
+    FIELD(Call, size, &as_size),
+    FIELD(Call, items, LIST_OF(&as_item)));
+
+static size_t offset_in(const Dataset *dataset, const void *data) {
+    return data ? (size_t)((const char *)data - (const char *)dataset->header) : 0;
+}
+
+static void add_value(Call *call, const Argument *argument, Arena *arena) {
+    gs_bits bits = fill_rule(&argument->fill).low;
+    gs_type type = argument->type;
+    EACH(member, argument->members)
+        add_value(call, &member->argument, arena);
+    if (!argument->members.count)
+        *LIST_ADD(arena, &call->items) = (Item){
+            argument->name, type,
+            .value = gs_is_real(type) ? REAL_VALUE(gs_value(type, bits)) : INTEGER_VALUE(bits)};
+}
+
+bool python_call(const Dataset *dataset, const Job *job, const Problem *problem, Error *error) {
+    SCOPED_ARENA(arena);
+    Call call = {arena_format(&arena, "/proc/%d/fd/%d", getpid(), dataset->file), *problem->python,
+                 problem->size};
+    EACH(argument, problem->arguments) {
+        size_t i = POSITION(argument, problem->arguments);
+        if (argument_is(argument, GS_DATA | GS_CHECKED))
+            *LIST_ADD(&arena, &call.items) =
+                (Item){argument->name, argument->type, (size_t)argument->count.number,
+                       offset_in(dataset, dataset->given[i]), offset_in(dataset, dataset->want[i])};
+        else if (argument_is(argument, GS_BY_VALUE) && !argument_is(argument, GS_COMPOSED))
+            add_value(&call, argument, &arena);
+    }
+    Command command = {process_program(&arena, "PYTHON", "python3"), job->folder,
+                       encode_quickly(&arena, TYPED(as_call, &call)), "python3-numpy"};
+    CommandOutput output;
+    strings_extend(&command.argv, &arena,
+                   STRINGS("-B", "-c", embedded_text("generator/device/reference.py")));
+    return process_run(&command, &arena, &output, error) &&
+           (output.status == 0 ||
+            fail(error, output.status == ERROR_MISSING ? ERROR_MISSING : ERROR_CHECK,
+                 "the Python reference %s in %s failed:\n%s", problem->python->name,
+                 problem->python->source, output.err));
+}

@@ -1,0 +1,117 @@
+"""Calls a reference that is written in Python. device/python.c describes the call, on standard input."""
+
+import inspect
+import json
+import mmap
+import os
+import runpy
+import sys
+import traceback
+from typing import Any, Callable
+
+try:
+    import numpy
+except ImportError:
+    print(f"{sys.executable} has no NumPy; install it, or name another interpreter in PYTHON", file=sys.stderr)
+    sys.exit(3)
+
+Array = numpy.ndarray[Any, Any]
+Item = dict[str, Any]
+
+KINDS = {"i": "int", "u": "uint", "f": "float", "c": "complex"}
+STORED = {"bf16": "uint16", "e4m3": "uint8", "e5m2": "uint8", "bool": "bool"}
+
+
+def values_of_bytes(element: str) -> Array:
+    """The value of each of an 8-bit type's 256 patterns."""
+    bits = numpy.arange(256, dtype="uint16")
+    if element == "e5m2":
+        return (bits << 8).view("float16").astype("float32")
+    values = ((bits & 0x80) << 8 | (bits & 0x7F) << 7).view("float16").astype("float32") * 256
+    return numpy.where(bits & 0x7F == 0x7F, numpy.float32("nan"), values)
+
+
+def widen(element: str, stored: Array) -> Array:
+    """What NumPy lacks becomes float32, which holds it exactly."""
+    if element == "bf16":
+        return numpy.left_shift(stored, 16, dtype="uint32").view("float32")
+    return values_of_bytes(element)[stored] if element in ("e4m3", "e5m2") else stored
+
+
+def narrow(element: str, values: Array) -> Array:
+    """Rounds to the nearest, and ties to even."""
+    if element == "bf16":
+        bits = numpy.ascontiguousarray(values, "float32").view("uint32")
+        return numpy.where(numpy.isnan(values), 0x7FFF, (bits + (bits >> 16 & 1) + 0x7FFF) >> 16)
+    if element not in ("e4m3", "e5m2"):
+        return values
+    steps = numpy.nan_to_num(values_of_bytes(element)[: 127 if element == "e4m3" else 125], posinf=65536)
+    middles = (steps[1:] + steps[:-1]) / 2
+    low, high = (numpy.searchsorted(middles, abs(values), side) for side in ("left", "right"))
+    codes = numpy.where(low % 2, high, low) | numpy.signbit(values) << 7
+    return numpy.where(numpy.isnan(values), 0x7F, codes)
+
+
+def view(memory: mmap.mmap, item: Item, place: str) -> Array:
+    element = item["type"]
+    return numpy.frombuffer(memory, STORED.get(element) or KINDS[element[0]] + element[1:], item["count"], item[place])
+
+
+def call(function: Callable[..., Any], named: dict[str, Any], in_order: list[Any]) -> Any:
+    """By name if every parameter has a name that is known, and otherwise in order."""
+    parameters = inspect.signature(function).parameters
+    if any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return function(**named)
+    unknown = [name for name, taken in parameters.items() if name not in named and taken.default is taken.empty]
+    if not unknown:
+        return function(**{name: named[name] for name in parameters if name in named})
+    if len(parameters) not in (len(in_order), len(in_order) - 1):
+        sys.exit(f"its parameter '{unknown[0]}' is none of: {', '.join(named)}")
+    return function(*in_order[: len(parameters)])
+
+
+def by_name(returned: Any, names: list[str]) -> dict[str, Any]:
+    if returned is None or isinstance(returned, dict):
+        return returned or {}
+    results = returned if isinstance(returned, tuple) or len(names) > 1 else (returned,)
+    if len(results) != len(names):
+        sys.exit(f"it returned {len(results)} values, but the outputs are: {', '.join(names)}")
+    return dict(zip(names, results))
+
+
+def literal(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def main(request: dict[str, Any]) -> None:
+    source, name = request["function"]["source"], request["function"]["name"]
+    sys.path.insert(0, os.path.dirname(os.path.abspath(source)))
+    function = runpy.run_path(source).get(name) or sys.exit("the file defines no function of that name")
+    with open(request["file"], "r+b") as file:
+        memory = mmap.mmap(file.fileno(), 0)
+    outputs = [item for item in request["items"] if item["want"]]
+    named = {key: literal(text) for key, text in request["function"].get("parameters", {}).items()}
+    named |= {"size": request["size"], **request["size"]}
+    for item in request["items"]:
+        place = "want" if item["want"] else "given"
+        value = item["value"] if "value" in item else widen(item["type"], view(memory, item, place))
+        named[item["name"]] = value.copy() if item["given"] and not item["want"] and value.base is not None else value
+    inputs = [named[item["name"]] for item in request["items"] if item["given"]]
+    results = by_name(call(function, named, [*inputs, request["size"]]), [item["name"] for item in outputs])
+    for item in outputs:
+        values = numpy.asarray(results.pop(item["name"], named[item["name"]])).reshape(-1)
+        if values.size != item["count"]:
+            sys.exit(f"it gave {values.size} values for '{item['name']}', which has {item['count']}")
+        view(memory, item, "want")[:] = narrow(item["type"], values)
+    if results:
+        sys.exit(f"it returned '{next(iter(results))}', which is no output")
+
+
+try:
+    main(json.load(sys.stdin))
+except Exception as error:
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
+    sys.exit("".join(traceback.format_list(frames[-4:]) + traceback.format_exception_only(error)).rstrip())
