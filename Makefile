@@ -11,15 +11,15 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 # Without contraction, one seed gives one search on every machine.
 LANGUAGE := -std=c11 -D_GNU_SOURCE -DGRIDSMITH_VERSION='"$(VERSION)"' -ffp-contract=off -Igenerator \
 	-isystem /usr/include/lua5.4
-# These three link statically, so that the binary can be copied to a GPU node.
-LIBRARIES := -l:liblua5.4.a -l:libxxhash.a -l:libcsv.a -lsqlite3 -ljansson -lm -ldl -lpthread
+# These four link statically, so that the binary can be copied to a GPU node.
+LIBRARIES := -l:liblua5.4.a -l:libxxhash.a -l:libcsv.a -l:libz.a -lsqlite3 -ljansson -lm -ldl -lpthread
 
 # The rest of the runtime is compiled only into artefacts.
 RUNTIME := $(addprefix generator/runtime/,array_file.c call.c driver_cuda.c driver_host.c fill.c launch.c timer.c verdict.c)
 SOURCES := $(sort $(filter-out generator/runtime/%,$(wildcard generator/*/*.c))) $(RUNTIME)
 EMBEDDED := $(sort $(wildcard generator/script/lua/*.lua tuning/searches/*.lua \
-	templates/artefact/* templates/report/* \
-	$(addprefix generator/,$(addsuffix /*,compile/headers/0.1 compile/host device/kernels runtime/kinds) compile/headers/*.h device/*.py runtime/*.[ch])))
+	templates/artefact/* templates/python/*.* templates/report/* \
+	$(addprefix generator/,$(addsuffix /*,compile/headers/0.1 compile/host device/kernels runtime/kinds runtime/python) compile/headers/*.h device/*.py runtime/*.[ch])))
 OBJECTS := $(SOURCES:%.c=out/obj/%.o) out/obj/embedded.o
 CHECKED := $(patsubst out/obj/%,out/checked/%,$(OBJECTS))
 UNIT_TESTS := $(patsubst %.c,out/checked/%,$(wildcard tests/unit/*.c))
@@ -111,6 +111,7 @@ install: $(GRIDSMITH)
 	install -D -s $(GRIDSMITH) "$(DESTDIR)$(PREFIX)/bin/gridsmith"
 	install -D -m 644 docs/gridsmith.1 "$(DESTDIR)$(PREFIX)/share/man/man1/gridsmith.1"
 	install -D -m 644 templates/package/GridsmithConfig.cmake "$(DESTDIR)$(PREFIX)/share/cmake/Gridsmith/GridsmithConfig.cmake"
+	sed s/@VERSION@/$(VERSION)/ templates/package/GridsmithConfigVersion.cmake >"$(DESTDIR)$(PREFIX)/share/cmake/Gridsmith/GridsmithConfigVersion.cmake"
 	install -D -m 644 generator/script/lua/gridsmith.lua "$(DESTDIR)$(PREFIX)/share/gridsmith/lua/gridsmith.lua"
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/gridsmith/docs" docs/*.md docs/*.png
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/gridsmith" README.md

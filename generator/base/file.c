@@ -44,8 +44,10 @@ bool file_read(const char *path, Buffer *contents, Error *error) {
 }
 
 bool file_read_text(const char *path, Buffer *text, Error *error) {
-    if (!file_read(path, text, error))
-        return false;
+    return file_read(path, text, error) && text_tidy(text, path, error);
+}
+
+bool text_tidy(Buffer *text, const char *path, Error *error) {
     if (memchr(text->data, '\0', text->size))
         return fail(error, ERROR_INPUT, "%s is not UTF-8 text (is it UTF-16?); save it as UTF-8",
                     path);

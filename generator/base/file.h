@@ -9,6 +9,8 @@
 bool file_read(const char *path, Buffer *contents, Error *error);
 /* UTF-8 text, less any byte order mark, with CRLF turned into LF. */
 bool file_read_text(const char *path, Buffer *text, Error *error);
+/* What file_read_text does to a file's contents. */
+bool text_tidy(Buffer *text, const char *path, Error *error);
 /* Readers see the old file or the whole new one. Makes missing folders. */
 bool file_write(const char *path, const void *data, size_t size, Error *error);
 /* As file_write, and on the disk before it returns. */

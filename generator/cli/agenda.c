@@ -3,10 +3,13 @@
 #include "cli/advice.h"
 #include "cli/progress.h"
 #include "store/lock.h"
+#include "tune/campaign.h"
 
 #include <math.h>
 
-bool agenda_open(Agenda *agenda, Invocation *invocation, Error *error) {
+#define REWRITING_SHARE 0.02 /* of the time, at most, goes to rewriting the lock file */
+
+static bool agenda_open(Agenda *agenda, Invocation *invocation, Error *error) {
     const Options *options = invocation->options;
     const Job *job = invocation->job;
     *agenda = (Agenda){invocation, .summary = {job->name, NULL, invocation->is_host, job->objective,
@@ -25,8 +28,42 @@ bool agenda_open(Agenda *agenda, Invocation *invocation, Error *error) {
            invocation_read_lock(invocation, error);
 }
 
-void agenda_close(Agenda *agenda) {
+/* After a failure the journal is taken in if it can be, and otherwise by a later run. */
+static void agenda_close(Agenda *agenda) {
+    if (agenda->rewrite_due > 0)
+        lock_update(agenda->invocation->lock_path, (LockEntries){0}, &(Error){0});
+    agenda->rewrite_due = 0;
     rig_close(&agenda->rig);
+}
+
+bool agendas_open(Agendas *agendas, Project *project, Error *error) {
+    agendas->project = project;
+    EACH_JOB(invocation, *project)
+        if (!agenda_open(LIST_ADD(&project->arena, &agendas->all), invocation, error))
+            return false;
+    return true;
+}
+
+void agendas_close(Agendas *agendas) {
+    EACH(agenda, agendas->all)
+        agenda_close(agenda);
+}
+
+static void note_timing(Agenda *agenda) {
+    if (agenda->rig.device_count)
+        agenda->timing = summary_timing(&agenda->rig, process_clock() - agenda->invocation->start,
+                                        agenda->emitting_s);
+}
+
+Agenda *agendas_turn(Agendas *agendas, const Invocation *invocation) {
+    Agenda *agenda = &agendas->all.items[POSITION(invocation, agendas->project->jobs)];
+    agendas->reached = POSITION(agenda, agendas->all) + 1;
+    if (agenda > agendas->all.items) {
+        note_timing(agenda - 1);
+        agenda_close(agenda - 1);
+        agenda->invocation->start = process_clock();
+    }
+    return agenda;
 }
 
 bool agenda_start(Agenda *agenda, Error *error) {
@@ -37,7 +74,8 @@ bool agenda_start(Agenda *agenda, Error *error) {
                             : STORE_FILE;
     if (!invocation_open_rig(agenda->invocation, &agenda->rig, store, error))
         return false;
-    agenda->summary.device = agenda->rig.hardware->facts.name;
+    agenda->summary.device =
+        arena_text(&agenda->invocation->arena, agenda->rig.hardware->facts.name);
     return true;
 }
 
@@ -53,21 +91,46 @@ bool agenda_recall(Agenda *agenda, const LockEntry *entry, Error *error) {
     return report(agenda, (SizeSummary){entry->size, entry}, error);
 }
 
-static bool lock_in(Invocation *invocation, const LockEntry *entry, Error *error) {
-    if ((invocation->options->sanitize && !sanitize_entry(invocation, entry, error)) ||
-        !lock_update(invocation->lock_path, (LockEntries){(LockEntry *)entry, 1}, error))
+/* Writing the whole file takes longer as it grows, so it is done ever less often. */
+static bool lock_in(Agenda *agenda, const LockEntry *entry, Error *error) {
+    Invocation *invocation = agenda->invocation;
+    LockEntries one = {(LockEntry *)entry, 1};
+    const LockEntry *old =
+        entries_find(invocation->lock, entry->job, entry->gpu.name, entry_key(entry));
+    if (invocation->options->sanitize && !sanitize_entry(invocation, entry, error))
         return false;
-    LockEntry *old =
-        (LockEntry *)entries_find(invocation->lock, entry->job, entry->gpu.name, entry->size);
-    *(old ? old : LIST_ADD(&invocation->arena, &invocation->lock)) = *entry;
-    return true;
+    if (old && typed_equal(&as_lock_entry, old, entry))
+        return true;
+    double start = process_clock();
+    entries_put(&invocation->lock, entry, &invocation->arena);
+    if (start < agenda->rewrite_due)
+        return lock_append(invocation->lock_path, one, error);
+    bool written = lock_update(invocation->lock_path, one, error);
+    agenda->rewrite_due = start + (process_clock() - start) / REWRITING_SHARE;
+    return written;
+}
+
+static bool tune_domain(Agenda *agenda, StudyOptions options, Error *error) {
+    Invocation *invocation = agenda->invocation;
+    Campaign campaign;
+    double start = process_clock();
+    if (options.shards)
+        return fail(error, ERROR_INPUT,
+                    "a domain cannot be tuned in shards; give several GPUs with --device instead");
+    bool tuned = campaign_run(&campaign, &agenda->rig, &options, &invocation->arena, error);
+    progress_end();
+    return tuned && lock_in(agenda, campaign.entry, error) &&
+           report(agenda,
+                  (SizeSummary){campaign.entry->size, campaign.entry, .measured = campaign.measured,
+                                .reused = campaign.reused, .stopped = "the domain is covered",
+                                .search_s = process_clock() - start},
+                  error);
 }
 
 /* A failed reference leaves no winner either, and that is reported in the same way. */
 static bool tune_size(Agenda *agenda, Size size, StudyOptions options, Error *error) {
     SCOPED(study_close) Study study = {0};
     Invocation *invocation = agenda->invocation;
-    options.lock = invocation->lock;
     bool tuned = study_run(&study, &agenda->rig, size, &options, error);
     progress_end();
     if (!tuned && (error->kind != ERROR_CHECK || !study.search.space))
@@ -77,8 +140,8 @@ static bool tune_size(Agenda *agenda, Size size, StudyOptions options, Error *er
     else if (!study.entry && !options.shards && !agenda->no_winner.kind)
         advice_no_winner(&study, &agenda->no_winner);
     SizeSummary summary = summary_of_study(&study, invocation->options->json, &invocation->arena);
-    return (!summary.entry || lock_in(invocation, summary.entry, error)) &&
-           report(agenda, summary, error) && (tuned || agenda_finish(agenda, error));
+    return (!summary.entry || lock_in(agenda, summary.entry, error)) &&
+           report(agenda, summary, error) && tuned;
 }
 
 /* Sets `entry` to the one for this size if it can be emitted as it is. */
@@ -97,11 +160,12 @@ static bool find_standing(Agenda *agenda, Size size, const LockEntry **entry, Er
 
 bool agenda_tune(Agenda *agenda, bool only_lacking, Error *error) {
     Invocation *invocation = agenda->invocation;
-    Sizes sizes = invocation->job->sizes;
+    Sizes sizes = job_keys(invocation->job);
     double seconds = agenda->options.budget.seconds;
     EACH(size, sizes) {
         const LockEntry *entry = NULL;
         StudyOptions options = agenda->options;
+        options.lock = invocation->lock;
         if (seconds > 0)
             options.budget.seconds = fmax(seconds - agenda->rig.profile.searching, 1e-3) /
                                      (double)(sizes.count - POSITION(size, sizes));
@@ -109,27 +173,45 @@ bool agenda_tune(Agenda *agenda, bool only_lacking, Error *error) {
             return false;
         if (entry && invocation->options->sanitize && !sanitize_entry(invocation, entry, error))
             return false;
-        if (!(entry ? agenda_recall(agenda, entry, error)
-                    : tune_size(agenda, *size, options, error)))
+        if (!(entry                           ? agenda_recall(agenda, entry, error)
+              : invocation->job->domain.count ? tune_domain(agenda, options, error)
+                                              : tune_size(agenda, *size, options, error)))
             return false;
     }
     rig_dismiss(&agenda->rig);
+    agenda->rewrite_due = 0;
+    if (lock_has_journal(invocation->lock_path) &&
+        !lock_update(invocation->lock_path, (LockEntries){0}, error))
+        return false;
     return invocation_read_lock(invocation, error); /* for what other runs have added meanwhile */
 }
 
-bool agenda_finish(Agenda *agenda, Error *error) {
-    const Invocation *invocation = agenda->invocation;
-    Summary summary = agenda->summary;
-    Timing timing;
-    if (invocation->options->profile && agenda->rig.pool) {
-        timing =
-            summary_timing(&agenda->rig, process_clock() - invocation->start, agenda->emitting_s);
-        summary.profile = &timing;
-        summary_print_timing(&timing);
+static const Error *print_summaries(Agendas *agendas) {
+    Project *project = agendas->project;
+    Typed *documents = arena_new(&project->arena, agendas->reached, sizeof *documents);
+    const Error *no_winner = NULL;
+    for (size_t i = 0; i < agendas->reached; i++) {
+        Agenda *agenda = &agendas->all.items[i];
+        note_timing(agenda);
+        if (project->options->profile && agenda->timing.workers)
+            summary_print_timing(agenda->summary.profile = &agenda->timing);
+        documents[i] = TYPED(as_summary, &agenda->summary);
+        no_winner = no_winner || !agenda->no_winner.kind ? no_winner : &agenda->no_winner;
     }
-    if (invocation->options->json)
-        print_json(TYPED(as_summary, &summary));
-    if (agenda->no_winner.kind)
-        *error = agenda->no_winner;
-    return !agenda->no_winner.kind;
+    if (project->options->json)
+        project_print_json(project, documents, agendas->reached);
+    return no_winner;
+}
+
+bool agendas_finish(Agendas *agendas, Error *error) {
+    const Error *no_winner = print_summaries(agendas);
+    if (no_winner)
+        *error = *no_winner;
+    return !no_winner;
+}
+
+bool agendas_fail(Agendas *agendas, const Error *error) {
+    if (error->kind == ERROR_CHECK && agendas->all.items[agendas->reached - 1].no_winner.kind)
+        print_summaries(agendas);
+    return false;
 }

@@ -1,14 +1,17 @@
 /* From lock entries to the artefact, for `emit` and `build`. */
 #pragma once
 
-#include "cli/invocation.h"
+#include "cli/project.h"
 #include "emit/shipment.h"
 
 ShipmentOptions artefact_options(const Options *options);
-/* The entries must be fresh. `files` receives the digests of the sources used. */
-bool artefact_make(Invocation *invocation, LockEntries entries, Pairs *files, Error *error);
+/* Of each job's `shipped` entries, which must be fresh. It sets each job's `shipped_files`. */
+bool artefact_make(Project *project, Error *error);
+void artefact_announce(const Project *project, const char *state);
+/* What Make or Ninja must watch. */
+bool depfile_write(Project *project, const Bundle *bundle, Error *error);
 
 /* A stamp lets an unchanged `build` finish without starting CUDA or a compiler. */
-bool stamp_write(Invocation *invocation, const char *gpu, Pairs files, Error *error);
+bool stamp_write(const Project *project, Invocation *invocation, const char *gpu, Error *error);
 /* The name of this machine's GPU if nothing has changed since the stamp was written; else NULL. */
-const char *stamp_check(Invocation *invocation);
+const char *stamp_check(const Project *project, Invocation *invocation);

@@ -1,18 +1,17 @@
 #include "cli/agenda.h"
 #include "cli/artefact.h"
 
-#include <stdio.h>
-
 /* The entries to report if the artefact is up to date; else none. */
-static LockEntries unchanged_entries(Agenda *agenda) {
+static LockEntries unchanged_entries(const Project *project, Agenda *agenda) {
     Invocation *invocation = agenda->invocation;
     const Options *options = invocation->options;
     LockEntries entries = {0};
     Error stale;
     if (options->depfile || options->sanitize ||
-        !(agenda->summary.device = stamp_check(invocation)))
+        !(agenda->summary.device = stamp_check(project, invocation)))
         return entries;
-    EACH(size, invocation->job->sizes) {
+    Sizes keys = job_keys(invocation->job);
+    EACH(size, keys) {
         const LockEntry *entry =
             entries_find(invocation->lock, invocation->job->name, agenda->summary.device, *size);
         if (!entry || !invocation_require_fresh(invocation, entry, &stale))
@@ -37,40 +36,59 @@ static bool find_usable(Agenda *agenda, LockEntries *usable, Error *error) {
     return true;
 }
 
-static bool emit(Agenda *agenda, Error *error) {
+static bool emit(Project *project, Agendas *agendas, Error *error) {
     double start = process_clock();
-    LockEntries entries = {0};
-    Pairs files = {0};
-    bool emitted = find_usable(agenda, &entries, error) &&
-                   artefact_make(agenda->invocation, entries, &files, error) &&
-                   stamp_write(agenda->invocation, agenda->summary.device, files, error);
-    agenda->emitting_s = process_clock() - start;
+    bool emitted = true;
+    EACH_JOB(invocation, *project)
+        emitted = emitted && invocation_read_lock(invocation, error) &&
+                  find_usable(&agendas->all.items[POSITION(invocation, project->jobs)],
+                              &invocation->shipped, error);
+    emitted = emitted && artefact_make(project, error);
+    EACH_JOB(invocation, *project)
+        emitted =
+            emitted &&
+            stamp_write(project, invocation,
+                        agendas->all.items[POSITION(invocation, project->jobs)].summary.device,
+                        error);
+    agendas->all.items[agendas->all.count - 1].emitting_s = process_clock() - start;
     return emitted;
 }
 
-static bool run_build(const Options *options, Error *error) {
-    SCOPED(invocation_close) Invocation invocation = {0};
-    SCOPED(agenda_close) Agenda agenda = {0};
-    if (!invocation_open(&invocation, options, error) || !agenda_open(&agenda, &invocation, error))
-        return false;
-    LockEntries unchanged = unchanged_entries(&agenda);
+static bool bring_up_to_date(Agenda *agenda, LockEntries unchanged, Error *error) {
     EACH(entry, unchanged)
-        if (!agenda_recall(&agenda, entry, error))
+        if (!agenda_recall(agenda, entry, error))
             return false;
-    if (!unchanged.count && !(agenda_start(&agenda, error) && agenda_tune(&agenda, true, error) &&
-                              (agenda.no_winner.kind || emit(&agenda, error))))
+    return unchanged.count || (agenda_start(agenda, error) && agenda_tune(agenda, true, error));
+}
+
+static bool run_build(const Options *options, Error *error) {
+    SCOPED(project_close) Project project = {0};
+    SCOPED(agendas_close) Agendas agendas = {0};
+    bool is_unchanged = true;
+    bool has_winners = true;
+    if (!project_open(&project, options, error) || !project_require_name(&project, error) ||
+        !agendas_open(&agendas, &project, error))
         return false;
-    if (!options->json && !agenda.no_winner.kind)
-        printf("%s %s/%s, with its library and header\n", unchanged.count ? "up to date:" : "built",
-               invocation.folder, invocation.job->name);
-    return agenda_finish(&agenda, error);
+    EACH_JOB(invocation, project) {
+        Agenda *agenda = agendas_turn(&agendas, invocation);
+        LockEntries unchanged = unchanged_entries(&project, agenda);
+        if (!bring_up_to_date(agenda, unchanged, error))
+            return agendas_fail(&agendas, error);
+        is_unchanged &= unchanged.count > 0;
+        has_winners &= !agenda->no_winner.kind;
+    }
+    if (has_winners && !is_unchanged && !emit(&project, &agendas, error))
+        return false;
+    if (has_winners && !options->json)
+        artefact_announce(&project, is_unchanged ? "up to date:" : "built");
+    return agendas_finish(&agendas, error);
 }
 
 const Subcommand command_build = {
     "build",
-    "SCRIPT",
+    "SCRIPT...",
     TAKES_OUT | TAKES_SCRIPT | TAKES_DEVICE | TAKES_WORKERS | TAKES_SEARCH | TAKES_TUNING |
-        TAKES_EMITTING | TAKES_JSON,
+        TAKES_EMITTING | TAKES_NAME | TAKES_JSON,
     "Tunes what the lock file lacks, then emits",
     "tuning/matadd.lua",
     run_build,

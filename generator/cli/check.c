@@ -41,8 +41,9 @@ static bool measure_entry(Invocation *invocation, Rig *rig, const LockEntry *ent
     const Result *result = &task.result;
     Config config;
     config_from_settings(&job->parameters, entry->winner.config, &config);
+    Size at = entry->winner.size.count ? entry->winner.size : entry->size;
     rig->target.nvcc = entry_target(entry).nvcc;
-    if (!exam_open(&exam, rig, job_anchor(job, &config), entry->size, error) ||
+    if (!exam_open(&exam, rig, job_anchor(job, &config), at, error) ||
         !exam_plan(&exam, &config, &variant, NULL, error))
         return false;
     for (int attempt = 0; attempt < ATTEMPTS && result->time_ms > limit_ms; attempt++)
@@ -86,31 +87,48 @@ static bool check_lock(Invocation *invocation, Error *error) {
     return passed;
 }
 
+static void check_job(Invocation *invocation, Checked *checked, Error *error) {
+    const Options *options = invocation->options;
+    *checked = (Checked){invocation->job->name};
+    checked->passed = options->compile ? check_compile(invocation, checked, error)
+                                       : check_lock(invocation, error);
+    checked->reason = checked->passed ? NULL : arena_text(&invocation->arena, error->message);
+    if (checked->passed && options->compile && !options->json)
+        printf("%s: %zu compiled and %zu failed, and the arguments fit the kernel\n", checked->job,
+               checked->compiled, checked->failed);
+}
+
+/* Every job is checked, and each failure but the first is a warning. */
 static bool run_check(const Options *options, Error *error) {
-    SCOPED(invocation_close) Invocation invocation = {0};
+    SCOPED(project_close) Project project = {0};
+    LIST(Typed) documents = {0};
+    bool passed = true;
     if (options->compile ? options->measure || options->sanitize || options->required_gpus.count
                          : options->arch != NULL)
         return fail(
             error, ERROR_INPUT,
             "--compile goes with --arch, and not with the options that check the lock file");
-    if (!invocation_open(&invocation, options, error) || !invocation_read_lock(&invocation, error))
+    if (!project_open(&project, options, error))
         return false;
-    Checked checked = {invocation.job->name};
-    checked.passed = options->compile ? check_compile(&invocation, &checked, error)
-                                      : check_lock(&invocation, error);
-    checked.reason = checked.passed ? NULL : error->message;
+    EACH_JOB(invocation, project) {
+        Checked *checked = arena_new(&project.arena, 1, sizeof *checked);
+        if (!invocation_read_lock(invocation, error) || !process_check(error))
+            return false;
+        check_job(invocation, checked, passed ? error : &(Error){0});
+        if (!passed && !checked->passed)
+            error_warn("%s: %s", checked->job, checked->reason);
+        passed &= checked->passed;
+        *LIST_ADD(&project.arena, &documents) = TYPED(as_checked, checked);
+    }
     if (options->json)
-        print_json(TYPED(as_checked, &checked));
-    else if (checked.passed && options->compile)
-        printf("%s: %zu compiled and %zu failed, and the arguments fit the kernel\n", checked.job,
-               checked.compiled, checked.failed);
-    return checked.passed;
+        project_print_json(&project, documents.items, documents.count);
+    return passed;
 }
 
 const Subcommand command_check = {
     "check",
-    "SCRIPT",
-    TAKES_OUT | TAKES_SCRIPT | TAKES_DEVICE | TAKES_WORKERS | TAKES_JSON | FOR_CHECK,
+    "SCRIPT...",
+    TAKES_OUT | TAKES_SCRIPT | TAKES_DEVICE | TAKES_WORKERS | TAKES_JSON | TAKES_NAME | FOR_CHECK,
     "Fails if the lock file is stale or no longer holds, or if the kernel no longer compiles",
     "tuning/matadd.lua --require-gpu H100",
     run_check,

@@ -56,8 +56,7 @@ static bool draw(Sample *sample, Target target, Error *error) {
                 variant_plan(LIST_ADD(&sample->arena, &sample->variants), job, &trial->config,
                              sample->place, error);
     EACH(variant, sample->variants)
-        drawn =
-            drawn && variant_request(variant, &invocation->pool, target, COMPILE_BATCHED, error);
+        drawn = drawn && variant_request(variant, invocation->pool, target, COMPILE_BATCHED, error);
     drawn = drawn && space_check(space, error);
     space_free(space);
     return drawn;
@@ -65,7 +64,7 @@ static bool draw(Sample *sample, Target target, Error *error) {
 
 static bool judge(Sample *sample, Target target, Checked *verdict, Error *error) {
     const Job *job = sample->invocation->job;
-    Pool *pool = &sample->invocation->pool;
+    Pool *pool = sample->invocation->pool;
     const Variant *failed = NULL;
     const Variant *sound = NULL;
     EACH(variant, sample->variants) {

@@ -1,4 +1,4 @@
-#include "cli/invocation.h"
+#include "cli/project.h"
 #include "formats/formats.h"
 
 #include <stdio.h>
@@ -55,16 +55,18 @@ static bool print_run(Invocation *invocation, Store *store, const Run *run, Erro
 }
 
 static bool run_export(const Options *options, Error *error) {
-    SCOPED(invocation_close) Invocation invocation = {0};
+    SCOPED(project_close) Project project = {0};
+    Invocation *invocation = NULL;
     Store *store = NULL;
     Runs runs = {0};
     const Run *run = NULL;
     if (strings_find(STRINGS("csv", "t4"), options->format) < 0)
         return fail(error, ERROR_INPUT, "--format takes csv or t4, not '%s'", options->format);
-    bool printed = invocation_open(&invocation, options, error) &&
-                   invocation_runs(&invocation, &store, &runs, error) &&
-                   (run = choose_run(&invocation, runs, error)) &&
-                   print_run(&invocation, store, run, error);
+    bool printed = project_open(&project, options, error) &&
+                   (invocation = project_only_job(&project, error)) &&
+                   invocation_runs(invocation, &store, &runs, error) &&
+                   (run = choose_run(invocation, runs, error)) &&
+                   print_run(invocation, store, run, error);
     store_close(store);
     return printed;
 }

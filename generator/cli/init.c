@@ -36,9 +36,11 @@ static bool translate(const Options *options, const char *input, const char *out
     Script *script = script_open(&(ScriptOptions){.device = "none"}, error);
     bool translated =
         script &&
-        script_call(script, text_ends_with(input, ".json") ? "t1" : "starter", "write",
-                    (const Typed[]){TYPED(as_text, &contents), TYPED(as_pairs, &request), {0}},
-                    TYPED(as_text, script_text), arena, error);
+        script_call(
+            script,
+            strrchr(input, '.') && strcasecmp(strrchr(input, '.'), ".json") == 0 ? "t1" : "starter",
+            "write", (const Typed[]){TYPED(as_text, &contents), TYPED(as_pairs, &request), {0}},
+            TYPED(as_text, script_text), arena, error);
     script_close(script);
     return translated;
 }

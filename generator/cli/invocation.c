@@ -6,32 +6,26 @@
 
 enum { LEAST_REFERENCE_S = 10, REFERENCE_PER_LAUNCH = 30 };
 
-bool invocation_open(Invocation *self, const Options *options, Error *error) {
-    *self = (Invocation){options, .is_host = text_equal(options->devices.kind, "host"),
-                         .start = process_clock()};
-    Arena *arena = &self->arena;
-    const char *path = options->operands.items[0];
-    const char *cache = path_absolute(arena, path_join(arena, options->out, "cache"));
-    self->script =
-        script_open(&(ScriptOptions){path, options->settings, options->devices.kind, cache}, error);
+bool invocation_open(Invocation *self, const Options *options, const char *path, size_t member,
+                     Pool *pool, Error *error) {
+    *self =
+        (Invocation){options, .pool = pool, .is_host = text_equal(options->devices.kind, "host"),
+                     .start = process_clock()};
+    self->script = script_open(&(ScriptOptions){path, options->settings, options->devices.kind,
+                                                pool->toolchain->cache, member},
+                               error);
     if (!self->script)
         return false;
-    const Job *job = self->job = script_job(self->script);
-    self->toolchain = (Toolchain){job->folder, cache};
-    pool_open(&self->pool, &self->toolchain,
-              options->jobs ? (size_t)options->jobs : process_cores(), (size_t)options->batch,
-              options->compile_timeout);
-    self->folder = path_join(arena, options->out, job->name);
-    self->lock_path = self->is_host ? arena_format(arena, "%s.host.lock", self->folder)
-                                    : path_with_extension(arena, path, ".lock");
-    if (options->lock)
-        self->lock_path = options->lock;
+    self->job = script_job(self->script);
+    self->lock_path = options->lock ? options->lock
+                      : self->is_host
+                          ? arena_format(&self->arena, "%s.host.lock",
+                                         path_join(&self->arena, options->out, self->job->name))
+                          : path_with_extension(&self->arena, path, ".lock");
     return true;
 }
 
 void invocation_close(Invocation *self) {
-    pool_close(&self->pool);
-    toolchain_close(&self->toolchain);
     script_close(self->script);
     arena_free(&self->arena);
 }
@@ -42,9 +36,10 @@ bool invocation_read_lock(Invocation *self, Error *error) {
 
 LockEntries invocation_entries(Invocation *self) {
     LockEntries entries = {0};
-    EACH(size, self->job->sizes)
+    Sizes keys = job_keys(self->job);
+    EACH(size, keys)
         EACH(entry, self->lock)
-            if (size_equal(entry->size, *size) && text_equal(entry->job, self->job->name) &&
+            if (size_equal(entry_key(entry), *size) && text_equal(entry->job, self->job->name) &&
                 gpu_is_host(&entry->gpu) == self->is_host)
                 *LIST_ADD(&self->arena, &entries) = *entry;
     return entries;
@@ -52,20 +47,21 @@ LockEntries invocation_entries(Invocation *self) {
 
 bool invocation_require_fresh(Invocation *self, const LockEntry *entry, Error *error) {
     const char *change = NULL;
-    if (!fingerprint_check(self->job, &self->toolchain, entry, &change, &self->arena, error))
+    if (!fingerprint_check(self->job, self->pool->toolchain, entry, &change, &self->arena, error))
         return false;
     return !change ||
            fail(error, ERROR_CHECK,
                 "%s is stale for %s at %s: %s; run `gridsmith tune` there, or remove the entry",
                 self->lock_path, entry->gpu.name,
-                job_size_text(self->job, &self->arena, entry->size), change);
+                job_size_text(self->job, &self->arena, entry_key(entry)), change);
 }
 
 bool invocation_require_sizes(Invocation *self, LockEntries entries, Error *error) {
-    EACH(size, self->job->sizes) {
+    Sizes keys = job_keys(self->job);
+    EACH(size, keys) {
         bool covered = false;
         EACH(entry, entries)
-            covered |= size_equal(entry->size, *size);
+            covered |= size_equal(entry_key(entry), *size);
         if (!covered)
             return fail(error, ERROR_CHECK, "%s %s %s at %s; run `gridsmith tune%s`%s",
                         self->lock_path,
@@ -93,7 +89,7 @@ bool invocation_open_rig(Invocation *self, Rig *rig, const char *store, Error *e
         path_join(&self->arena, options->out, store),
         {options->timeout, options->reference_timeout > 0 ? options->reference_timeout : usual},
         text_equal(options->compiler ? options->compiler : self->job->compiler, "nvcc")};
-    return rig_open(rig, self->job, &self->pool, &chosen, error);
+    return rig_open(rig, self->job, self->pool, &chosen, error);
 }
 
 bool invocation_runs(Invocation *self, Store **store, Runs *runs, Error *error) {
@@ -106,6 +102,13 @@ bool invocation_runs(Invocation *self, Store **store, Runs *runs, Error *error) 
         EACH(run, all)
             if (size_equal(run->size, *size))
                 *LIST_ADD(&self->arena, runs) = *run;
+    EACH(run, all)
+        if (self->job->domain.count &&
+            (run->soundings.count ||
+             (!self->job->weights.count &&
+              domain_contains(self->job->domain, point_of(run->size, self->job->size_names)) &&
+              !size_equal(run->size, self->job->sizes.items[0]))))
+            *LIST_ADD(&self->arena, runs) = *run;
     return runs->count || fail(error, ERROR_CHECK,
                                "%s has no results for %s at the script's sizes; tune first, with "
                                "the same --out, --device and --set",

@@ -1,4 +1,4 @@
-/* One command's script, with all that the command line puts around it. */
+/* One job, with all that the command line puts around it. */
 #pragma once
 
 #include "cli/options.h"
@@ -8,18 +8,20 @@ typedef struct {
     const Options *options;
     Script *script;
     const Job *job;
-    Toolchain toolchain;
-    Pool pool;
+    Pool *pool;
     const char *lock_path;
     LockEntries lock;
-    const char *folder; /* of the artefact and the report */
+    const char *folder;  /* of the artefact and the report */
+    LockEntries shipped; /* those that go into the artefact */
+    Pairs shipped_files; /* digests of its sources, once it is made */
     bool is_host;
     double start;
     Arena arena;
 } Invocation;
 
-/* Loads the script that the command line names. Close it even if this fails. */
-bool invocation_open(Invocation *self, const Options *options, Error *error);
+/* Loads one of the jobs that a script returns. Close it even if this fails. */
+bool invocation_open(Invocation *self, const Options *options, const char *path, size_t member,
+                     Pool *pool, Error *error);
 void invocation_close(Invocation *self);
 bool invocation_read_lock(Invocation *self, Error *error);
 

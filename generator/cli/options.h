@@ -20,6 +20,8 @@ typedef enum {
     FOR_EXPORT = 1 << 12,
     FOR_MERGE = 1 << 13,
     FOR_INIT = 1 << 14,
+    TAKES_NAME = 1 << 15,
+    FOR_EXPLAIN = 1 << 16,
 } Group;
 
 /* A number that was not given is 0, and a string NULL, unless it has a default. */
@@ -29,6 +31,9 @@ typedef struct {
     const char *out;
     const char *lock;
     Strings settings;
+    Strings chosen_jobs;
+    const char *name;
+    Strings priors;
     const char *device;
     DeviceChoice devices;
     int64_t jobs;
@@ -56,8 +61,8 @@ typedef struct {
     const char *gpu;
     const char *kernel;
     const char *output;
-    bool json, profile, sanitize, allow_rebuild, cuda_source, measure, compile, list, force, editor,
-        help;
+    bool json, profile, sanitize, allow_rebuild, cuda_source, shared, python, no_counters, measure,
+        compile, list, force, editor, help;
     Arena arena;
 } Options;
 

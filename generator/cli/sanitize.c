@@ -8,7 +8,8 @@
 static bool run_tool(Invocation *invocation, const char *tool, const char *program, Size size,
                      Error *error) {
     Arena *arena = &invocation->arena;
-    const char *beside = path_join(arena, invocation->toolchain.toolkit, "bin/compute-sanitizer");
+    const char *beside =
+        path_join(arena, invocation->pool->toolchain->toolkit, "bin/compute-sanitizer");
     Strings argv = {0};
     strings_extend(&argv, arena,
                    STRINGS(file_exists(beside) ? beside : "compute-sanitizer", "--tool", tool,
@@ -48,10 +49,10 @@ bool sanitize_entry(Invocation *invocation, const LockEntry *entry, Error *error
     job.main = NULL;
     SCOPED(shipment_free) Shipment shipment = {0};
     bool assembled =
-        shipment_assemble(&shipment, &job, &invocation->pool, (LockEntries){(LockEntry *)entry, 1},
+        shipment_assemble(&shipment, &job, invocation->pool, (LockEntries){(LockEntry *)entry, 1},
                           (ShipmentOptions){1, invocation->options->allow_rebuild}, error);
     const char *folder = assembled ? folder_temporary(&invocation->arena, job.cache, error) : NULL;
-    bool clean = folder && emit_artefact(&shipment, folder, error) &&
+    bool clean = folder && emit_artefact(&(Bundle){job.name, {&shipment, 1}}, folder, error) &&
                  run_tools(invocation, shipment.parcels.items,
                            path_join(&invocation->arena, folder, job.name), error);
     if (folder)

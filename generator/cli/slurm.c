@@ -32,6 +32,14 @@ static Strings command_without(Invocation *invocation, const char *program, Stri
     return kept;
 }
 
+/* Slurm expands % in the name of a log. */
+static const char *without_patterns(Arena *arena, const char *path) {
+    SCOPED_BUFFER(plain);
+    for (const char *at = path; *at; at++)
+        buffer_add(&plain, *at == '%' ? "%%" : at, 1 + (*at == '%'));
+    return buffer_finish(&plain, arena);
+}
+
 /* Gives the job's number, or NULL. */
 static const char *submit(Invocation *invocation, const char *name, const char *script,
                           Strings options, const char *first, Strings command, Error *error) {
@@ -42,7 +50,8 @@ static const char *submit(Invocation *invocation, const char *name, const char *
     strings_extend(&argv, arena,
                    STRINGS("sbatch", "--parsable", "--requeue", "--open-mode=append",
                            arena_format(arena, "--job-name=%s-%s", invocation->job->name, name),
-                           arena_format(arena, "--output=%s/%s-%%j.log", folder, name)));
+                           arena_format(arena, "--output=%s/%s-%%j.log",
+                                        without_patterns(arena, folder), name)));
     strings_extend(&argv, arena, options);
     strings_extend(&argv, arena, invocation->options->sbatch_arguments);
     strings_extend(&argv, arena, STRINGS(path, first));

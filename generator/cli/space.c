@@ -1,4 +1,4 @@
-#include "cli/invocation.h"
+#include "cli/project.h"
 #include "space/job_space.h"
 
 #include <stdio.h>
@@ -86,14 +86,17 @@ static bool count_at(Invocation *invocation, Place place, Census *whole, Error *
 }
 
 static bool run_space(const Options *options, Error *error) {
-    SCOPED(invocation_close) Invocation invocation = {0};
+    SCOPED(project_close) Project project = {0};
+    Invocation *invocation = NULL;
     Hardware hardware;
     Census whole = {0};
     bool counted = true;
-    if (!invocation_open(&invocation, options, error) || !find_gpu(&invocation, &hardware, error))
+    if (!project_open(&project, options, error) ||
+        !(invocation = project_only_job(&project, error)) ||
+        !find_gpu(invocation, &hardware, error))
         return false;
-    EACH(size, invocation.job->sizes)
-        counted = counted && count_at(&invocation, (Place){*size, &hardware.facts}, &whole, error);
+    EACH(size, invocation->job->sizes)
+        counted = counted && count_at(invocation, (Place){*size, &hardware.facts}, &whole, error);
     if (options->json && whole.sizes.count) {
         Census first = whole.sizes.items[0];
         first.size = (Size){0};

@@ -32,8 +32,8 @@ static const Schema as_circumstances =
     FIELD(Circumstances, machine, &as_strings));
 
 static const char *stamp_path(Invocation *invocation) {
-    return arena_format(&invocation->arena, "%s/%s.stamp", invocation->toolchain.cache,
-                        invocation->job->name);
+    return arena_format(&invocation->arena, "%s/%s.%s.stamp", invocation->pool->toolchain->cache,
+                        path_name(invocation->folder), invocation->job->name);
 }
 
 static void add_file(Strings *parts, Arena *arena, const char *path) {
@@ -47,7 +47,7 @@ static void add_file(Strings *parts, Arena *arena, const char *path) {
 /* The GPU cannot have changed without a restart, or a change in what this process may see. */
 static void add_machine(Strings *parts, Arena *arena) {
     Strings variables = STRINGS("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",
-                                "NVIDIA_VISIBLE_DEVICES", "CC", "CXX", "AR");
+                                "NVIDIA_VISIBLE_DEVICES", "CC", "CXX", "AR", "PYTHON");
     Strings devices = folder_list(arena, "/dev", "");
     Error absent;
     const char *toolkit = toolkit_find(arena, &absent);
@@ -63,11 +63,13 @@ static void add_machine(Strings *parts, Arena *arena) {
     add_file(parts, arena, path_of_program(arena, "c++"));
 }
 
-static Digest circumstances(Invocation *invocation) {
+static Digest circumstances(const Project *project, Invocation *invocation) {
     Arena *arena = &invocation->arena;
     const Options *options = invocation->options;
     const Job *job = invocation->job;
-    Circumstances now = {*job, artefact_options(options), invocation->lock};
+    Circumstances now = {*job, artefact_options(options), invocation_entries(invocation)};
+    EACH(sibling, project->jobs)
+        strings_add(&now.machine, arena, sibling->job->name);
     Strings outputs = folder_list(arena, invocation->folder, "");
     strings_extend(&now.machine, arena,
                    STRINGS(embedded_build, options->device, options->compiler,
@@ -81,18 +83,18 @@ static Digest circumstances(Invocation *invocation) {
     return typed_digest(TYPED(as_circumstances, &now));
 }
 
-bool stamp_write(Invocation *invocation, const char *gpu, Pairs files, Error *error) {
-    Stamp stamp = {circumstances(invocation), gpu, files};
+bool stamp_write(const Project *project, Invocation *invocation, const char *gpu, Error *error) {
+    Stamp stamp = {circumstances(project, invocation), gpu, invocation->shipped_files};
     return file_write_text(stamp_path(invocation),
                            encode_line(&invocation->arena, TYPED(as_stamp, &stamp)), error);
 }
 
-const char *stamp_check(Invocation *invocation) {
+const char *stamp_check(const Project *project, Invocation *invocation) {
     Error absent;
     Stamp stamp = {0};
     bool holds =
         decode_file(stamp_path(invocation), &as_stamp, &stamp, &invocation->arena, &absent) &&
-        digest_equal(stamp.circumstances, circumstances(invocation)) &&
-        !toolchain_changed_file(&invocation->toolchain, stamp.files);
+        digest_equal(stamp.circumstances, circumstances(project, invocation)) &&
+        !toolchain_changed_file(invocation->pool->toolchain, stamp.files);
     return holds ? stamp.gpu : NULL;
 }

@@ -3,9 +3,6 @@
 #include "cli/advice.h"
 
 #include <stdio.h>
-#include <string.h>
-
-enum { SHOWN_RUNNERS_UP = 3 };
 
 /* A size's summary as it is written, with its entry's parts drawn out. */
 typedef struct {
@@ -14,6 +11,8 @@ typedef struct {
     const Ranking *runners_up;
     const Ranked *baseline;
     double rival_ms;
+    const Ranking *reserves;
+    const Dispatch *dispatch;
 } Written;
 
 static bool was_searched(const void *written) {
@@ -22,7 +21,7 @@ static bool was_searched(const void *written) {
 
 #define OWN(member, ...) NAMED_FIELD(#member, Written, own.member, __VA_ARGS__)
 
-static const Schema as_tallies = MAP(Tally, count, &as_integer);
+const Schema as_tallies = MAP(Tally, count, &as_integer);
 
 static const Schema as_written = RECORD(Written,
     OWN(size, &as_size),
@@ -35,15 +34,20 @@ static const Schema as_written = RECORD(Written,
     OWN(advice, &as_strings, OPTIONAL),
     FIELD(Written, best, &as_typed),
     FIELD(Written, rival_ms, &as_real, OPTIONAL),
+    FIELD(Written, reserves, POINTER_TO(LIST_OF(&as_ranked)), OPTIONAL),
+    FIELD(Written, dispatch, POINTER_TO(&as_dispatch), OPTIONAL),
     FIELD(Written, runners_up, POINTER_TO(LIST_OF(&as_ranked)), OPTIONAL),
     FIELD(Written, baseline, POINTER_TO(&as_ranked), OPTIONAL));
 
 static Typed write_size(const void *data, Arena *arena) {
     const SizeSummary *summary = data;
     const LockEntry *entry = summary->entry;
-    Written written = entry ? (Written){*summary, TYPED(as_ranked, &entry->winner),
-                                        &entry->runners_up, entry->baseline, entry->rival_ms}
-                            : (Written){*summary, TYPED(as_finding, summary->leader)};
+    Written written =
+        entry ? (Written){*summary,           TYPED(as_ranked, &entry->winner),
+                          &entry->runners_up, entry->baseline,
+                          entry->rival_ms,    entry->reserves.count ? &entry->reserves : NULL,
+                          entry->dispatch}
+              : (Written){*summary, TYPED(as_finding, summary->leader)};
     return TYPED(as_written, arena_copy(arena, &written, sizeof written));
 }
 
@@ -107,95 +111,6 @@ SizeSummary summary_of_study(const Study *study, bool with_trials, Arena *arena)
     summary.reused = study->reused;
     summary.advice = advice_on_failures(study, arena);
     return summary;
-}
-
-typedef struct {
-    const Job *job;
-    Work work;
-    double peak_share; /* of the limiting peak, for a launch that takes 1 ms */
-    double baseline_ms;
-} Columns;
-
-static void print_cell(bool wanted, bool heading, const char *title, int digits, double value,
-                       const char *unit) {
-    if (wanted && heading)
-        printf(" %9s", title);
-    else if (wanted)
-        printf(" %*.*f%s", 9 - (int)strlen(unit), digits, value, unit);
-}
-
-/* With no label, the headings. */
-static void print_row(const Columns *columns, const char *label, const Ranked *ranked) {
-    SCOPED_ARENA(arena);
-    Settings ordered = {0};
-    double ms = ranked->time_ms;
-    bool heading = !label[0];
-    printf("  %-9s", label);
-    print_cell(true, heading, "time ms", ms < 0.1 ? 5 : ms < 10 ? 4 : 2, ms, "");
-    print_cell(true, heading, "spread", 1, 100 * ranked->spread_ms / ms, "%");
-    print_cell(columns->job->energy, heading, "mJ", 2, ranked->energy_mj, "");
-    print_cell(columns->job->objective == OBJECTIVE_FUNCTION, heading, "score", 3, ranked->score,
-               "");
-    print_cell(columns->work.bytes > 0, heading, "GB/s", 1, columns->work.bytes / ms / 1e6, "");
-    print_cell(columns->work.flops > 0, heading, "GFLOP/s", 1, columns->work.flops / ms / 1e6, "");
-    print_cell(columns->peak_share > 0, heading, "of peak", 0, 100 * columns->peak_share / ms, "%");
-    print_cell(columns->baseline_ms > 0, heading, "speed-up", 2, columns->baseline_ms / ms, "x");
-    EACH(parameter, columns->job->parameters)
-        *LIST_ADD(&arena, &ordered) =
-            (Setting){parameter->name, settings_get(ranked->config, parameter->name)};
-    printf("  %s\n", heading ? "configuration" : map_text(&arena, TYPED(as_settings, &ordered)));
-}
-
-static double share_of(double amount, double peak_per_s) {
-    return peak_per_s > 0 ? 1e3 * amount / peak_per_s : 0;
-}
-
-static bool print_table(const Job *job, const SizeSummary *summary, const Hardware *hardware,
-                        Error *error) {
-    const LockEntry *entry = summary->entry;
-    const Result *result = entry ? NULL : &summary->leader->result;
-    Ranked best = entry ? entry->winner
-                        : (Ranked){summary->leader->config, result->time_ms, result->spread_ms, 0,
-                                   result->energy_mj,       result->score};
-    Columns columns = {job, .baseline_ms = entry && entry->baseline ? entry->baseline->time_ms : 0};
-    if (!job->ask->work(job, summary->size, &columns.work, error))
-        return false;
-    double arithmetic = hardware ? share_of(columns.work.flops, hardware->peak_flops) : 0;
-    if (hardware &&
-        arithmetic <= best.time_ms) /* or else it uses tensor cores, whose peak no driver gives */
-        columns.peak_share =
-            GREATER(share_of(columns.work.bytes, hardware->peak_bytes_per_s), arithmetic);
-    print_row(&columns, "", &best);
-    print_row(&columns, entry ? "winner" : "best", &best);
-    for (size_t i = 0; entry && i < LESSER(entry->runners_up.count, SHOWN_RUNNERS_UP); i++)
-        print_row(&columns, "runner-up", &entry->runners_up.items[i]);
-    if (entry && entry->baseline)
-        print_row(&columns, "baseline", entry->baseline);
-    if (entry && entry->rival_ms > 0)
-        printf("  the rival takes %.4g ms, so the winner has %.2f of its speed\n", entry->rival_ms,
-               entry->rival_ms / best.time_ms);
-    return true;
-}
-
-bool summary_print(const Job *job, const SizeSummary *summary, const char *gpu,
-                   const Hardware *hardware, Error *error) {
-    SCOPED_ARENA(arena);
-    printf("%s, %s, on %s%s\n", job->name, job_size_text(job, &arena, summary->size), gpu,
-           text_starts_with(gpu, "host") ? " (these are CPU times)" : "");
-    if ((summary->entry || summary->leader) && !print_table(job, summary, hardware, error))
-        return false;
-    if (summary->stopped)
-        printf("  %zu measured and %zu reused in %.1f s; %s\n", summary->measured, summary->reused,
-               summary->search_s, summary->stopped);
-    else
-        puts("  from the lock file");
-    if (summary->failures.count)
-        printf("  failures: %s\n", map_text(&arena, TYPED(as_tallies, &summary->failures)));
-    EACH(sentence, summary->advice)
-        printf("  %s\n", *sentence);
-    if (job->reference == REFERENCE_BASELINE)
-        puts("  there is no reference: variants were compared with the baseline's output");
-    return true;
 }
 
 Timing summary_timing(const Rig *rig, double total, double emitting) {

@@ -44,7 +44,7 @@ typedef struct {
     const Timing *profile;
 } Summary;
 
-extern const Schema as_summary;
+extern const Schema as_summary, as_tallies;
 
 /* Each copies what it needs into the arena. */
 SizeSummary summary_of_search(const Search *search, Size size, bool with_trials, Arena *arena);

@@ -102,6 +102,21 @@ static const char *first_change(const LockEntry *entry, const LockEntry *now,
     return NULL;
 }
 
+static bool check_reserve(const Job *job, const LockEntry *entry, const Ranked *reserve,
+                          const char **change, Arena *arena, Error *error) {
+    SCOPED_ARENA(scratch);
+    Plan record = {0};
+    Config config;
+    bool known = config_from_settings(&job->parameters, reserve->config, &config);
+    if (known &&
+        !job->ask->plan(job, &config, entry_place(entry), PLAN_RECORDED, &record, &scratch, error))
+        return false;
+    if (!known || !digest_equal(identity_of_record(&record), reserve->plan))
+        *change = arena_format(arena, "what the script says of %s has changed",
+                               map_text(arena, TYPED(as_settings, &reserve->config)));
+    return true;
+}
+
 bool fingerprint_check(const Job *job, Toolchain *toolchain, const LockEntry *entry,
                        const char **change, Arena *arena, Error *error) {
     SCOPED_ARENA(scratch);
@@ -124,5 +139,11 @@ bool fingerprint_check(const Job *job, Toolchain *toolchain, const LockEntry *en
     if (digest_equal(entry->inputs.reference, identity_of_older_reference(&reference)))
         now.inputs.reference = entry->inputs.reference;
     *change = first_change(entry, &now, toolchain, arena);
+    if (!*change && entry->dispatch &&
+        !digest_equal(entry->dispatch->inputs, identity_of_domain(job)))
+        *change = "domain, sizes or variants changed";
+    EACH(reserve, entry->reserves)
+        if (!*change && !check_reserve(job, entry, reserve, change, arena, error))
+            return false;
     return true;
 }

@@ -53,9 +53,10 @@ static bool run_nvcc(Compilation *compilation, const char *mode, const char *inp
     Strings argv = {0};
     strings_extend(&argv, arena,
                    STRINGS(program_of(compilation->toolchain, arena), mode, "-arch",
-                           compilation->unit->arch, "-frandom-seed=gridsmith", "-Xcompiler=-H",
-                           "-I", path_folder(arena, compilation->unit->source), "-o", output,
-                           input));
+                           compilation->unit->arch, "-Xcompiler=-H", "-I",
+                           path_folder(arena, compilation->unit->source), "-o", output, input));
+    if (strverscmp(compilation->toolchain->versions[COMPILER_NVCC], "nvcc 12.8") >= 0)
+        strings_add(&argv, arena, "-frandom-seed=gridsmith");
     compilation_add_options(compilation, &argv);
     return compilation_run(compilation, argv, NULL, succeeded, error);
 }

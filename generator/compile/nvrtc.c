@@ -3,6 +3,7 @@
 #include "base/pages.h"
 #include "base/process.h"
 #include "compile/nvrtc_headers.h"
+#include "model/place.h"
 
 #include <dlfcn.h>
 #include <regex.h>
@@ -12,6 +13,7 @@
 
 /* clang-format off */
 #define NVRTC_FUNCTIONS(X)                                                                         \
+    X(Version, (int *, int *))                                                                     \
     X(CreateProgram, (void **, const char *, const char *, int, const char **, const char **))     \
     X(DestroyProgram, (void **))                                                                   \
     X(AddNameExpression, (void *, const char *))                                                   \
@@ -36,7 +38,7 @@ static struct {
 static const char implied_includes[] =
     "#include <cstdint>\n#include <cstddef>\n#include <cmath>\n#include <utility>\n";
 
-enum { NVRTC_OUT_OF_MEMORY = 1 };
+enum { NVRTC_OUT_OF_MEMORY = 1, OLDEST_OFFERED = 75 };
 
 static const char prologue[] = "#define INFINITY __builtin_bit_cast(float, 0x7F800000)\n"
                                "#define NAN __builtin_bit_cast(float, 0x7FC00000)\n";
@@ -52,7 +54,8 @@ static void fetch(void *program, int (*size_of)(void *, size_t *), int (*get)(vo
 static bool load_library(const char *path, Arena *arena, Error *error) {
     Strings beside = folder_list(arena, path_folder(arena, path), "");
     for (size_t i = 0; i < beside.count; i++)
-        if (text_starts_with(path_name(beside.items[i]), "libnvrtc-builtins.so.13"))
+        if (text_starts_with(path_name(beside.items[i]),
+                             arena_format(arena, "libnvrtc-builtins.so%s", strrchr(path, '.'))))
             dlopen(beside.items[i], RTLD_NOW);
     void *library = dlopen(path, RTLD_NOW);
     bool complete = library != NULL;
@@ -61,6 +64,14 @@ static bool load_library(const char *path, Arena *arena, Error *error) {
     NVRTC_FUNCTIONS(RESOLVE)
     return complete || fail(error, ERROR_MISSING,
                             "cannot load NVRTC: %s; reinstall the CUDA toolkit", dlerror());
+}
+
+/* 1204 for 12.4. */
+static int release(void) {
+    int major = 0;
+    int minor = 0;
+    nvrtc.Version(&major, &minor);
+    return 100 * major + minor;
 }
 
 static Strings supported_archs(Arena *arena) {
@@ -79,10 +90,16 @@ static const char *open_nvrtc(Toolchain *toolchain, Error *error) {
     Arena *arena = &toolchain->arena;
     if (!load_library(toolkit_nvrtc(arena, toolchain->toolkit), arena, error))
         return NULL;
+    if (release() < 1204) {
+        error_set(error, ERROR_MISSING, "the toolkit under %s is CUDA %d.%d; install 12.4 or later",
+                  toolchain->toolkit, release() / 100, release() % 100);
+        return NULL;
+    }
     SCOPED_BUFFER(ptx);
     void *program = NULL;
     nvrtc.CreateProgram(&program, "__global__ void probe() {}", "probe.cu", 0, NULL, NULL);
-    nvrtc.CompileProgram(program, 2, STRINGS("--no-cache", "--minimal").items);
+    nvrtc.CompileProgram(program, release() >= 1209 ? 2 : 1,
+                         STRINGS("--minimal", "--no-cache").items);
     fetch(program, nvrtc.GetPTXSize, nvrtc.GetPTX, &ptx);
     nvrtc.DestroyProgram(&program);
     const char *version = strstr(buffer_text(&ptx), ", V");
@@ -101,9 +118,12 @@ static Strings options_for(const Compilation *compilation, const Headers *header
     Arena *arena = compilation->arena;
     Strings options = {0};
     strings_extend(&options, arena,
-                   STRINGS(arena_format(arena, "-arch=%s", arch), "--no-cache",
-                           "-frandom-seed=gridsmith", "-Xcudafe=--trace_includes",
+                   STRINGS(arena_format(arena, "-arch=%s", arch), "-Xcudafe=--trace_includes",
                            "--diag-suppress=47"));
+    if (release() >= 1208)
+        strings_add(&options, arena, "-frandom-seed=gridsmith");
+    if (release() >= 1209) /* which began to start CUDA, for a cache of its own */
+        strings_add(&options, arena, "--no-cache");
     if (compilation->declares_host_functions)
         strings_add(&options, arena, "-default-device");
     if (minimal)
@@ -217,8 +237,33 @@ static bool compile_for(Compilation *compilation, const char *arch) {
     return compiled;
 }
 
-/* PTX comes from the oldest architecture for which it also assembles. A source that asks which
- * architecture it is on could take an unchecked path there, so it keeps the tuned one. */
+/* What follows the line that names the target. */
+static const char *body_of(const Buffer *ptx) {
+    const char *target = strstr(buffer_text(ptx), "\n.target");
+    return target ? target + 1 + strcspn(target + 1, "\n") : "";
+}
+
+/* The PTX that ships must be the code that was checked, which is what the tuned cubin was assembled
+ * from. It is marked for an older architecture only if that one compiles to the very same, so no
+ * source or header can have taken another path there. */
+static void widen_ptx(Compilation *compilation, Strings archs, size_t tuned) {
+    for (size_t i = 0; i < tuned && compilation->binary.size; i++) {
+        Compilation older = *compilation;
+        older.binary = (Buffer){0};
+        older.names = older.included = (Strings){0};
+        bool is_offered =
+            arch_number(archs.items[i]) == OLDEST_OFFERED ||
+            (arch_number(archs.items[i]) > OLDEST_OFFERED && text_ends_with(archs.items[i], "0"));
+        if (is_offered && compile_for(&older, archs.items[i]) &&
+            text_equal(body_of(&older.binary), body_of(&compilation->binary))) {
+            buffer_free(&compilation->binary);
+            compilation->binary = older.binary;
+            return;
+        }
+        buffer_free(&older.binary);
+    }
+}
+
 static bool compile_nvrtc(Compilation *compilation, Error *error) {
     const char *arch = compilation->unit->arch;
     Strings archs = supported_archs(compilation->arena);
@@ -230,12 +275,8 @@ static bool compile_nvrtc(Compilation *compilation, Error *error) {
                     arch, text_join(compilation->arena, archs, " "));
     compilation->declares_host_functions = !compilation->unit->released_headers &&
                                            strings_find(compilation->scan->foreign, "cuda.h") >= 0;
-    bool portable = compilation->unit->ptx && !compilation->scan->reads_arch;
-    for (size_t i = 0; portable && i < archs.count && i < (size_t)position; i++)
-        if ((i == 0 || text_ends_with(archs.items[i], "0")) &&
-            compile_for(compilation, archs.items[i]))
-            return true;
-    compile_for(compilation, arch);
+    if (compile_for(compilation, arch) && compilation->unit->ptx)
+        widen_ptx(compilation, archs, (size_t)position);
     return true;
 }
 

@@ -28,6 +28,11 @@ static const Standard standard[] = {
      NULL, NULL, ""},
 };
 
+/* In CUDA 13, and in CUDA 12. */
+static const char *const typedef_homes[] = {
+    "cuda/std/cstdint", "cuda/std/__cuda/cstdint_prelude.h",
+    "cuda/std/detail/libcxx/include/__cuda/cstdint_prelude.h"};
+
 /* These need nothing added. */
 static const char twins[] =
     "array bit bitset complex concepts functional initializer_list iterator limits numbers numeric "
@@ -81,15 +86,16 @@ static void add_standard(Stock *stock, const char *name, const Standard *row, Li
 }
 
 /* Under NVRTC alone, libcu++ makes the 64-bit types long long. */
-static void add_types_of_nvcc(Stock *stock) {
-    static const char longer[] = " long;\n";
-    const char *path = toolkit_path(stock, "cuda/std/cstdint");
+static void add_types_of_nvcc(Stock *stock, const char *name) {
+    const char *path = toolkit_path(stock, name);
     SCOPED_BUFFER(text);
     if (!path || !file_read_text(path, &text, &(Error){0}))
         return;
-    for (char *at = text.data; (at = strstr(at, "signed long long;\n")); at++)
-        memset(strstr(at, longer), ' ', strlen(" long"));
-    add(stock, "cuda/std/cstdint", buffer_finish(&text, stock->arena));
+    for (char *at = text.data; (at = strstr(at, "signed long long")); at++)
+        if (strstr(at, "int64_t;") == at + strcspn(at, ";") - strlen("int64_t") ||
+            at[strlen("signed long long")] == ';')
+            memset(at + strlen("signed"), ' ', strlen(" long"));
+    add(stock, name, buffer_finish(&text, stock->arena));
 }
 
 /* NVRTC takes a header's byte order mark for a stray token. */
@@ -124,7 +130,8 @@ static void add_library(Stock *stock, Library library) {
     if (library == LIBRARY_RELEASED && is_included(stock, "cuda.h"))
         add(stock, "cuda.h", "");
     if (library == LIBRARY_IMPLIED || (library == LIBRARY_TOOLKIT && stock->headers.uses_standard))
-        add_types_of_nvcc(stock);
+        for (size_t i = 0; i < COUNT_OF(typedef_homes); i++)
+            add_types_of_nvcc(stock, typedef_homes[i]);
 }
 
 Headers nvrtc_headers(const Compilation *compilation, Library library) {

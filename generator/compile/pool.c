@@ -1,5 +1,6 @@
 #include "compile/pool.h"
 
+#include "base/file.h"
 #include "compile/batch.h"
 #include "compile/cache.h"
 #include "model/identity.h"
@@ -13,6 +14,7 @@ enum { MAX_ATTEMPTS = 3 };
 
 /* Units that may share a batch. */
 typedef struct Family {
+    const char *folder;
     Digest sources;
     Batching batching;
     double misjudged; /* members that failed in a batch, and then compiled alone */
@@ -62,12 +64,14 @@ static Batching first_guess(const Pool *pool, const Unit *unit) {
 }
 
 static Family *family_of(Pool *pool, const Unit *unit, Pairs files) {
-    Digest key = batch_family(unit);
+    Digest key = DIGEST(batch_family(unit).hex, pool->toolchain->folder);
     Family *family = digest_map_get(&pool->families, key);
     if (!family) {
-        family = arena_copy(
-            &pool->arena, &(Family){typed_digest(TYPED(as_pairs, &files)), first_guess(pool, unit)},
-            sizeof *family);
+        family =
+            arena_copy(&pool->arena,
+                       &(Family){path_absolute(&pool->arena, pool->toolchain->folder),
+                                 typed_digest(TYPED(as_pairs, &files)), first_guess(pool, unit)},
+                       sizeof *family);
         digest_map_set(&pool->families, key, family);
     }
     return family;
@@ -87,7 +91,7 @@ static Build *new_build(Pool *pool, Digest key, Company company) {
         (build->company == COMPILE_BATCHED &&
          cache_find(pool->toolchain, cache_batched_key(key), &build->binary, &pool->arena)))
         build->state = BUILD_DONE;
-    digest_map_set(&pool->builds, key, build);
+    digest_map_set(&pool->builds, DIGEST(key.hex, pool->toolchain->folder), build);
     return build;
 }
 
@@ -99,7 +103,7 @@ Build *pool_request(Pool *pool, const Unit *unit, Company company, Error *error)
         !toolchain_add_sources(pool->toolchain, unit, SOURCES_NAMED, &files, &arena, error))
         return NULL;
     Digest key = identity_of_binary(unit, files, version);
-    Build *build = digest_map_get(&pool->builds, key);
+    Build *build = digest_map_get(&pool->builds, DIGEST(key.hex, pool->toolchain->folder));
     if (!build || !serves(build, company))
         build = new_build(pool, key, company);
     if (company == COMPILE_ALONE)
@@ -239,7 +243,7 @@ static void fill(Pool *pool, Seat *seat, size_t idle) {
 static bool commission(Pool *pool, Seat *seat, Error *error) {
     SCOPED_ARENA(arena);
     const Family *family = seat->builds[0]->family;
-    Commission commission = {.sources = family->sources, .timeout = pool->timeout};
+    Commission commission = {family->folder, .sources = family->sources, .timeout = pool->timeout};
     if (seat->count > 1)
         commission.timeout =
             fmin(pool->timeout, batching_patience_s(&family->batching, seat->count));

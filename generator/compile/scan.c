@@ -64,7 +64,6 @@ static bool scan_file(const Scanner *scanner, const char *path, const char *name
 static bool scan_text(const Scanner *scanner, const char *path, const char *text, Error *error) {
     Scan *scan = scanner->scan;
     pairs_set(&scan->files, &scan->arena, path, digest_of_text(text).hex);
-    scan->reads_arch |= strstr(text, "__CUDA_ARCH") != NULL;
     if (scan->files.count > MAX_FILES)
         return fail(error, ERROR_INPUT, "%s: a source may include at most %d files", path,
                     MAX_FILES);

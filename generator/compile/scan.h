@@ -11,7 +11,6 @@ typedef struct {
     Pairs marked;      /* paths of headers that start with a BOM, by the name that includes them */
     Strings foreign;   /* names that are none of the user's files */
     bool has_computed; /* some #include names no file outright */
-    bool reads_arch;   /* some file mentions __CUDA_ARCH__ */
     Arena arena;
 } Scan;
 

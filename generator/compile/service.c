@@ -20,6 +20,7 @@ enum { MAX_LOG = 3000, NICENESS = 10 };
 
 const Schema as_commission =
     RECORD(Commission,
+    FIELD(Commission, folder, &as_text),
     FIELD(Commission, units, LIST_OF(&as_unit)),
     FIELD(Commission, keys, LIST_OF(&as_digest)),
     FIELD(Commission, sources, &as_digest),
@@ -199,7 +200,7 @@ void compile_service(int channel, const void *context) {
                 getpriority(PRIO_PROCESS, 0) + NICENESS); /* the GPU is fed first */
     pages_enlarge_heap();
     Error error = {0};
-    bool usable = chdir(toolchain.folder) == 0 || file_cannot("enter", toolchain.folder, &error);
+
     for (bool alive = true; alive;) {
         SCOPED_ARENA(arena);
         Commission commission = {0};
@@ -207,7 +208,9 @@ void compile_service(int channel, const void *context) {
         if (!channel_receive(channel, &as_commission, &commission, &arena))
             return;
         deadline_set(commission.timeout);
-        bool delivered = usable && deliver(&toolchain, &commission, &delivery, &arena, &error);
+        bool delivered =
+            (chdir(commission.folder) == 0 || file_cannot("enter", commission.folder, &error)) &&
+            deliver(&toolchain, &commission, &delivery, &arena, &error);
         deadline_set(0);
         Complaint complaint = {error.kind, error.message};
         alive = channel_send(

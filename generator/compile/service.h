@@ -6,6 +6,7 @@
 
 /* One unit, or a batch of one family. */
 typedef struct {
+    const char *folder; /* absolute */
     Units units;
     LIST(Digest) keys; /* in the cache */
     Digest sources;    /* as they were when the keys were made */

@@ -34,8 +34,9 @@ bool toolchain_add_sources(Toolchain *toolchain, const Unit *unit, Sources which
                            Arena *arena, Error *error) {
     SCOPED(scan_free) Scan scan = {0};
     bool asks_compiler = which == SOURCES_ALL && unit->compiler == COMPILER_C;
-    Digest key = DIGEST(unit->source, text_join(&scan.arena, unit->include, "\n"),
-                        asks_compiler ? text_join(&scan.arena, unit->flags, "\n") : "named");
+    Digest key =
+        DIGEST(toolchain->folder, unit->source, text_join(&scan.arena, unit->include, "\n"),
+               asks_compiler ? text_join(&scan.arena, unit->flags, "\n") : "named");
     Pairs *known = digest_map_get(&toolchain->sources, key);
     if (!known) {
         if (!scan_unit(&scan, toolchain->folder, unit, error) ||

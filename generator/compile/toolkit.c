@@ -1,25 +1,31 @@
-/* Finds the CUDA toolkit. */
+/* Finds the CUDA toolkit. It may be a whole one, or the folder `nvidia` that pip makes. */
 #include "compile/toolchain.h"
 
 #include "base/file.h"
+#include "base/process.h"
 
 #include <limits.h>
 #include <stdlib.h>
 
 const char *toolkit_nvrtc(Arena *arena, const char *toolkit) {
-    Strings folders = STRINGS("lib64", "lib", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu");
-    for (size_t i = 0; i < folders.count; i++) {
-        const char *path = arena_format(arena, "%s/%s/libnvrtc.so.13", toolkit, folders.items[i]);
-        if (file_exists(path))
-            return path;
-    }
+    Strings folders =
+        STRINGS("lib64", "lib", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu", "cuda_nvrtc/lib");
+    for (int major = 13; major >= 12; major--)
+        EACH(folder, folders) {
+            const char *path = arena_format(arena, "%s/%s/libnvrtc.so.%d", toolkit, *folder, major);
+            if (file_exists(path))
+                return path;
+        }
     return NULL;
 }
 
 Strings toolkit_includes(Arena *arena, const char *toolkit) {
+    Strings usual = STRINGS("include", "include/cccl", "cuda_runtime/include", "cuda_cccl/include",
+                            "cuda_nvcc/include");
     Strings folders = {0};
-    strings_add(&folders, arena, path_join(arena, toolkit, "include"));
-    strings_add(&folders, arena, path_join(arena, toolkit, "include/cccl"));
+    EACH(folder, usual)
+        if (folder_exists(path_join(arena, toolkit, *folder)))
+            strings_add(&folders, arena, path_join(arena, toolkit, *folder));
     return folders;
 }
 
@@ -30,19 +36,40 @@ static const char *prefix_of(Arena *arena, const char *program) {
                                               : "/nonexistent";
 }
 
+/* CUDA 13's wheels share one folder within `nvidia`, and CUDA 12's have one each. */
+static const char *first_toolkit(Arena *arena, Strings places) {
+    Strings within = STRINGS("", "/cu13", "/nvidia/cu13", "/nvidia");
+    EACH(place, places)
+        EACH(folder, within)
+            if (toolkit_nvrtc(arena, arena_format(arena, "%s%s", *place, *folder)))
+                return path_absolute(arena, arena_format(arena, "%s%s", *place, *folder));
+    return NULL;
+}
+
+static const char *among_wheels(Arena *arena) {
+    Command command = {process_program(arena, "PYTHON", "python3")};
+    CommandOutput output;
+    strings_extend(&command.argv, arena, STRINGS("-c", "import sys; print(*sys.path, sep='\\n')"));
+    return process_run(&command, arena, &output, &(Error){0})
+               ? first_toolkit(arena, text_split(arena, output.out, "\n"))
+               : NULL;
+}
+
 const char *toolkit_find(Arena *arena, Error *error) {
     const char *home = getenv("CUDA_HOME");
+    bool is_given = home && *home;
     const char *fetched = path_join(arena, prefix_of(arena, "/proc/self/exe"), "cuda");
-    Strings usual = STRINGS(prefix_of(arena, path_of_program(arena, "nvcc")), "/usr/local/cuda",
-                            "/opt/cuda", fetched);
-    Strings places = home && *home ? STRINGS(home) : usual;
-    for (size_t i = 0; i < places.count; i++)
-        if (toolkit_nvrtc(arena, places.items[i]))
-            return path_absolute(arena, places.items[i]);
-    error_set(
-        error, ERROR_MISSING,
-        "no CUDA 13 toolkit (libnvrtc.so.13) was found %s%s; install one and set CUDA_HOME to it, "
-        "or run `make toolkit` in Gridsmith's source folder",
-        home && *home ? "under CUDA_HOME=" : "beside nvcc or in /usr/local/cuda", home ? home : "");
+    const char *found =
+        first_toolkit(arena, is_given ? STRINGS(home)
+                                      : STRINGS(prefix_of(arena, path_of_program(arena, "nvcc")),
+                                                "/usr/local/cuda", "/opt/cuda", fetched));
+    if (found || (!is_given && (found = among_wheels(arena))))
+        return found;
+    error_set(error, ERROR_MISSING,
+              "no CUDA 12 or 13 toolkit (libnvrtc.so) was found %s%s; install one and set "
+              "CUDA_HOME to it, or run `make toolkit` in Gridsmith's source folder",
+              is_given ? "under CUDA_HOME="
+                       : "beside nvcc, in /usr/local/cuda or among Python's packages",
+              is_given ? home : "");
     return NULL;
 }

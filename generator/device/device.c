@@ -26,6 +26,11 @@ bool device_start(Device *device, Error *error) {
     return (made || file_cannot("make", "a file in memory", error)) && spawn(device, error);
 }
 
+bool device_restart(Device *device, Error *error) {
+    worker_stop(&device->worker);
+    return spawn(device, error);
+}
+
 void device_dismiss(const Device *device) {
     if (device->worker.pid)
         kill(device->worker.pid, SIGKILL);

@@ -47,6 +47,7 @@ typedef enum {
 
 /* The caller has set the first four fields, and zeroed the rest. Stop it even if this fails. */
 bool device_start(Device *device, Error *error);
+bool device_restart(Device *device, Error *error);
 /* Ends the worker without waiting for it. */
 void device_dismiss(const Device *device);
 void device_stop(Device *device);

@@ -12,6 +12,11 @@ bool modules_load(const Modules *modules, const Image *image, void **handle, Err
     if (!file_read(job_cache_path(modules->job, &arena, image->hash), &bytes, error))
         return false;
     int status = modules->driver->module_load(handle, bytes.data);
+    const char *too_old = status ? gs_check_version(modules->driver, 13000) : NULL;
+    if (too_old)
+        return fail(error, ERROR_MISSING,
+                    "the driver cannot load a compiled kernel; if the toolkit is CUDA 13, %s",
+                    too_old);
     return status == 0 ||
            fail(error, ERROR_MISSING,
                 "the driver cannot load a compiled kernel: %s; it must be as new as the toolkit, "

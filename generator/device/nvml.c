@@ -1,8 +1,32 @@
 #include "device/nvml.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
 
 #define RESOLVE(pointer, library, name) (*(void **)&(pointer) = dlsym(library, name))
+
+enum { MOST_PROCESSES = 64, INSUFFICIENT_SIZE = 7 };
+
+/* Under MIG the card's processes include those of every other instance, which disturb nothing. */
+static void *instance_of(void *library, void *card, const gs_driver *driver, int device) {
+    int (*mig_mode)(void *device, unsigned *current, unsigned *pending) = NULL;
+    int (*find)(const char *uuid, void **device) = NULL;
+    unsigned modes[2] = {0};
+    unsigned char id[16];
+    char uuid[64] = "MIG";
+    void *instance = NULL;
+    if (!RESOLVE(mig_mode, library, "nvmlDeviceGetMigMode") ||
+        mig_mode(card, &modes[0], &modes[1]) != 0 || !modes[0])
+        return card;
+    if (!RESOLVE(find, library, "nvmlDeviceGetHandleByUUID") ||
+        driver->device_uuid(id, device) != 0)
+        return NULL;
+    for (size_t i = 0; i < sizeof id; i++)
+        snprintf(uuid + strlen(uuid), 4, "%s%02x",
+                 i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "", id[i]);
+    return find(uuid, &instance) == 0 ? instance : NULL;
+}
 
 void nvml_open(Nvml *nvml, const gs_driver *driver, int device) {
     *nvml = (Nvml){0};
@@ -17,21 +41,29 @@ void nvml_open(Nvml *nvml, const gs_driver *driver, int device) {
                   RESOLVE(nvml->energy, library, "nvmlDeviceGetTotalEnergyConsumption") &&
                   driver->device_bus(bus, sizeof bus, device) == 0 && start() == 0 &&
                   find(bus, &nvml->device) == 0;
-    if (!opened)
-        nvml->device = NULL;
+    nvml->device = opened ? nvml->device : NULL;
+    nvml->instance = opened ? instance_of(library, nvml->device, driver, device) : NULL;
+}
+
+/* A container may renumber processes, so ours cannot be told by its number. Under MIG it may be
+ * listed twice. */
+static bool has_company(const Nvml *nvml) {
+    NvmlProcess list[MOST_PROCESSES];
+    unsigned count = MOST_PROCESSES;
+    int status = nvml->instance ? nvml->processes(nvml->instance, &count, list) : -1;
+    for (unsigned i = 1; status == 0 && i < count; i++)
+        if (list[i].pid != list[0].pid || nvml->instance == nvml->device)
+            return true;
+    return status == INSUFFICIENT_SIZE;
 }
 
 const char *nvml_disturbance(const Nvml *nvml) {
     /* Slowdown for heat or by the power brake. The ordinary power cap is no disturbance. */
     enum { THROTTLED = 0x08 | 0x20 | 0x40 | 0x80 };
     unsigned long long reasons = 0;
-    unsigned processes = 0;
-    if (!nvml->device)
-        return NULL;
-    nvml->processes(nvml->device, &processes, NULL); /* with no room, it gives only the count */
-    if (processes > 1)
+    if (has_company(nvml))
         return "another process is using the GPU";
-    return nvml->clock_events(nvml->device, &reasons) == 0 && (reasons & THROTTLED)
+    return nvml->device && nvml->clock_events(nvml->device, &reasons) == 0 && (reasons & THROTTLED)
                ? "the GPU's clocks were throttled"
                : NULL;
 }

@@ -3,10 +3,17 @@
 
 #include "runtime/driver.h"
 
+typedef struct { /* nvmlProcessInfo_t */
+    unsigned pid;
+    unsigned long long memory;
+    unsigned instances[2];
+} NvmlProcess;
+
 typedef struct {
-    void *device; /* NULL without NVML */
+    void *device;   /* NULL without NVML */
+    void *instance; /* the part of it that is ours: all, unless under MIG; NULL if unknown */
     int (*clock_events)(void *device, unsigned long long *reasons);
-    int (*processes)(void *device, unsigned *count, void *list);
+    int (*processes)(void *device, unsigned *count, NvmlProcess *list);
     int (*energy)(void *device, unsigned long long *millijoules);
 } Nvml;
 

@@ -34,6 +34,14 @@ const char *c_size(const View *view, Size size) {
     return values.count ? text_join(view->arena, values, ", ") : "0";
 }
 
+const char *c_limits(const View *view, const Parcel *parcel) {
+    SCOPED_BUFFER(text);
+    EACH(limit, parcel->ranked->limit)
+        buffer_format(&text, " || size[%d] > %ld", strings_find(view->job->size_names, limit->name),
+                      limit->value);
+    return buffer_finish(&text, view->arena);
+}
+
 const char *c_config(const View *view, const Parcel *parcel) {
     return config_text(view->arena, &view->job->parameters, &parcel->variant.config);
 }
@@ -42,7 +50,7 @@ const char *c_comment(const View *view, const Parcel *parcel) {
     Arena *arena = view->arena;
     const char *literal =
         text_c_literal(arena, arena_format(arena, "%s, %s: %s", parcel->entry->gpu.name,
-                                           job_size_text(view->job, arena, parcel->entry->size),
+                                           job_size_text(view->job, arena, parcel_size(parcel)),
                                            c_config(view, parcel)));
     return arena_copy(arena, literal + 1, strlen(literal) - 2);
 }

@@ -1,67 +1,71 @@
 #include "emit/emit.h"
 
+#include "base/embedded.h"
 #include "base/file.h"
 #include "base/process.h"
 #include "compile/c_function.h"
 #include "emit/sources.h"
 
 #include <stdio.h>
-
-enum { MAX_COMMANDS = 4 + GS_MAX_ARGUMENTS };
+#include <string.h>
 
 typedef struct {
-    const Job *job;
-    const Shipment *shipment;
+    const Bundle *bundle;
     const char *draft;
-    size_t helper_count; /* none if the job has a `main` of its own */
     Arena arena;
-    Command stage[MAX_COMMANDS]; /* these run side by side */
-    size_t count;
-    Strings objects; /* of the executable */
+    LIST(Command) stage; /* these run side by side */
 } Builder;
 
 static const char *named(Builder *builder, const char *start, const char *ending) {
-    return arena_format(&builder->arena, "%s%s%s", start, builder->job->name, ending);
+    return arena_format(&builder->arena, "%s%s%s", start, builder->bundle->name, ending);
 }
 
-static Command *queue(Builder *builder, Strings program, Strings arguments) {
-    Command *command = &builder->stage[builder->count++];
-    *command = (Command){.folder = builder->draft, .package = "build-essential"};
-    strings_extend(&command->argv, &builder->arena, program);
+static const char *object_of(Builder *builder, const Job *job, const char *role) {
+    return arena_format(&builder->arena, "%s/%s.%s.o", builder->draft, job->name, role);
+}
+
+static Command *queue(Builder *builder, const char *variable, const char *program,
+                      Strings arguments) {
+    Command *command = LIST_ADD(&builder->arena, &builder->stage);
+    *command = (Command){process_program(&builder->arena, variable, program), builder->draft,
+                         .package = "build-essential"};
     strings_extend(&command->argv, &builder->arena, arguments);
     return command;
 }
 
 static bool run_stage(Builder *builder, Error *error) {
-    size_t count = builder->count;
-    builder->count = 0;
-    return process_succeed_all(builder->stage, count, error) && process_check(error);
+    size_t width = GREATER(process_cores(), 4);
+    for (size_t done = 0; done < builder->stage.count; done += width)
+        if (!process_succeed_all(builder->stage.items + done,
+                                 LESSER(width, builder->stage.count - done), error))
+            return false;
+    memset(&builder->stage, 0, sizeof builder->stage);
+    return process_check(error);
 }
 
 /* No folder's name reaches the object, so that an artefact is the same wherever it is built. The
  * draft comes last among the folders, so that a job named `time` does not hide <time.h>. */
-static Command *compile(Builder *builder, const char *source, const char *object,
+static Command *compile(Builder *builder, const Job *job, const char *source, const char *object,
                         const char *level) {
     Arena *arena = &builder->arena;
-    const char *home = path_absolute(arena, builder->job->folder);
-    Strings compiler = process_program(arena, "CC", "cc");
-    strings_extend(&compiler, arena,
-                   STRINGS(level, "-fPIC", "-iquote", home, "-iquote", ".", "-idirafter", ".",
-                           arena_format(arena, "-ffile-prefix-map=%s=.", home)));
-    EACH(folder, builder->job->include)
-        strings_add(&compiler, arena, arena_format(arena, "-I%s", path_join(arena, home, *folder)));
-    return queue(builder, compiler,
-                 STRINGS("-c", "-x", text_equal(source, "-") ? "c" : "none", source, "-o",
-                         path_join(arena, builder->draft, object)));
+    const char *home = path_absolute(arena, job->folder);
+    Command *command =
+        queue(builder, "CC", "cc",
+              STRINGS(level, "-fPIC", "-iquote", home, "-iquote", ".", "-idirafter", ".",
+                      arena_format(arena, "-ffile-prefix-map=%s=.", home), "-c", "-x",
+                      text_equal(source, "-") ? "c" : "none", source, "-o", object));
+    EACH(folder, job->include)
+        strings_add(&command->argv, arena,
+                    arena_format(arena, "-I%s", path_join(arena, home, *folder)));
+    return command;
 }
 
 /* It runs in the script's folder, where no emitted file can be taken for the user's of that name.
  */
-static void compile_helper(Builder *builder, const Helper *helper) {
+static void compile_helper(Builder *builder, const Job *job, const Helper *helper) {
     Arena *arena = &builder->arena;
-    const char *object = arena_format(arena, "%s.o", helper->role);
-    Command *command = compile(builder, "-", object, "-O3");
-    command->folder = builder->job->folder;
+    Command *command = compile(builder, job, "-", object_of(builder, job, helper->role), "-O3");
+    command->folder = job->folder;
     command->input = helper->unit.text;
     EACH(folder, helper->unit.include)
         strings_add(&command->argv, arena, arena_format(arena, "-I%s", *folder));
@@ -69,49 +73,78 @@ static void compile_helper(Builder *builder, const Helper *helper) {
         strings_add(&command->argv, arena,
                     arena_format(arena, "-D%s=%s", macro->name, macro->text));
     strings_extend(&command->argv, arena, helper->unit.flags);
-    strings_add(&builder->objects, arena, object);
 }
 
-static bool compile_all(Builder *builder, Error *error) {
-    const Job *job = builder->job;
+/* A job with a `main` of its own has no use for them. */
+static Helpers helpers_of(const Shipment *shipment) {
+    return shipment->job->main ? (Helpers){0} : shipment->helpers;
+}
+
+static void compile_program(Builder *builder, const Shipment *shipment) {
     Arena *arena = &builder->arena;
-    for (size_t i = 0; i < builder->helper_count; i++)
-        compile_helper(builder, &builder->shipment->helpers.items[i]);
-    strings_add(&builder->objects, arena, "program.o");
-    if (job->main)
-        compile(builder, path_join(arena, path_absolute(arena, job->folder), job->main),
-                "program.o", "-O2");
-    else
-        compile(builder, named(builder, "", "_main.c"), "program.o", "-O1");
-    compile(builder, named(builder, "", ".c"), named(builder, "lib", ".o"), "-O2");
-    return run_stage(builder, error);
+    const Job *job = shipment->job;
+    Helpers helpers = helpers_of(shipment);
+    EACH(helper, helpers)
+        compile_helper(builder, job, helper);
+    compile(builder, job,
+            job->main ? path_join(arena, path_absolute(arena, job->folder), job->main)
+                      : arena_format(arena, "%s_main.c", job->name),
+            object_of(builder, job, "program"), job->main ? "-O2" : "-O1");
+}
+
+/* The reference and `init` may share a file, so each object shows only its entry point. */
+static void isolate_helpers(Builder *builder, const Shipment *shipment) {
+    Helpers helpers = helpers_of(shipment);
+    EACH(helper, helpers)
+        queue(builder, "OBJCOPY", "objcopy",
+              STRINGS(arena_format(&builder->arena, "--keep-global-symbol=gs_%s", helper->role),
+                      object_of(builder, shipment->job, helper->role)));
+}
+
+static void link_program(Builder *builder, const Shipment *shipment) {
+    Arena *arena = &builder->arena;
+    const Job *job = shipment->job;
+    Helpers helpers = helpers_of(shipment);
+    Strings *argv =
+        &queue(builder, "CC", "cc", STRINGS(object_of(builder, job, "program"), "-o", job->name))
+             ->argv;
+    EACH(helper, helpers)
+        strings_add(argv, arena, object_of(builder, job, helper->role));
+    EACH(helper, helpers) {
+        strings_extend(argv, arena, helper->unit.flags);
+        c_add_linking(&helper->unit, job->folder, argv, arena);
+    }
+    strings_extend(
+        argv, arena,
+        STRINGS(named(builder, "lib", ".a"), "-Wl,--as-needed", "-lm", "-ldl", "-lpthread"));
 }
 
 static bool build(Builder *builder, Error *error) {
-    Arena *arena = &builder->arena;
-    const char *library = named(builder, "lib", ".a");
-    if (!compile_all(builder, error))
-        return false;
-    /* The reference and `init` may share a file, so each object shows only its entry point. */
-    for (size_t i = 0; i < builder->helper_count; i++)
-        queue(builder, STRINGS("objcopy"),
-              STRINGS(arena_format(arena, "--keep-global-symbol=gs_%s",
-                                   builder->shipment->helpers.items[i].role),
-                      builder->objects.items[i]));
-    queue(builder, process_program(arena, "AR", "ar"),
-          STRINGS("rcsD", library, named(builder, "lib", ".o")));
+    const Bundle *bundle = builder->bundle;
+    ShipmentOptions options = bundle->shipments.items->options;
+    const char *object = named(builder, "lib", ".o");
+    queue(builder, "CC", "cc",
+          STRINGS("-O2", "-fPIC", "-c", named(builder, "", ".c"), "-o", object));
+    if (options.python)
+        queue(builder, "PYTHON", "python3",
+              STRINGS("-I", "-c", embedded_text("templates/python/wheel.py"), bundle->name,
+                      GRIDSMITH_VERSION))
+            ->package = "python3-dev";
+    EACH(shipment, bundle->shipments)
+        compile_program(builder, shipment);
     if (!run_stage(builder, error))
         return false;
-
-    for (size_t i = 0; i < builder->helper_count; i++) {
-        const Unit *unit = &builder->shipment->helpers.items[i].unit;
-        strings_extend(&builder->objects, arena, unit->flags);
-        c_add_linking(unit, builder->job->folder, &builder->objects, arena);
-    }
-    strings_extend(
-        &builder->objects, arena,
-        STRINGS(library, "-o", builder->job->name, "-Wl,--as-needed", "-lm", "-ldl", "-lpthread"));
-    queue(builder, process_program(arena, "CC", "cc"), builder->objects);
+    EACH(shipment, bundle->shipments)
+        isolate_helpers(builder, shipment);
+    queue(builder, "AR", "ar", STRINGS("rcsD", named(builder, "lib", ".a"), object));
+    if (options.shared)
+        queue(builder, "CC", "cc",
+              STRINGS("-shared", named(builder, "-Wl,-z,defs,--as-needed,-soname,lib", ".so"),
+                      object, "-o", named(builder, "lib", ".so"), "-ldl", "-lpthread"));
+    if (!run_stage(builder, error))
+        return false;
+    EACH(shipment, bundle->shipments)
+        link_program(builder, shipment);
     return run_stage(builder, error);
 }
 
@@ -129,12 +162,25 @@ static bool publish(Arena *arena, const char *draft, const char *folder, Error *
     return moved;
 }
 
-bool emit_artefact(const Shipment *shipment, const char *folder, Error *error) {
-    Builder builder = {shipment->job, shipment,
-                       .helper_count = shipment->job->main ? 0 : shipment->helpers.count};
-    builder.draft = folder_temporary(&builder.arena, builder.job->cache, error);
-    bool emitted = builder.draft && sources_write(shipment, builder.draft, error) &&
-                   build(&builder, error) && publish(&builder.arena, builder.draft, folder, error);
+/* One left from an earlier run would hold the earlier winners, and a linker prefers a .so. */
+static void remove_unasked(Builder *builder, const char *folder) {
+    Strings wheels = folder_list(&builder->arena, folder, ".whl");
+    EACH(wheel, wheels)
+        if (text_starts_with(path_name(*wheel), named(builder, "", "-")) &&
+            !file_exists(path_join(&builder->arena, builder->draft, path_name(*wheel))))
+            remove(*wheel);
+    if (!builder->bundle->shipments.items->options.shared)
+        remove(path_join(&builder->arena, folder, named(builder, "lib", ".so")));
+}
+
+bool emit_artefact(const Bundle *bundle, const char *folder, Error *error) {
+    Builder builder = {bundle};
+    builder.draft = folder_temporary(&builder.arena, bundle->shipments.items->job->cache, error);
+    bool built =
+        builder.draft && sources_write(bundle, builder.draft, error) && build(&builder, error);
+    if (built)
+        remove_unasked(&builder, folder);
+    bool emitted = built && publish(&builder.arena, builder.draft, folder, error);
     if (builder.draft)
         folder_remove(builder.draft);
     arena_free(&builder.arena);

@@ -1,7 +1,7 @@
-/* Writes an artefact: sources from templates, then a library and an executable from those. */
+/* Turns shipments into files. */
 #pragma once
 
 #include "emit/shipment.h"
 
-/* Builds in a draft folder, so that `folder` changes only if everything succeeds. */
-bool emit_artefact(const Shipment *shipment, const char *folder, Error *error);
+/* Builds everything in a draft folder, and only then moves it into `folder`. */
+bool emit_artefact(const Bundle *bundle, const char *folder, Error *error);

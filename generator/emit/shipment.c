@@ -8,7 +8,9 @@ const Schema as_shipment_options =
     RECORD(ShipmentOptions,
     FIELD(ShipmentOptions, variants, &as_integer),
     FIELD(ShipmentOptions, allow_rebuild, &as_flag),
-    FIELD(ShipmentOptions, cuda_source, &as_flag));
+    FIELD(ShipmentOptions, cuda_source, &as_flag),
+    FIELD(ShipmentOptions, shared, &as_flag),
+    FIELD(ShipmentOptions, python, &as_flag));
 
 static bool request_ptx(Pool *pool, Parcel *parcel, Error *error) {
     Variant *portable = &parcel->portable;
@@ -21,16 +23,15 @@ static bool request_ptx(Pool *pool, Parcel *parcel, Error *error) {
     return variant_request(portable, pool, entry_target(parcel->entry), COMPILE_ALONE, error);
 }
 
-static bool add_parcel(Shipment *self, Pool *pool, const LockEntry *entry, size_t rank,
-                       Error *error) {
+static bool add_parcel(Shipment *self, Pool *pool, Parcel planned, Error *error) {
     const Job *job = self->job;
-    Parcel planned = {entry, rank ? &entry->runners_up.items[rank - 1] : &entry->winner, rank};
+    const LockEntry *entry = planned.entry;
     Config config;
     bool known = config_from_settings(&job->parameters, planned.ranked->config, &config);
     if (known && !job->ask->plan(job, &config, entry_place(entry), PLAN_PROVEN, &planned.record,
                                  &self->arena, error))
         return false;
-    if (rank &&
+    if (planned.rank &&
         !(known && digest_equal(identity_of_record(&planned.record), planned.ranked->plan))) {
         error_warn("the runner-up %s has changed since it was checked, and is left out; tune again "
                    "to include it",
@@ -43,6 +44,32 @@ static bool add_parcel(Shipment *self, Pool *pool, const LockEntry *entry, size_
     return variant_plan(&parcel->variant, job, &config, entry_place(entry), error) &&
            variant_request(&parcel->variant, pool, entry_target(entry), COMPILE_ALONE, error) &&
            request_ptx(pool, parcel, error);
+}
+
+static bool has_reserve(const Shipment *self, const LockEntry *entry, const Ranked *reserve) {
+    EACH(parcel, self->parcels)
+        if (!parcel->rank && gpu_equal(&parcel->entry->gpu, &entry->gpu) &&
+            settings_equal(parcel->ranked->config, reserve->config) && parcel->is_reserve &&
+            !entry->dispatch && size_equal(parcel->ranked->limit, reserve->limit))
+            return true;
+    return false;
+}
+
+static bool add_entry(Shipment *self, Pool *pool, const LockEntry *entry, Error *error) {
+    bool added = true;
+    for (size_t rank = 0; rank < LESSER(self->options.variants, 1 + entry->runners_up.count);
+         rank++)
+        added =
+            added &&
+            add_parcel(
+                self, pool,
+                (Parcel){entry, rank ? &entry->runners_up.items[rank - 1] : &entry->winner, rank},
+                error);
+    EACH(reserve, entry->reserves)
+        added =
+            added && (has_reserve(self, entry, reserve) ||
+                      add_parcel(self, pool, (Parcel){entry, reserve, .is_reserve = true}, error));
+    return added;
 }
 
 static bool is_locked_binary(const Parcel *parcel, const Variant *variant) {
@@ -116,14 +143,21 @@ static bool add_timer(Shipment *self, Pool *pool, Error *error) {
     const Gpu *gpu = &self->parcels.items[0].entry->gpu;
     if (gpu_is_host(gpu))
         return true;
-    const Build *build =
-        pool_request(pool, &(Unit){TIMER_SOURCE, .arch = gpu->arch, .builtin = true, .ptx = true},
-                     COMPILE_ALONE, error);
-    self->timer = build ? &build->binary.image : NULL;
-    return build && pool_wait(pool, build, error) &&
-           (!build->binary.blame ||
-            fail(error, ERROR_MISSING, "Gridsmith's own kernels did not compile:\n%s",
-                 build->binary.log));
+    const Image **images[] = {&self->timer, &self->portable_timer};
+    for (size_t i = 0; i < COUNT_OF(images); i++) {
+        const Build *build =
+            pool_request(pool, &(Unit){TIMER_SOURCE, .arch = gpu->arch, .builtin = true, .ptx = i},
+                         COMPILE_ALONE, error);
+        if (!build || !pool_wait(pool, build, error))
+            return false;
+        if (build->binary.blame)
+            return fail(error, ERROR_MISSING, "Gridsmith's own kernels did not compile:\n%s",
+                        build->binary.log);
+        *images[i] = &build->binary.image;
+    }
+    self->least_cuda =
+        text_starts_with(pool->toolchain->versions[COMPILER_NVRTC], "nvrtc 12.") ? 12040 : 13000;
+    return true;
 }
 
 /* An executable has one reference, so its variants must all compute the same. */
@@ -176,9 +210,8 @@ bool shipment_assemble(Shipment *shipment, const Job *job, Pool *pool, LockEntri
                        ShipmentOptions options, Error *error) {
     *shipment = (Shipment){job, options};
     EACH(entry, entries)
-        for (size_t rank = 0; rank < LESSER(options.variants, 1 + entry->runners_up.count); rank++)
-            if (!add_parcel(shipment, pool, entry, rank, error))
-                return false;
+        if (!add_entry(shipment, pool, entry, error))
+            return false;
     EACH(parcel, shipment->parcels)
         if (!pack(shipment, pool, parcel, error))
             return false;

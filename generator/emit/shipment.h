@@ -7,13 +7,16 @@ typedef struct {
     size_t variants;    /* of each entry: 1, or more for an artefact that adapts */
     bool allow_rebuild; /* accept a binary that is not the one that was timed */
     bool cuda_source;
+    bool shared;
+    bool python;
 } ShipmentOptions;
 
 /* One variant. */
 typedef struct {
     const LockEntry *entry;
     const Ranked *ranked;
-    size_t rank; /* 0 for the winner */
+    size_t rank; /* 0 for the winner, and for a reserve */
+    bool is_reserve;
     Plan record;
     Variant variant;            /* at the tuned size */
     Variant portable;           /* as PTX; no builds if it cannot be */
@@ -28,15 +31,34 @@ typedef struct {
     Unit unit;
 } Helper;
 
+typedef LIST(Helper) Helpers;
+
 typedef struct {
     const Job *job;
     ShipmentOptions options;
     LIST(Parcel) parcels;
-    const Image *timer; /* as PTX; NULL for the host device */
-    LIST(Helper) helpers;
+    const Image *timer; /* NULL for the host device */
+    const Image *portable_timer;
+    int least_cuda; /* as gs_library has it */
+    Helpers helpers;
     Pairs files; /* digests of all the sources, by path */
     Arena arena;
 } Shipment;
+
+/* What becomes one library. Its shipments have the same options. */
+typedef struct {
+    const char *name;
+    LIST(Shipment) shipments;
+} Bundle;
+
+/* The size that its time is from. */
+static inline Size parcel_size(const Parcel *parcel) {
+    return parcel->ranked->size.count ? parcel->ranked->size : parcel->entry->size;
+}
+
+static inline bool shipment_is_host(const Shipment *shipment) {
+    return gpu_is_host(&shipment->parcels.items[0].entry->gpu);
+}
 
 extern const Schema as_shipment_options;
 

@@ -6,89 +6,134 @@
 
 #include <string.h>
 
+/* Each job's parts of the files that all share. */
 typedef struct {
-    View view;
+    const Bundle *bundle;
     const char *folder;
+    Arena *arena;
+    Blobs images;
+    Rows jobs;
 } Writer;
 
-static const char *path_for(const Writer *writer, const char *ending) {
-    return arena_format(writer->view.arena, "%s/%s%s", writer->folder, writer->view.job->name,
-                        ending);
+static bool expand(Arena *arena, const char *template, Macros macros, const char **text,
+                   Error *error) {
+    return m4_expand(
+        &(Template){embedded_text(path_join(arena, "templates", template)), "M_", macros, NULL},
+        arena, text, NULL, error);
 }
 
-static bool expand(const Writer *writer, const char *template, const char *ending, Error *error) {
-    Arena *arena = writer->view.arena;
+static bool put(const Writer *writer, const char *name, const char *ending, const char *text,
+                Error *error) {
+    return file_write_text(arena_format(writer->arena, "%s/%s%s", writer->folder, name, ending),
+                           text, error);
+}
+
+static bool write_expanded(const Writer *writer, const char *template, Macros macros,
+                           const char *name, const char *ending, Error *error) {
     const char *text = NULL;
-    const char *source = embedded_text(path_join(arena, "templates/artefact", template));
-    return m4_expand(&(Template){source, "M_", writer->view.macros, NULL}, arena, &text, NULL,
-                     error) &&
-           file_write_text(path_for(writer, ending), text, error);
+    return expand(writer->arena, template, macros, &text, error) &&
+           put(writer, name, ending, text, error);
 }
 
-static bool write_blobs(const Writer *writer, const Blobs *blobs, const char *ending,
-                        const char *purpose, Error *error) {
-    const char *text =
-        arena_format(writer->view.arena, "/* %s: %s. Made by Gridsmith; edits will be lost. */\n%s",
-                     writer->view.job->name, purpose, buffer_text(&blobs->text));
-    return file_write_text(path_for(writer, ending), text, error);
+static bool write_blobs(const Writer *writer, const Blobs *blobs, const char *name,
+                        const char *ending, const char *purpose, Error *error) {
+    return put(writer, name, ending,
+               arena_format(writer->arena,
+                            "/* %s: %s. Made by Gridsmith; edits will be lost. */\n%s", name,
+                            purpose, buffer_text(&blobs->text)),
+               error);
 }
 
 static bool write_runtime(const Writer *writer, Error *error) {
     for (const Embedded *file = embedded_files; file->path; file++)
         if (text_starts_with(file->path, "generator/runtime/") &&
-            !file_write_text(
-                path_join(writer->view.arena, writer->folder, file->path + strlen("generator/")),
-                file->text, error))
+            !put(writer, file->path + strlen("generator/"), "", file->text, error))
             return false;
     return true;
 }
 
-static bool write_library(Writer *writer, Error *error) {
-    SCOPED(blobs_free) Blobs blobs = {writer->view.job};
-    return view_library(&writer->view, &blobs, error) &&
-           expand(writer, "library.c.m4", ".c", error) &&
-           write_blobs(writer, &blobs, "_images.h", "the compiled kernels", error);
-}
-
-static bool write_helpers(const Writer *writer, Error *error) {
-    EACH(helper, writer->view.shipment->helpers)
-        if (!file_write_text(
-                path_for(writer, arena_format(writer->view.arena, "_%s.c", helper->role)),
-                helper->unit.text, error))
-            return false;
-    return true;
-}
-
-static bool write_program(Writer *writer, Error *error) {
-    SCOPED(blobs_free) Blobs blobs = {writer->view.job};
-    return view_program(&writer->view, &blobs, error) &&
-           expand(writer, "main.c.m4", "_main.c", error) &&
-           write_blobs(writer, &blobs, "_data.h", "the executable's own data", error) &&
-           write_helpers(writer, error);
+static bool write_program(const Writer *writer, View *view, Error *error) {
+    SCOPED(blobs_free) Blobs blobs = {view->job};
+    const char *name = view->job->name;
+    bool written =
+        view_program(view, &blobs, error) &&
+        write_expanded(writer, "artefact/main.c.m4", view->macros, name, "_main.c", error) &&
+        write_blobs(writer, &blobs, name, "_data.h", "the executable's own data", error);
+    EACH(helper, view->shipment->helpers)
+        written = written && put(writer, name, arena_format(writer->arena, "_%s.c", helper->role),
+                                 helper->unit.text, error);
+    return written;
 }
 
 /* NAME.cu for the first winner, then NAME_2.cu and so on, with launchers numbered likewise. */
-static bool write_cuda_sources(Writer *writer, Error *error) {
-    Arena *arena = writer->view.arena;
+static bool write_cuda_sources(const Writer *writer, View *view, Error *error) {
+    Arena *arena = writer->arena;
     size_t count = 0;
-    EACH(parcel, writer->view.shipment->parcels) {
+    EACH(parcel, view->shipment->parcels) {
         if (!parcel->text)
             continue;
         const char *suffix = ++count == 1 ? "" : arena_format(arena, "_%zu", count);
-        if (!view_source(&writer->view, parcel,
-                         arena_format(arena, "%s_launch_cuda%s", writer->view.job->name, suffix),
-                         error) ||
-            !expand(writer, "source.cu.m4", arena_format(arena, "%s.cu", suffix), error))
+        if (!view_source(view, parcel,
+                         arena_format(arena, "%s_launch_cuda%s", view->job->name, suffix), error) ||
+            !write_expanded(writer, "artefact/source.cu.m4", view->macros, view->job->name,
+                            arena_format(arena, "%s.cu", suffix), error))
             return false;
     }
     return true;
 }
 
-bool sources_write(const Shipment *shipment, const char *folder, Error *error) {
+/* A job's own header is for its executable and its `main`. */
+static bool write_job(Writer *writer, const Shipment *shipment, Error *error) {
+    Arena *arena = writer->arena;
+    View view = {shipment->job, shipment, arena};
+    const char *header = NULL;
+    const char *code = NULL;
+    writer->images.job = shipment->job;
+    view_define(&view, M4_TEXT("bundle", writer->bundle->name));
+    if (!view_interface(&view, error) ||
+        !expand(arena, "artefact/header.h.m4", view.macros, &header, error) ||
+        !put(writer, view.job->name, ".h", header, error) ||
+        !view_library(&view, &writer->images, error) ||
+        !expand(arena, "artefact/job.c.m4", view.macros, &code, error))
+        return false;
+    Macros *row = LIST_ADD(arena, &writer->jobs);
+    m4_define(arena, row, M4_TEXT("job", view.job->name), M4_TEXT("header", header),
+              M4_TEXT("code", code));
+    return (!shipment->options.python ||
+            view_python(&view, POSITION(shipment, writer->bundle->shipments), row, error)) &&
+           (view.job->main || write_program(writer, &view, error)) &&
+           write_cuda_sources(writer, &view, error);
+}
+
+static bool write_python(const Writer *writer, Macros macros, Error *error) {
+    const char *package = arena_format(writer->arena, "wheel/%s", writer->bundle->name);
+    return write_expanded(writer, "python/module.c.m4", macros, writer->bundle->name, "_python.c",
+                          error) &&
+           write_expanded(writer, "python/package.py.m4", macros, package, "/__init__.py", error) &&
+           write_expanded(writer, "python/stub.pyi.m4", macros, package, "/__init__.pyi", error) &&
+           put(writer, package, "/_frameworks.py", embedded_text("templates/python/frameworks.py"),
+               error) &&
+           put(writer, package, "/py.typed", "", error);
+}
+
+bool sources_write(const Bundle *bundle, const char *folder, Error *error) {
     SCOPED_ARENA(arena);
-    Writer writer = {{shipment->job, shipment, &arena}, folder};
-    return view_interface(&writer.view, error) && expand(&writer, "header.h.m4", ".h", error) &&
-           write_runtime(&writer, error) && write_library(&writer, error) &&
-           (shipment->job->main || write_program(&writer, error)) &&
-           write_cuda_sources(&writer, error);
+    const Shipment *first = bundle->shipments.items;
+    const char *name = bundle->name;
+    Writer writer = {bundle, folder, &arena};
+    Macros macros = {0};
+    bool written = write_runtime(&writer, error);
+    EACH(shipment, bundle->shipments)
+        written = written && write_job(&writer, shipment, error);
+    m4_define(&arena, &macros, M4_TEXT("bundle", name), M4_TEXT("version", GRIDSMITH_VERSION),
+              M4_ROWS("jobs", writer.jobs), M4_FLAG("adaptive", first->options.variants > 1),
+              M4_FLAG("host", shipment_is_host(first)));
+    written =
+        written && write_expanded(&writer, "artefact/bundle.h.m4", macros, name, ".h", error) &&
+        write_expanded(&writer, "artefact/library.c.m4", macros, name, ".c", error) &&
+        write_expanded(&writer, "artefact/library.pc.m4", macros, name, ".pc", error) &&
+        write_blobs(&writer, &writer.images, name, "_images.h", "the compiled kernels", error) &&
+        (!first->options.python || write_python(&writer, macros, error));
+    blobs_free(&writer.images);
+    return written;
 }

@@ -1,6 +1,6 @@
-/* Writes the sources of an artefact into a folder. */
+/* The text files of an artefact. */
 #pragma once
 
 #include "emit/shipment.h"
 
-bool sources_write(const Shipment *shipment, const char *folder, Error *error);
+bool sources_write(const Bundle *bundle, const char *folder, Error *error);

@@ -133,6 +133,26 @@ static bool add_steps(Library *library, const Parcel *parcel, Rows *steps, Rows 
     return true;
 }
 
+static void add_node(const View *view, Tree tree, size_t position, int depth, Rows *lines) {
+    Arena *arena = view->arena;
+    const Node *node = &tree.items[position];
+    Strings factors = {0};
+    EACH(factor, node->factors)
+        strings_add(&factors, arena,
+                    arena_format(arena, node->factors.count > 1 ? "(double)size[%zu]" : "size[%zu]",
+                                 *factor));
+    if (!factors.count) {
+        add_line(arena, lines, "%*sreturn %zu;", 4 * depth, "", node->variant);
+        return;
+    }
+    add_line(arena, lines, node->multiple_of ? "%*sif (%s %% %ld == 0) {" : "%*sif (%s <= %ld) {",
+             4 * depth, "", text_join(arena, factors, " * "),
+             node->multiple_of ? node->multiple_of : node->at_most);
+    add_node(view, tree, node->yes, depth + 1, lines);
+    add_line(arena, lines, "%*s}", 4 * depth, "");
+    add_node(view, tree, node->no, depth, lines);
+}
+
 static bool add_variant(Library *library, const Parcel *parcel, Error *error) {
     Arena *arena = library->arena;
     const View *view = library->view;
@@ -156,11 +176,16 @@ static bool add_variant(Library *library, const Parcel *parcel, Error *error) {
               M4_TEXT("config", text_c_literal(arena, c_config(view, parcel))),
               M4_TEXT("gpu", text_c_literal(arena, parcel->entry->gpu.name)),
               M4_NUMBER("arch", arch_number(arch)), M4_FLAG("exact", text_ends_with(arch, "a")),
-              M4_TEXT("size", c_size(view, parcel->entry->size)),
+              M4_TEXT("size", c_size(view, parcel_size(parcel))),
               M4_REAL("time_ms", parcel->ranked->time_ms), M4_FLAG("rebuilt", parcel->rebuilt),
               M4_NUMBER("rank", parcel->rank));
     *LIST_ADD(arena, &library->sealed) = variant;
-    m4_define(arena, &variant, M4_ROWS("described", described),
+    Rows tree = {0};
+    if (parcel->entry->dispatch && !parcel->is_reserve)
+        add_node(view, parcel->entry->dispatch->tree, 0, 0, &tree);
+    m4_define(arena, &variant, M4_TEXT("limits", c_limits(view, parcel)),
+              M4_FLAG("reserve", parcel->is_reserve), M4_FLAG("has_tree", tree.count > 0),
+              M4_ROWS("tree", tree), M4_ROWS("described", described),
               M4_ROWS("described_steps", described_steps));
     *LIST_ADD(arena, &library->variants) = variant;
     return true;
@@ -175,6 +200,7 @@ bool view_library(View *view, Blobs *blobs, Error *error) {
                              typed_digest(TYPED(as_rows, &library.images)).hex);
     view_define(view, M4_TEXT("identity", arena_text(view->arena, identity.hex)),
                 M4_ROWS("variants", library.variants), M4_ROWS("images", library.images),
-                M4_FLAG("adaptive", view->shipment->options.variants > 1));
+                M4_TEXT("own", arena_format(view->arena, "gs_job_%s", view->job->name)),
+                M4_NUMBER("least_cuda", view->shipment->least_cuda));
     return true;
 }

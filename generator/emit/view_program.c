@@ -75,17 +75,49 @@ static bool add_variant(const View *view, Blobs *blobs, const Parcel *parcel, Ro
     return true;
 }
 
+static const char *domain_text(const Job *job, Arena *arena) {
+    Strings spans = {0};
+    EACH(span, job->domain)
+        strings_add(
+            &spans, arena,
+            arena_format(
+                arena, "%s from %ld to %ld%s", job->size_names.items[POSITION(span, job->domain)],
+                span->first, span->last,
+                span->multiple > 1 ? arena_format(arena, " in steps of %ld", span->multiple) : ""));
+    return arena_format(arena, "what the script accepts of %s", text_join(arena, spans, " and "));
+}
+
+static const char *reach_of(const Job *job, const Parcel *parcel, Arena *arena) {
+    const Ranked *ranked = parcel->ranked;
+    if (!job->accepts)
+        return "";
+    return arena_format(arena, "; checked %s%s%s",
+                        ranked->checked.count
+                            ? arena_format(arena, "from the smallest size up to %s",
+                                           job_size_text(job, arena, ranked->checked))
+                            : "only there and at small sizes",
+                        ranked->limit.count ? ", and refused above " : "",
+                        map_text(arena, TYPED(as_size, &ranked->limit)));
+}
+
+static int least_driver(const View *view) {
+    return view_is_host(view) ? 0 : view->shipment->least_cuda >= 13000 ? 580 : 550;
+}
+
 static Rows summary_of(const View *view) {
     Arena *arena = view->arena;
     const Job *job = view->job;
     Rows lines = {0};
     add_line(arena, &lines, "\"%s, made by Gridsmith, runs %s.\\n\"", job->name,
-             job->accepts ? "the tuned sizes and those that the script accepts"
-                          : "the tuned sizes only");
+             job->domain.count ? domain_text(job, arena)
+             : job->accepts    ? "the tuned sizes and those that the script accepts"
+                               : "the tuned sizes only");
     if (view_is_host(view))
         add_line(arena, &lines,
                  "\"It was built for the host device: it runs on the CPU, and its times are CPU "
                  "times.\\n\"");
+    if (!view_is_host(view))
+        add_line(arena, &lines, "\"It needs NVIDIA driver %d or later.\\n\"", least_driver(view));
     if (job->reference == REFERENCE_BASELINE)
         add_line(arena, &lines,
                  "\"Its variants were compared with the baseline's output only.\\n\"");
@@ -93,9 +125,52 @@ static Rows summary_of(const View *view) {
         add_line(arena, &lines,
                  "\"It tries the runners-up at run time, and settles on the quickest.\\n\"");
     EACH(parcel, view->shipment->parcels)
-        add_line(arena, &lines, "\"  %s, %g ms%s%s\\n\"", c_comment(view, parcel),
-                 parcel->ranked->time_ms, parcel->rank ? " (runner-up)" : "",
+        add_line(arena, &lines, "\"  %s, %g ms%s%s%s\\n\"", c_comment(view, parcel),
+                 parcel->ranked->time_ms,
+                 parcel->rank                               ? " (runner-up)"
+                 : parcel->is_reserve && !job->domain.count ? " (reserve)"
+                                                            : "",
+                 reach_of(job, parcel, arena),
                  parcel->rebuilt ? " (rebuilt: this is not the binary that was timed)" : "");
+    return lines;
+}
+
+/* What `--info --json` says of each variant. */
+typedef struct {
+    const char *gpu;
+    Size size;
+    Ranked ranked;
+    const char *role;
+    bool rebuilt;
+    bool has_ptx;
+} Facts;
+
+static const Schema as_facts = RECORD(Facts,
+    FIELD(Facts, gpu, &as_text),
+    FIELD(Facts, size, &as_size),
+    NAMED_FIELD("config", Facts, ranked.config, &as_settings),
+    NAMED_FIELD("time_ms", Facts, ranked.time_ms, &as_real),
+    NAMED_FIELD("checked", Facts, ranked.checked, &as_size, OPTIONAL),
+    NAMED_FIELD("limit", Facts, ranked.limit, &as_size, OPTIONAL),
+    FIELD(Facts, role, &as_text),
+    FIELD(Facts, rebuilt, &as_flag),
+    FIELD(Facts, has_ptx, &as_flag));
+
+static Rows facts_of(const View *view) {
+    Arena *arena = view->arena;
+    Rows lines = {0};
+    EACH(parcel, view->shipment->parcels) {
+        const char *role = parcel->entry->dispatch ? "member"
+                           : parcel->is_reserve    ? "reserve"
+                           : parcel->rank          ? "runner-up"
+                                                   : "winner";
+        Facts facts = {parcel->entry->gpu.name, parcel_size(parcel),
+                       *parcel->ranked,         role,
+                       parcel->rebuilt,         parcel->portable.build_count > 0};
+        add_line(arena, &lines, "%s",
+                 text_c_literal(arena, arena_format(arena, "%s%s", lines.count ? ", " : "",
+                                                    encode_line(arena, TYPED(as_facts, &facts)))));
+    }
     return lines;
 }
 
@@ -106,21 +181,24 @@ bool view_program(View *view, Blobs *blobs, Error *error) {
     Rows variants = {0};
     Strings names = {0};
     const char *timer = blob_of_image(blobs, arena, "timer", shipment->timer, error);
+    const char *portable_timer =
+        blob_of_image(blobs, arena, "timer", shipment->portable_timer, error);
     if (items.count > MAX_ITEMS)
         return fail(error, ERROR_INPUT,
                     "%s: the arguments and the fields of structs come to more than %d",
                     view->job->path, MAX_ITEMS);
     EACH(parcel, shipment->parcels)
-        if (!timer || !add_variant(view, blobs, parcel, &variants, error))
+        if (!timer || !portable_timer || !add_variant(view, blobs, parcel, &variants, error))
             return false;
     EACH(name, view->job->size_names)
         strings_add(&names, arena, text_c_literal(arena, *name));
     describe_items(view, items);
     view_define(view, M4_TEXT("size_names", names.count ? text_join(arena, names, ", ") : "NULL"),
                 M4_TEXT("first_size", c_size(view, view->job->sizes.items[0])),
-                M4_TEXT("timer", timer), M4_FLAG("graph", view->job->graph),
-                M4_ROWS("variants", variants), M4_ROWS("summary", summary_of(view)),
-                M4_FLAG("flush", view->job->flush),
+                M4_TEXT("timer", timer), M4_TEXT("portable_timer", portable_timer),
+                M4_NUMBER("least_driver", least_driver(view)), M4_ROWS("json", facts_of(view)),
+                M4_FLAG("graph", view->job->graph), M4_ROWS("variants", variants),
+                M4_ROWS("summary", summary_of(view)), M4_FLAG("flush", view->job->flush),
                 M4_FLAG("has_init", shipment_helper(shipment, "init")),
                 M4_FLAG("has_reference", shipment_helper(shipment, "reference")));
     return true;

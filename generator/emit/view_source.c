@@ -110,6 +110,7 @@ bool view_source(View *view, const Parcel *parcel, const char *launcher, Error *
     define_source(view, parcel);
     view_define(view, M4_TEXT("launcher", launcher), M4_TEXT("comment", c_comment(view, parcel)),
                 M4_TEXT("accepts", expression_text(arena, record->accepts)),
-                M4_ROWS("preparations", lines), M4_ROWS("fills", fills), M4_ROWS("steps", steps));
+                M4_TEXT("limits", c_limits(view, parcel)), M4_ROWS("preparations", lines),
+                M4_ROWS("fills", fills), M4_ROWS("steps", steps));
     return true;
 }

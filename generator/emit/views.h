@@ -24,6 +24,8 @@ typedef struct {
 bool view_interface(View *view, Error *error);
 bool view_library(View *view, Blobs *blobs, Error *error);
 bool view_program(View *view, Blobs *blobs, Error *error);
+/* Adds to `macros`, which are a row of the bundle's. */
+bool view_python(View *view, size_t number, Macros *macros, Error *error);
 bool view_source(View *view, const Parcel *parcel, const char *launcher, Error *error);
 
 /* Each gives a C expression in the arena, or NULL on failure. The image may be NULL. */
@@ -41,6 +43,8 @@ const char *c_kind(Arena *arena, const Argument *argument);
 /* The type of a value or an element in the public header. */
 const char *c_type(const View *view, const Argument *argument);
 const char *c_size(const View *view, Size size);
+/* " || size[0] > 8192", for each size at which it was narrowed. */
+const char *c_limits(const View *view, const Parcel *parcel);
 const char *c_config(const View *view, const Parcel *parcel);
 /* "NVIDIA H100, n=8192: BLOCK_X=256", safe in a comment. */
 const char *c_comment(const View *view, const Parcel *parcel);
@@ -50,7 +54,7 @@ static inline const char *c_element(const Argument *argument) {
 }
 
 static inline bool view_is_host(const View *view) {
-    return gpu_is_host(&view->shipment->parcels.items[0].entry->gpu);
+    return shipment_is_host(view->shipment);
 }
 
 PRINTF_LIKE(3, 4) void add_line(Arena *arena, Rows *lines, const char *pattern, ...);

@@ -24,6 +24,9 @@ static json_t *t4_result(const Finding *finding, const char *objective) {
     add_measurement(measurements, "time", result->time_ms, "ms");
     add_measurement(measurements, "energy", result->energy_mj, "mJ");
     add_measurement(measurements, "registers", result->registers, "");
+    add_measurement(measurements, "local_bytes", result->local_bytes, "B");
+    add_measurement(measurements, "shared_bytes", result->shared_bytes, "B");
+    add_measurement(measurements, "occupancy", result->occupancy, "");
     add_measurement(measurements, "function", text_equal(objective, "function") ? result->score : 0,
                     "");
     return json_pack("{so s[s] s{sf so sf} ss si so}", "configuration",

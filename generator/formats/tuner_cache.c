@@ -24,15 +24,22 @@ json_t *tuner_cache_repair(const char *text) {
 
 static bool read_line(Recording *recording, Strings names, const json_t *line, Error *error) {
     SCOPED_ARENA(arena);
-    const char *failure = json_string_value(
-        json_object_get(line, json_object_get(line, "__error__") ? "__error__" : "time"));
+    const char *failure = json_string_value(json_object_get(line, "__error__"));
+    /* Older releases put the failure in place of the objective, whatever that is. */
+    JSON_EACH_KEY(key, line) {
+        const char *text = json_string_value(json_object_get(line, key));
+        if (!failure && text && strings_find(names, key) < 0 &&
+            (text_equal(key, "time") || text_ends_with(text, "Config")))
+            failure = text;
+    }
     Settings config = {0};
     EACH(name, names)
         *LIST_ADD(&arena, &config) = (Setting){*name, json_plain(json_object_get(line, *name))};
     Result result = {
-        .status = !failure                                   ? STATUS_OK
-                  : text_starts_with(failure, "Compilation") ? STATUS_COMPILE_ERROR
-                                                             : STATUS_LAUNCH_ERROR,
+        .status = !failure && !json_is_null(json_object_get(line, "time")) ? STATUS_OK
+                  : !failure                                               ? STATUS_LAUNCH_ERROR
+                  : text_starts_with(failure, "Compilation")               ? STATUS_COMPILE_ERROR
+                                                                           : STATUS_LAUNCH_ERROR,
         .time_ms = json_number_value(json_object_get(line, "time")),
         .compile_ms = json_number_value(json_object_get(line, "compile_time")),
         .bench_ms = json_number_value(json_object_get(line, "benchmark_time")),

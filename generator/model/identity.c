@@ -104,6 +104,13 @@ Digest identity_of_behaviour(const Runnable *runnable) {
     return typed_digest(TYPED(as_runnable, &compiled));
 }
 
+Digest identity_of_domain(const Job *job) {
+    return brief(digest_of_parts(
+        PARTS(TYPED(as_domain, &job->domain), TYPED(as_strings, &job->size_names),
+              TYPED(as_sizes, &job->sizes), (Typed){LIST_OF(&as_real), &job->weights},
+              TYPED(as_integer, &job->variants))));
+}
+
 Digest identity_of_record(const Plan *record) {
     return brief(typed_digest(TYPED(as_plan, record)));
 }

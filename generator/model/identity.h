@@ -29,6 +29,8 @@ Digest identity_of_data(const Plan *plan);
 /* Equal for variants that do exactly the same on the device. */
 Digest identity_of_behaviour(const Runnable *runnable);
 
+Digest identity_of_domain(const Job *job);
+
 /* These two are what a lock entry holds. */
 Digest identity_of_record(const Plan *record);
 Inputs identity_of_inputs(const Job *job, const Plan *record, const Reference *reference,

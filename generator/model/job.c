@@ -10,6 +10,16 @@ const Schema as_work = RECORD(Work,
     FIELD(Work, bytes, &as_measure, OPTIONAL),
     FIELD(Work, flops, &as_measure, OPTIONAL));
 
+static const Schema as_ray =
+    RECORD(Ray,
+    FIELD(Ray, sizes, &as_sizes),
+    FIELD(Ray, is_bounded, &as_flag));
+
+const Schema as_rays =
+    RECORD(Rays,
+    FIELD(Rays, all, LIST_OF(&as_ray)),
+    FIELD(Rays, largest, &as_size));
+
 static const Schema as_budget = RECORD(Budget,
     FIELD(Budget, evals, &as_integer, OPTIONAL),
     FIELD(Budget, seconds, &as_real, OPTIONAL));
@@ -18,6 +28,9 @@ const Schema as_job = RECORD(Job,
     FIELD(Job, name, &as_text),
     FIELD(Job, parameters, &as_parameters),
     FIELD(Job, sizes, &as_sizes),
+    FIELD(Job, domain, &as_domain, OPTIONAL),
+    FIELD(Job, weights, LIST_OF(&as_real), OPTIONAL),
+    FIELD(Job, variants, &as_integer, OPTIONAL),
     FIELD(Job, size_names, &as_strings),
     FIELD(Job, size_c_names, &as_strings),
     FIELD(Job, constraints, &as_strings),
@@ -27,7 +40,9 @@ const Schema as_job = RECORD(Job,
     FIELD(Job, options, &as_pairs, OPTIONAL),
     FIELD(Job, budget, &as_budget),
     FIELD(Job, objective, &as_objective),
+    FIELD(Job, objectives, &as_strings, OPTIONAL),
     FIELD(Job, reference, &as_reference_kind),
+    FIELD(Job, siblings, &as_integer),
     FIELD(Job, compiler, &as_text, OPTIONAL),
     FIELD(Job, main, &as_text, OPTIONAL),
     FIELD(Job, accepts, &as_flag),
@@ -36,11 +51,17 @@ const Schema as_job = RECORD(Job,
     FIELD(Job, flush, &as_flag),
     FIELD(Job, graph, &as_flag, OPTIONAL));
 
-bool job_score(const Job *job, const Config *config, Result *result, Error *error) {
+Sizes job_keys(const Job *job) {
+    static Size whole;
+    return job->domain.count ? (Sizes){&whole, 1} : job->sizes;
+}
+
+bool job_score(const Job *job, const Config *config, Size size, Result *result, Error *error) {
     if (result->status != STATUS_OK)
         return true;
     result->score = job->objective == OBJECTIVE_ENERGY ? result->energy_mj : result->time_ms;
-    return job->objective != OBJECTIVE_FUNCTION || job->ask->objective(job, config, result, error);
+    return job->objective != OBJECTIVE_FUNCTION ||
+           job->ask->objective(job, config, size, result, error);
 }
 
 const Config *job_anchor(const Job *job, const Config *config) {
@@ -57,6 +78,8 @@ char *job_data_path(const Job *job, Arena *arena, const Fill *fill) {
 }
 
 const char *job_size_text(const Job *job, Arena *arena, Size size) {
+    if (job->domain.count && !size.count)
+        return "the domain";
     Size ordered = {0};
     EACH(name, job->size_names)
         *LIST_ADD(arena, &ordered) = (Extent){*name, size_get(size, *name)};

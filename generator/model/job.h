@@ -31,6 +31,17 @@ typedef enum {
     PLAN_PROVEN, /* recorded, and compared with the plain plan at many sizes */
 } PlanMode;
 
+/* Sizes that double, from twice the largest that is tuned or from the least of a domain. */
+typedef struct {
+    Sizes sizes;
+    bool is_bounded; /* the last is the most that is accepted */
+} Ray;
+
+typedef struct {
+    LIST(Ray) all;
+    Size largest;
+} Rays;
+
 typedef struct Job Job;
 
 /* What only the script can answer. Each fills zeroed data from the arena. */
@@ -42,8 +53,17 @@ typedef struct {
     /* The other sizes at which this configuration must pass before it ships. */
     bool (*check_sizes)(const Job *job, const Config *config, Place place, Sizes *sizes,
                         Arena *arena, Error *error);
+    bool (*rays)(const Job *job, const Config *config, Place place, Rays *rays, Arena *arena,
+                 Error *error);
+    /* Sizes of many kinds, by which to tell what one configuration accepts and another does not. */
+    bool (*probes)(const Job *job, const Config *config, Place place, Sizes *sizes, Arena *arena,
+                   Error *error);
+    /* Those of the sizes that it accepts and could launch at, in their order. */
+    bool (*served)(const Job *job, const Config *config, Place place, Sizes sizes, Sizes *served,
+                   Arena *arena, Error *error);
     bool (*work)(const Job *job, Size size, Work *work, Error *error);
-    bool (*objective)(const Job *job, const Config *config, Result *result, Error *error);
+    bool (*objective)(const Job *job, const Config *config, Size size, Result *result,
+                      Error *error);
     /* Sets a bit of `read` for each parameter that the constraint looked at. Two more follow the
      * script's own: that the blocks fit the GPU, and that `accepts` holds. */
     bool (*constraint)(const Job *job, size_t number, const Config *config, Place place,
@@ -54,16 +74,23 @@ struct Job {
     const char *name;
     Parameters parameters;
     Sizes sizes;
+    Domain domain;
+    LIST(double)
+    weights;         /* of the sizes that a job with a domain lists, heaviest first; else none */
+    size_t variants; /* the most that serve a domain */
     Strings size_names;
     Strings size_c_names;         /* the same, where C allows */
     Strings constraints;          /* where each is written */
     Strings reference_parameters; /* whose values change what is computed */
     Strings include;
-    Strings modules; /* the Lua files beside the script that it requires */
+    Strings modules; /* the files beside the script that it requires or reads sizes from */
     Pairs options;   /* the values of --set */
     Budget budget;
     Objective objective;
+    Strings
+        objectives; /* if there are several, whose front is wanted; the first is the one above */
     ReferenceKind reference;
+    size_t siblings;      /* the jobs that its script returns, itself included */
     const char *compiler; /* NULL leaves it to the command line */
     const char *main;     /* NULL for the generated one */
     bool accepts;
@@ -81,10 +108,12 @@ struct Job {
     void *script;
 };
 
-extern const Schema as_job, as_objective, as_reference_kind, as_work;
+extern const Schema as_job, as_objective, as_reference_kind, as_rays, as_work;
 
+/* What has a lock entry of its own: each size, or for a domain one size with no names. */
+Sizes job_keys(const Job *job);
 /* Sets the score of a result that passed. */
-bool job_score(const Job *job, const Config *config, Result *result, Error *error);
+bool job_score(const Job *job, const Config *config, Size size, Result *result, Error *error);
 /* The configuration whose arguments the reference gets when `config` is judged. */
 const Config *job_anchor(const Job *job, const Config *config);
 /* The file in the cache whose contents have this hash. */

@@ -51,3 +51,10 @@ int arch_number(const char *arch) {
 gs_fit arch_fit(const char *built, const char *present) {
     return gs_arch_fit(arch_number(built), text_ends_with(built, "a"), arch_number(present));
 }
+
+bool size_is_within(Size size, Size limit) {
+    EACH(most, limit)
+        if (size_get(size, most->name) > most->value)
+            return false;
+    return true;
+}

@@ -40,6 +40,8 @@ extern const Schema as_size, as_sizes, as_gpu, as_hardware;
 /* -1 if it has no such name. */
 int64_t size_get(Size size, const char *name);
 bool size_equal(Size left, Size right);
+/* `limit` gives the most for some of the names. */
+bool size_is_within(Size size, Size limit);
 bool gpu_equal(const Gpu *left, const Gpu *right);
 
 static inline bool gpu_is_host(const Gpu *gpu) {

@@ -3,11 +3,10 @@
 #pragma once
 
 #include "model/argument.h"
+#include "model/domain.h"
 #include "model/result.h"
 #include "model/unit.h"
 #include "runtime/launch.h"
-
-typedef LIST(size_t) Positions;
 
 typedef struct {
     size_t unit;

@@ -55,6 +55,13 @@ void result_set_failure(Result *result, Arena *arena, Status status, const char 
     result->time_ms = result->spread_ms = result->score = 0;
 }
 
+double *result_figure(Result *result, const char *name) {
+    for (const Field *field = as_result.fields; field->name; field++)
+        if (field->schema == &as_measure && text_equal(field->name, name))
+            return (double *)field_of(field, result).data;
+    return NULL;
+}
+
 void result_round(Result *result) {
     for (const Field *field = as_result.fields; field->name; field++) {
         double *figure = (double *)field_of(field, result).data;

@@ -67,5 +67,7 @@ PRINTF_LIKE(4, 5)
 void result_set_failure(Result *result, Arena *arena, Status status, const char *pattern, ...);
 #define result_fail(...) (result_set_failure(__VA_ARGS__), false)
 
+/* The member of that name, or NULL if it is no figure. */
+double *result_figure(Result *result, const char *name);
 /* To the digits that are written. */
 void result_round(Result *result);

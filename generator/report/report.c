@@ -42,10 +42,7 @@ static const Schema as_page = RECORD(Page,
     FIELD(Page, runs, LIST_OF(&as_sheet)));
 
 static Value figure_of(const Result *result, const char *name) {
-    const Field *field = as_result.fields;
-    while (!text_equal(field->name, name))
-        field++;
-    double figure = schema_get(field_of(field, result)).real;
+    double figure = *result_figure((Result *)result, name);
     return figure == (double)(int64_t)figure ? INTEGER_VALUE(figure) : REAL_VALUE(figure);
 }
 

@@ -6,13 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The list only grows, so a launch can walk it without the lock. */
-static gs_context *_Atomic gs_contexts;
 static pthread_mutex_t gs_contexts_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool gs_api_is_open;
 static const char *_Atomic gs_api_problem;
 
-static int gs_open_api(const gs_library *library) {
+GS_API int gs_open_api(const gs_library *library) {
     if (gs_api_is_open)
         return 0;
     pthread_mutex_lock(&gs_contexts_lock);
@@ -41,8 +39,8 @@ static int gs_current_id(void *stream, unsigned long long *id) {
     return 0;
 }
 
-static gs_context *gs_find_context(unsigned long long id) {
-    gs_context *context = gs_contexts;
+static gs_context *gs_find_context(const gs_library *library, unsigned long long id) {
+    gs_context *context = *library->contexts;
     while (context && context->id != id)
         context = context->next;
     return context;
@@ -104,6 +102,7 @@ static int gs_load_variant(const gs_library *library, gs_context *context, int n
 static int gs_load_variants(const gs_library *library, gs_context *context, int arch) {
     bool has_cubin = false;
     int status = GS_ERROR_GPU;
+    context->tree = -1;
     for (int i = 0; i < library->variant_count; i++) {
         context->variants[i].match =
             gs_match_of(library, &library->variants[i], context->name, arch);
@@ -115,8 +114,12 @@ static int gs_load_variants(const gs_library *library, gs_context *context, int 
             GS_TRY(gs_load_variant(library, context, i));
         else if (*match == GS_BY_PTX && (has_cubin || gs_load_variant(library, context, i) != 0))
             *match = GS_NOT_AT_ALL;
-        if (*match != GS_NOT_AT_ALL)
-            status = 0;
+        if (*match == GS_NOT_AT_ALL)
+            continue;
+        status = 0;
+        if (library->variants[i].tree &&
+            (context->tree < 0 || *match < context->variants[context->tree].match))
+            context->tree = i;
     }
     return status;
 }
@@ -127,6 +130,9 @@ static int gs_fill_context(const gs_library *library, gs_context *context) {
     context->variants = calloc((size_t)library->variant_count, sizeof *context->variants);
     if (!context->modules || !context->variants)
         return GS_CU_OUT_OF_MEMORY;
+    const char *too_old = gs_check_version(&gs_api, library->least_cuda);
+    if (too_old && (gs_api_problem = too_old))
+        return GS_ERROR_DRIVER;
     GS_TRY(gs_api.context_device(&device));
     GS_TRY(gs_api.device_name(context->name, sizeof context->name, device));
     context->gpu = (gs_gpu){
@@ -153,11 +159,11 @@ static void gs_empty_context(const gs_library *library, gs_context *context) {
 }
 
 static int gs_make_context(const gs_library *library, unsigned long long id, gs_context **context) {
-    if (!(*context = gs_find_context(0))) {
+    if (!(*context = gs_find_context(library, 0))) {
         if (!(*context = calloc(1, sizeof **context)))
             return GS_CU_OUT_OF_MEMORY;
-        (*context)->next = gs_contexts;
-        gs_contexts = *context;
+        (*context)->next = *library->contexts;
+        *library->contexts = *context;
     }
     int status = gs_fill_context(library, *context);
     if (status == 0)
@@ -171,10 +177,11 @@ GS_API int gs_enter(const gs_library *library, void *stream, gs_context **contex
     unsigned long long id = 0;
     GS_TRY(gs_open_api(library));
     GS_TRY(gs_current_id(stream, &id));
-    if ((*context = gs_find_context(id)))
+    if ((*context = gs_find_context(library, id)))
         return 0;
     pthread_mutex_lock(&gs_contexts_lock);
-    int status = (*context = gs_find_context(id)) ? 0 : gs_make_context(library, id, context);
+    int status =
+        (*context = gs_find_context(library, id)) ? 0 : gs_make_context(library, id, context);
     pthread_mutex_unlock(&gs_contexts_lock);
     return status;
 }
@@ -185,7 +192,7 @@ GS_API int gs_release(const gs_library *library) {
         return 0;
     GS_TRY(gs_current_id(NULL, &id));
     pthread_mutex_lock(&gs_contexts_lock);
-    gs_context *context = gs_find_context(id);
+    gs_context *context = gs_find_context(library, id);
     if (context)
         gs_empty_context(library, context);
     pthread_mutex_unlock(&gs_contexts_lock);
@@ -212,8 +219,8 @@ GS_API const char *gs_strerror(int status) {
     static const char *const texts[] = {
         [-GS_ERROR_GPU] =
             "no built-in variant runs on this GPU; tune on one like it, and emit again",
-        [-GS_ERROR_SIZE] =
-            "this size is not accepted: it was not tuned, is outside `accepts`, or overflows",
+        [-GS_ERROR_SIZE] = "this size is not accepted: it was not tuned, is outside `domain` or "
+                           "`accepts`, or overflows",
         [-GS_ERROR_POINTER] = "a pointer is null or misaligned",
         [-GS_ERROR_WORKSPACE] = "the workspace is null, misaligned or too small",
         [-GS_ERROR_COUNT] = "there are more values than the constant holds",

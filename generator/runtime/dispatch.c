@@ -1,6 +1,8 @@
 /* Chooses the variant for a size, and launches it. Nothing here allocates or takes a lock. */
 #include "library.h"
 
+#include <float.h>
+
 enum { GS_WORKSPACE_ALIGN = 256 };
 
 static bool gs_is_launchable(const gs_shape *shape, const gs_gpu *gpu) {
@@ -32,7 +34,7 @@ static double gs_distance(const int64_t *left, const int64_t *right, int count) 
     return distance;
 }
 
-static int gs_choose(const gs_library *library, const gs_context *context, const int64_t *size,
+GS_API int gs_choose(const gs_library *library, const gs_context *context, const int64_t *size,
                      gs_choice *choice) {
     gs_match best_match = GS_NOT_AT_ALL;
     double best_distance = 0;
@@ -45,11 +47,20 @@ static int gs_choose(const gs_library *library, const gs_context *context, const
     }
     choice->variant = -1;
     choice->phases = GS_PREPARE_AND_RUN;
+    if (context->tree >= 0) {
+        planned = context->tree + library->variants[context->tree].tree(size);
+        if (gs_plan_variant(library, context, planned, size, &choice->plan)) {
+            choice->variant = planned;
+            return 0;
+        }
+    }
     for (int i = 0; i < library->variant_count; i++) {
         gs_match match = context->variants[i].match;
         if (library->variants[i].rank || match > best_match || match == GS_NOT_AT_ALL)
             continue;
-        double distance = gs_distance(size, library->variants[i].size, library->size_count);
+        const gs_variant *variant = &library->variants[i];
+        double distance =
+            variant->is_reserve ? DBL_MAX : gs_distance(size, variant->size, library->size_count);
         if ((match < best_match || distance < best_distance) &&
             gs_plan_variant(library, context, planned = i, size, &choice->plan)) {
             choice->variant = i;
@@ -68,7 +79,8 @@ static size_t gs_lay_out(const gs_recipe *recipe, const gs_plan *plan, gs_addres
     size_t bytes = 0;
     for (int i = 0; i < recipe->argument_count; i++)
         if (recipe->arguments[i].kind == GS_SCRATCH) {
-            bytes = (bytes + GS_WORKSPACE_ALIGN - 1) / GS_WORKSPACE_ALIGN * GS_WORKSPACE_ALIGN;
+            size_t align = (size_t)gs_max(GS_WORKSPACE_ALIGN, recipe->arguments[i].align);
+            bytes = (bytes + align - 1) / align * align;
             addresses[i] = start + bytes;
             bytes += (size_t)plan->counts[i] * gs_size_of(recipe->arguments[i].type);
         }
@@ -120,21 +132,22 @@ GS_API int gs_select(const gs_library *library, const int64_t *size, gs_choice *
     return 0;
 }
 
-/* Enough for the chosen variant, and for any runner-up that might be tried in its place. */
+GS_API size_t gs_workspace_for(const gs_library *library, const gs_context *context,
+                               const int64_t *size, const gs_choice *choice) {
+    gs_address unused[GS_MAX_ARGUMENTS];
+    gs_plan plan;
+    size_t most = gs_lay_out(&library->variants[choice->variant].recipe, &choice->plan, 0, unused);
+    for (int i = choice->variant + 1; i < library->variant_count && library->variants[i].rank; i++)
+        if (gs_plan_variant(library, context, i, size, &plan))
+            most = (size_t)gs_max(
+                (int64_t)most, (int64_t)gs_lay_out(&library->variants[i].recipe, &plan, 0, unused));
+    return most;
+}
+
 GS_API size_t gs_workspace_size(const gs_library *library, const int64_t *size) {
     gs_context *context = NULL;
     gs_choice choice;
-    gs_address unused[GS_MAX_ARGUMENTS];
-    size_t most = 0;
-    if (gs_enter(library, NULL, &context) != 0 || gs_choose(library, context, size, &choice) != 0 ||
-        choice.variant < 0)
-        return 0;
-    for (int i = choice.variant;
-         i < library->variant_count && (i == choice.variant || library->variants[i].rank); i++) {
-        size_t bytes = gs_plan_variant(library, context, i, size, &choice.plan)
-                           ? gs_lay_out(&library->variants[i].recipe, &choice.plan, 0, unused)
-                           : 0;
-        most = bytes > most ? bytes : most;
-    }
-    return most;
+    bool has_work = gs_enter(library, NULL, &context) == 0 &&
+                    gs_choose(library, context, size, &choice) == 0 && choice.variant >= 0;
+    return has_work ? gs_workspace_for(library, context, size, &choice) : 0;
 }

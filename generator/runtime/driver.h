@@ -80,6 +80,7 @@ typedef struct { /* CUDA_TEXTURE_DESC */
     X(device_name, cuDeviceGetName, (char *, int, int))                                            \
     X(device_attribute, cuDeviceGetAttribute, (int *, int, int))                                   \
     X(device_memory, cuDeviceTotalMem_v2, (size_t *, int))                                         \
+    X(device_uuid, cuDeviceGetUuid_v2, (unsigned char *, int))                                     \
     X(device_bus, cuDeviceGetPCIBusId, (char *, int, int))                                         \
     X(context_retain, cuDevicePrimaryCtxRetain, (void **, int))                                    \
     X(context_flags, cuDevicePrimaryCtxSetFlags_v2, (int, unsigned))                               \
@@ -158,6 +159,16 @@ static inline const char *gs_driver_error(const gs_driver *driver, int status) {
 static inline int gs_device_number(const gs_driver *driver, int attribute, int device) {
     int value = 0;
     return driver->device_attribute(&value, attribute, device) == 0 ? value : 0;
+}
+
+/* NULL, or a sentence if the driver is for an older CUDA than this, which is 12040 or 13000. */
+static inline const char *gs_check_version(const gs_driver *driver, int least) {
+    int version = 0;
+    if (driver->is_host || (driver->version && driver->version(&version) == 0 && version >= least))
+        return NULL;
+    return least >= 13000 ? "the NVIDIA driver is too old for kernels that CUDA 13 compiled; "
+                            "install driver 580 or later, or tune with CUDA 12"
+                          : "the NVIDIA driver is too old; install driver 550 or later";
 }
 
 /* Makes a device's primary context current, as the CUDA runtime would. */

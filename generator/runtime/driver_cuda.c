@@ -21,7 +21,8 @@ GS_API const char *gs_cuda_open(gs_driver *driver) {
     GS_DRIVER_FUNCTIONS(GS_RESOLVE)
 #undef GS_RESOLVE
     if (!complete)
-        return "the NVIDIA driver is too old; install one for CUDA 12.4 or later";
+        return "the NVIDIA driver is too old; install driver 550 or later for kernels that CUDA 12 "
+               "compiled, or 580 or later for CUDA 13";
     int status = driver->init(0);
     if (status == GS_CU_NO_DEVICE)
         return "the NVIDIA driver sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES";

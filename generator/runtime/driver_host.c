@@ -165,7 +165,7 @@ static int gs_host_launch(const gs_launch_config *config, void *function, void *
 }
 
 static int gs_host_allocate_pinned(void **block, size_t size, unsigned flags) {
-    return posix_memalign(block, 256, size) == 0 ? 0 : GS_CU_OUT_OF_MEMORY;
+    return posix_memalign(block, 512, size) == 0 ? 0 : GS_CU_OUT_OF_MEMORY;
 }
 
 static int gs_host_free(void *block) {

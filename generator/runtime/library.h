@@ -25,7 +25,9 @@ typedef struct {
     int64_t size[GS_MAX_SIZES];
     double time_ms;
     bool rebuilt;
-    int rank; /* 0 for a winner; its runners-up follow it */
+    int rank;        /* 0 for a winner; its runners-up follow it */
+    bool is_reserve; /* it runs only where no winner can, unless a tree chooses it */
+    int (*tree)(const int64_t *size); /* on a domain's first variant: how far on the best one is */
     /* False if it does not accept the size. */
     bool (*plan)(const int64_t *size, const gs_gpu *gpu, gs_math *math, gs_plan *plan);
     gs_recipe recipe;
@@ -41,6 +43,8 @@ typedef struct {
     int image_count;
     const gs_variant *variants;
     int variant_count;
+    int least_cuda;                       /* that the driver must be for, as 12040 for 12.4 */
+    struct gs_context *_Atomic *contexts; /* it only grows, so a launch can walk it with no lock */
 } gs_library;
 
 /* How well a variant suits a GPU; the lowest wins. */
@@ -59,6 +63,7 @@ typedef struct gs_context {
     gs_gpu gpu;
     void **modules;      /* for each image */
     gs_loaded *variants; /* for each variant */
+    int tree;            /* the variant that has the best suited one; -1 for none */
     struct gs_learner *learner;
     struct gs_texture *_Atomic textures;
 } gs_context;
@@ -71,11 +76,22 @@ typedef struct {
 
 static gs_driver gs_api;
 
+GS_API int gs_open_api(const gs_library *library);
 /* Finds or makes the state for the caller's context. */
 GS_API int gs_enter(const gs_library *library, void *stream, gs_context **context);
 /* False if the variant cannot run this size here. */
 GS_API bool gs_plan_variant(const gs_library *library, const gs_context *context, int variant,
                             const int64_t *size, gs_plan *plan);
+GS_API int gs_choose(const gs_library *library, const gs_context *context, const int64_t *size,
+                     gs_choice *choice);
+GS_API int gs_select(const gs_library *library, const int64_t *size, gs_choice *choice,
+                     gs_match *match);
+/* Enough for the chosen variant, and for any runner-up that might be tried in its place. */
+GS_API size_t gs_workspace_for(const gs_library *library, const gs_context *context,
+                               const int64_t *size, const gs_choice *choice);
+GS_API int gs_set_constant(const gs_library *library, int number, void *stream, const void *values,
+                           size_t count);
+GS_API const char *gs_strerror(int status);
 GS_API int gs_run(const gs_library *library, gs_context *context, const gs_choice *choice,
                   void *stream, void **given, void *workspace, size_t bytes);
 

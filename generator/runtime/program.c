@@ -42,8 +42,9 @@ static void gs_bench(gs_session *session, gs_figures *figures) {
     const gs_work work = {gs_restore, gs_launch_prepared, session};
     void *module = NULL;
     gs_timer timer;
-    if (session->program->timer)
-        gs_must(session, session->driver.module_load(&module, session->program->timer));
+    const unsigned char *const *timers = session->program->timers;
+    if (timers[0] && session->driver.module_load(&module, timers[0]) != 0)
+        gs_must(session, session->driver.module_load(&module, timers[1]));
     gs_must(session, gs_timer_open(&timer, &session->driver, module, session->program->flush));
     gs_must(session, gs_launch_phases(session, GS_PREPARE, NULL));
     gs_must(session, gs_timer_bench(&timer, &work, session->program->graph, &figures->ms,
@@ -146,8 +147,14 @@ static void gs_print_figures(const gs_session *session, const gs_figures *figure
 static void gs_print_info(gs_session *session) {
     const gs_program *program = session->program;
     int status = program->select(session->options.size, &session->selection);
-    printf("%s\nHere: %s\n", program->summary,
-           status ? program->strerror(status) : session->selection.description);
+    if (session->options.json)
+        printf("{\"name\": \"%s\", \"least_driver\": %d, \"variants\": [%s], \"status\": %d, "
+               "\"variant\": %d}\n",
+               program->name, program->least_driver, program->json, status,
+               status ? -1 : session->selection.number);
+    else
+        printf("%s\nHere: %s\n", program->summary,
+               status ? program->strerror(status) : session->selection.description);
 }
 
 static void gs_perform(gs_session *session, gs_figures *figures) {

@@ -36,8 +36,10 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *summary; /* of the built-in variants */
+    const char *json;    /* the same, as the items of a list */
+    int least_driver;
     gs_driver_opener *open;
-    const unsigned char *timer; /* the timer's kernels, as PTX */
+    const unsigned char *timers[2]; /* the timer's kernels, as a cubin and as PTX */
     bool flush;
     bool graph;
     const char *size_names[GS_MAX_SIZES];

@@ -31,7 +31,7 @@ static void gs_print_help(const gs_program *program) {
          "  --repeat COUNT     launch so many times\n"
          "  --bench            time the launch\n"
          "  --verify           compare with the C reference, and time both\n"
-         "  --json             print those figures as JSON\n"
+         "  --json             print those figures, or --info, as JSON\n"
          "  --info             list the built-in variants, and the one that would run\n\n"
          "Buffers (those that are not loaded get the script's fills):");
     for (const gs_item *item = program->items; item < program->items + program->item_count; item++)

@@ -4,6 +4,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "compile/implied.h"
+#include "formats/sheet.h"
 #include "model/plan.h"
 
 #include <string.h>
@@ -100,6 +101,20 @@ static int native_implied_macros(lua_State *lua) {
     return 1;
 }
 
+/* Gives the header of a list of sizes, and then its rows. */
+static int native_sheet(lua_State *lua) {
+    SCOPED_ARENA(arena);
+    SheetRows rows = {0};
+    Error error;
+    if (!sheet_read_sizes(script_path(lua, &arena, luaL_checkstring(lua, 1)), &rows, &arena,
+                          &error)) {
+        arena_free(&arena);
+        return script_raise(lua, &error);
+    }
+    push_typed(lua, TYPED(as_sheet_rows, &rows));
+    return 1;
+}
+
 static int unknown_parameter(lua_State *lua) {
     const Parameters *parameters = &script_of(lua)->job.parameters;
     push_function(lua, "check", "strict");
@@ -183,6 +198,7 @@ int open_native(lua_State *lua) {
         {"load", native_load},
         {"parse_json", native_parse_json},
         {"read_parameter", native_read_parameter},
+        {"sheet", native_sheet},
         {"shipped_search", native_shipped_search},
         {"strategy_names", native_strategy_names},
         {"suggest", native_suggest},

@@ -5,31 +5,48 @@
 
 enum { CONSTRAINT_SECONDS = 5 };
 
-static bool ask_at(const Job *job, const char *method, const Config *config, Place place, bool flag,
-                   Typed answer, Arena *arena, Error *error) {
+static bool ask_at(const Job *job, const char *method, const Config *config, Place place,
+                   Typed more, Typed answer, Arena *arena, Error *error) {
     SCOPED_ARENA(scratch);
     Settings settings = config_settings(&scratch, &job->parameters, config);
     return script_call(job->script, "job", method,
                        ARGUMENTS(TYPED(as_settings, &settings), TYPED(as_size, &place.size),
-                                 TYPED(as_gpu, place.gpu), TYPED(as_flag, &flag)),
+                                 TYPED(as_gpu, place.gpu), more),
                        answer, arena, error);
 }
 
 static bool ask_plan(const Job *job, const Config *config, Place place, PlanMode mode, Plan *plan,
                      Arena *arena, Error *error) {
-    return ask_at(job, mode == PLAN_PLAIN ? "plan" : "record", config, place, mode == PLAN_PROVEN,
-                  TYPED(as_plan, plan), arena, error);
+    return ask_at(job, mode == PLAN_PLAIN ? "plan" : "record", config, place,
+                  TYPED(as_flag, &(bool){mode == PLAN_PROVEN}), TYPED(as_plan, plan), arena, error);
 }
 
 static bool ask_reference(const Job *job, const Config *config, Place place, Reference *reference,
                           Arena *arena, Error *error) {
-    return ask_at(job, "reference", config, place, false, TYPED(as_reference, reference), arena,
-                  error);
+    return ask_at(job, "reference", config, place, (Typed){0}, TYPED(as_reference, reference),
+                  arena, error);
 }
 
 static bool ask_check_sizes(const Job *job, const Config *config, Place place, Sizes *sizes,
                             Arena *arena, Error *error) {
-    return ask_at(job, "check_sizes", config, place, false, TYPED(as_sizes, sizes), arena, error);
+    return ask_at(job, "check_sizes", config, place, (Typed){0}, TYPED(as_sizes, sizes), arena,
+                  error);
+}
+
+static bool ask_rays(const Job *job, const Config *config, Place place, Rays *rays, Arena *arena,
+                     Error *error) {
+    return ask_at(job, "rays", config, place, (Typed){0}, TYPED(as_rays, rays), arena, error);
+}
+
+static bool ask_probes(const Job *job, const Config *config, Place place, Sizes *sizes,
+                       Arena *arena, Error *error) {
+    return ask_at(job, "probes", config, place, (Typed){0}, TYPED(as_sizes, sizes), arena, error);
+}
+
+static bool ask_served(const Job *job, const Config *config, Place place, Sizes sizes,
+                       Sizes *served, Arena *arena, Error *error) {
+    return ask_at(job, "served", config, place, TYPED(as_sizes, &sizes), TYPED(as_sizes, served),
+                  arena, error);
 }
 
 static bool ask_work(const Job *job, Size size, Work *work, Error *error) {
@@ -37,12 +54,14 @@ static bool ask_work(const Job *job, Size size, Work *work, Error *error) {
                        TYPED(as_work, work), NULL, error);
 }
 
-static bool ask_objective(const Job *job, const Config *config, Result *result, Error *error) {
+static bool ask_objective(const Job *job, const Config *config, Size size, Result *result,
+                          Error *error) {
     SCOPED_ARENA(arena);
     Settings settings = config_settings(&arena, &job->parameters, config);
-    return script_call(job->script, "job", "score",
-                       ARGUMENTS(TYPED(as_settings, &settings), TYPED(as_result, result)),
-                       TYPED(as_real, &result->score), NULL, error);
+    return script_call(
+        job->script, "job", "score",
+        ARGUMENTS(TYPED(as_settings, &settings), TYPED(as_size, &size), TYPED(as_result, result)),
+        TYPED(as_real, &result->score), NULL, error);
 }
 
 static int make_evaluator(lua_State *lua) {
@@ -80,4 +99,5 @@ static bool ask_constraint(const Job *job, size_t number, const Config *config, 
 }
 
 const Questions script_questions = {ask_plan, ask_reference, ask_check_sizes,
+                                    ask_rays, ask_probes,    ask_served,
                                     ask_work, ask_objective, ask_constraint};

@@ -163,8 +163,9 @@ static bool read_settings(Script *script, Error *error) {
 static bool load_job(Script *script, Error *error) {
     Job *job = &script->job;
     Settings baseline = {0};
-    if (!script_call(script, "job", "open", &(Typed){0}, TYPED(as_job, job), &script->arena,
-                     error) ||
+    if (!script_call(script, "job", "open",
+                     (Typed[]){TYPED(as_integer, &script->options.member), {0}}, TYPED(as_job, job),
+                     &script->arena, error) ||
         !script_call(script, "job", "baseline", &(Typed){0}, TYPED(as_settings, &baseline),
                      &script->arena, error))
         return false;

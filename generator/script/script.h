@@ -10,6 +10,7 @@ typedef struct {
     Strings settings;   /* "key=value" */
     const char *device; /* "cuda" or "host" */
     const char *cache;  /* where tables of data are kept */
+    size_t member;      /* which of the jobs that the script returns, from 0 */
 } ScriptOptions;
 
 /* NULL on failure. The options' strings must outlive the script. */

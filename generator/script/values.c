@@ -35,6 +35,10 @@ void push_typed(lua_State *lua, Typed typed) {
         push_plain(lua, typed);
         return;
     }
+    if (typed.schema->form == FORM_POINTER) {
+        push_typed(lua, schema_item(typed, 0));
+        return;
+    }
     lua_newtable(lua);
     for (const Field *field = typed.schema->fields; field && field->name; field++)
         if (!field->traits || !schema_is_blank(field_of(field, typed.data))) {

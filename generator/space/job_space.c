@@ -12,7 +12,8 @@ static bool evaluate(void *context, size_t number, const Config *config, bool *h
                                        error);
 }
 
-/* The two rules that every job has are dropped, the last first, where they would leave nothing. */
+/* The two rules that every job has are dropped, the last first, where they would leave nothing. In
+ * a domain, such a size is simply not served. */
 Space *job_space(const Job *job, Place place, Effort effort, Arena *arena, Error *error) {
     Where *where = arena_copy(arena, &(Where){job, place}, sizeof *where);
     Strings places = {0};
@@ -22,7 +23,8 @@ Space *job_space(const Job *job, Place place, Effort effort, Arena *arena, Error
     for (;; places.count--) {
         Space *space =
             space_new(&job->parameters, (Constraints){evaluate, where, places}, effort, error);
-        if (space || error->kind != ERROR_CHECK || places.count == job->constraints.count)
+        if (space || error->kind != ERROR_CHECK || places.count == job->constraints.count ||
+            (job->domain.count && place.size.count))
             return space;
     }
 }

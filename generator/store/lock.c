@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -12,15 +13,20 @@
 
 #define FORMAT "gridsmith-lock"
 #define REMEDY "restore it from version control, or delete it and tune again"
-enum { VERSION = 1 };
+#define JOURNAL "%s.pending"
+
+enum { VERSION = 2 };
 
 static bool read_entry(const json_t *object, LockEntry *entry, Arena *arena, Error *error) {
     return json_decode(object, &as_lock_entry, entry, arena, error) &&
            (gpu_is_host(&entry->gpu) || arch_number(entry->gpu.arch) > 0 ||
-            fail(error, ERROR_INPUT, "`gpu.arch` must be such as sm_90"));
+            fail(error, ERROR_INPUT, "`gpu.arch` must be such as sm_90")) &&
+           (!entry->dispatch ||
+            tree_is_sound(entry->dispatch->tree, entry->size.count, 1 + entry->reserves.count) ||
+            fail(error, ERROR_INPUT, "`dispatch.tree` leads nowhere"));
 }
 
-bool lock_read(const char *path, LockEntries *entries, Arena *arena, Error *error) {
+static bool read_file(const char *path, LockEntries *entries, Arena *arena, Error *error) {
     SCOPED_BUFFER(text);
     *entries = (LockEntries){0};
     if (file_is_absent(path))
@@ -49,12 +55,32 @@ bool lock_read(const char *path, LockEntries *entries, Arena *arena, Error *erro
     return true;
 }
 
+/* A kill may have cut a line short. Its entry had not been reported, and the store still has it. */
+bool lock_read(const char *path, LockEntries *entries, Arena *arena, Error *error) {
+    SCOPED_BUFFER(journal);
+    const char *journal_path = arena_format(arena, JOURNAL, path);
+    bool has_journal = file_read(journal_path, &journal, error); /* first, as it is removed last */
+    if ((!has_journal && !file_is_absent(journal_path)) || !read_file(path, entries, arena, error))
+        return false;
+    Strings lines = text_split(arena, buffer_text(&journal), "\n");
+    EACH(line, lines) {
+        LockEntry entry = {0};
+        SCOPED_JSON *object = json_loads(*line, 0, NULL);
+        if (object && read_entry(object, &entry, arena, &(Error){0}))
+            entries_put(entries, &entry, arena);
+    }
+    return true;
+}
+
 /* One line for each member, and for each runner-up and file, so that a diff shows what changed. */
 static const char *format_member(const Field *field, const json_t *value, Arena *arena) {
     Strings lines = {0};
     JSON_EACH(item, value)
         strings_add(&lines, arena, json_line(arena, item));
-    JSON_EACH_KEY(name, field->schema == &as_pairs || field->schema == &as_inputs ? value : NULL)
+    JSON_EACH_KEY(name, field->schema == &as_pairs || field->schema == &as_inputs ||
+                                field->schema->item == &as_dispatch
+                            ? value
+                            : NULL)
         strings_add(&lines, arena,
                     arena_format(arena, "%s: %s", encode_line(arena, TYPED(as_text, &name)),
                                  json_line(arena, json_object_get(value, name))));
@@ -86,16 +112,25 @@ static void add_entries(Pairs *texts, LockEntries entries, Arena *arena) {
     EACH(entry, entries)
         pairs_set(texts, arena,
                   arena_format(arena, "%s\n%s\n%s", entry->job, entry->gpu.name,
-                               encode_line(arena, TYPED(as_size, &entry->size))),
+                               encode_line(arena, (Typed){&as_size, (Size[]){entry_key(entry)}})),
                   format_entry(entry, arena));
 }
 
-static const char *format_lock(Pairs texts, Arena *arena) {
+/* A file is marked with the oldest version that can be trusted to dispatch as it says. */
+static const char *format_lock(LockEntries entries, Arena *arena) {
     SCOPED_BUFFER(out);
+    Pairs texts = {0};
+    bool needs_two = false;
+    add_entries(&texts, entries, arena);
+    EACH(entry, entries) {
+        needs_two |= entry->dispatch || entry->reserves.count || entry->winner.limit.count;
+        EACH(ranked, entry->runners_up)
+            needs_two |= ranked->limit.count > 0;
+    }
     if (texts.count)
         qsort(texts.items, texts.count, sizeof(Pair), by_name);
     buffer_format(&out, "{\n  \"format\": \"" FORMAT "\",\n  \"version\": %d,\n  \"entries\": [",
-                  VERSION);
+                  needs_two ? 2 : 1);
     EACH(text, texts)
         buffer_format(&out, "%s%s", text == texts.items ? "" : ",", text->text);
     buffer_put(&out, "\n  ]\n}\n");
@@ -104,15 +139,30 @@ static const char *format_lock(Pairs texts, Arena *arena) {
 
 static bool merge_into(const char *path, LockEntries entries, Error *error) {
     SCOPED_ARENA(arena);
+    const char *journal = arena_format(&arena, JOURNAL, path);
     LockEntries present;
-    Pairs texts = {0};
     if (!lock_read(path, &present, &arena, error))
         return false;
-    add_entries(&texts, present, &arena);
-    const char *before = format_lock(texts, &arena);
-    add_entries(&texts, entries, &arena);
-    const char *after = format_lock(texts, &arena);
-    return text_equal(before, after) || file_write_durably(path, after, strlen(after), error);
+    const char *before = file_exists(journal) ? NULL : format_lock(present, &arena);
+    EACH(entry, entries)
+        entries_put(&present, entry, &arena);
+    const char *after = format_lock(present, &arena);
+    return (text_equal(before, after) || file_write_durably(path, after, strlen(after), error)) &&
+           (before || unlink(journal) == 0 || file_cannot("remove", journal, error));
+}
+
+static bool append_to_journal(const char *path, LockEntries entries, Error *error) {
+    SCOPED_ARENA(arena);
+    const char *journal = arena_format(&arena, JOURNAL, path);
+    int file = open(journal, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    bool written = file >= 0;
+    EACH(entry, entries)
+        written = written &&
+                  dprintf(file, "\n%s\n", encode_line(&arena, TYPED(as_lock_entry, entry))) > 0;
+    written = (written && fsync(file) == 0) || file_cannot("write", journal, error);
+    if (file >= 0)
+        close(file);
+    return written;
 }
 
 static bool lock_folder(int folder, const char *path, Error *error) {
@@ -127,14 +177,28 @@ static bool lock_folder(int folder, const char *path, Error *error) {
 }
 
 /* The file is replaced by renaming, so the lock is taken on its folder. */
-bool lock_update(const char *path, LockEntries entries, Error *error) {
+static bool write_alone(const char *path, LockEntries entries,
+                        bool (*write)(const char *, LockEntries, Error *), Error *error) {
     SCOPED_ARENA(arena);
     const char *parent = path_folder(&arena, path);
     if (!folder_make(parent, error))
         return false;
     int folder = open(parent, O_RDONLY | O_CLOEXEC);
-    bool merged = lock_folder(folder, parent, error) && merge_into(path, entries, error);
+    bool merged = lock_folder(folder, parent, error) && write(path, entries, error);
     if (folder >= 0)
         close(folder);
     return merged;
+}
+
+bool lock_update(const char *path, LockEntries entries, Error *error) {
+    return write_alone(path, entries, merge_into, error);
+}
+
+bool lock_append(const char *path, LockEntries entries, Error *error) {
+    return write_alone(path, entries, append_to_journal, error);
+}
+
+bool lock_has_journal(const char *path) {
+    SCOPED_ARENA(arena);
+    return file_exists(arena_format(&arena, JOURNAL, path));
 }

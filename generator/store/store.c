@@ -32,8 +32,7 @@ static const Schema as_rejection = RECORD(Rejection,
     FIELD(Rejection, status, &as_status),
     FIELD(Rejection, message, &as_text));
 
-const Schema as_run =
-    RECORD(Run,
+const Schema as_run = RECORD(Run,
     FIELD(Run, job, &as_text),
     FIELD(Run, gpu, &as_text),
     FIELD(Run, size, &as_size),
@@ -42,7 +41,8 @@ const Schema as_run =
     FIELD(Run, field, &as_digest, OPTIONAL),
     FIELD(Run, entry, POINTER_TO(&as_lock_entry), OPTIONAL),
     FIELD(Run, rejections, LIST_OF(&as_rejection), OPTIONAL),
-    FIELD(Run, reference_ms, &as_measure, OPTIONAL));
+    FIELD(Run, reference_ms, &as_measure, OPTIONAL),
+    FIELD(Run, soundings, LIST_OF(&as_sounding), OPTIONAL));
 
 struct Store {
     sqlite3 *database;
@@ -204,6 +204,15 @@ bool store_set_run(Store *store, const Run *run, Error *error) {
 bool store_runs(Store *store, const char *job, Runs *runs, Arena *arena, Error *error) {
     return query(store, "SELECT run FROM runs WHERE job = ? ORDER BY rowid DESC", STRINGS(job),
                  &(Rows){&as_run, runs, arena}, error);
+}
+
+bool store_recent_runs(Store *store, const Run *run, Runs *runs, Arena *arena, Error *error) {
+    return query(
+        store,
+        "SELECT run FROM runs WHERE rowid IN (SELECT rowid FROM runs WHERE job = ?1 ORDER BY rowid "
+        "DESC LIMIT 12) OR (job = ?1 AND gpu = ?2 AND size = ?3) ORDER BY rowid DESC",
+        STRINGS(run->job, run->gpu, encode_line(arena, TYPED(as_size, &run->size))),
+        &(Rows){&as_run, runs, arena}, error);
 }
 
 bool store_merge(Store *store, const char *path, size_t *added, Error *error) {

@@ -34,6 +34,7 @@ typedef struct {
     const LockEntry *entry;
     Rejections rejections;
     double reference_ms;
+    LIST(Sounding) soundings; /* only in the run that stands for a whole domain */
 } Run;
 
 typedef LIST(Run) Runs;
@@ -57,5 +58,7 @@ bool store_set_run(Store *store, const Run *run, Error *error);
 /* The latest first. */
 bool store_runs(Store *store, const char *job, Runs *runs, Arena *arena, Error *error);
 
+/* The earlier run at this one's size and GPU, and a few of the job's latest. */
+bool store_recent_runs(Store *store, const Run *run, Runs *runs, Arena *arena, Error *error);
 /* Adds what another store has and this one lacks, and counts the results added. */
 bool store_merge(Store *store, const char *path, size_t *added, Error *error);

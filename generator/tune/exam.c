@@ -260,6 +260,13 @@ bool exam_advance(Exam *exam, Error *error) {
     return true;
 }
 
+bool exam_wait(Exam *exam, Error *error) {
+    while (exam_advance(exam, error))
+        if (exam->ready || !rig_step(exam->rig, 1, error))
+            return exam->ready;
+    return false;
+}
+
 void exam_cook_other_inputs(Exam *exam) {
     if (exam->cooked < 2 && exam->other.key.hex[0] && exam->other.dataset == DATASET_OTHER_INPUTS) {
         exam->cooked = 2;
@@ -283,13 +290,13 @@ static bool prepare(Exam *exam, InputSet inputs, Task *task, Error *error) {
 }
 
 /* A check size whose scratch does not fit is merely too large for this device. */
-static bool conclude(const Job *job, Task *task, Error *error) {
+static bool conclude(const Exam *exam, Task *task, Error *error) {
     Result *result = &task->result;
     if (result->transient && !(task->sampling.check_only && result->status == STATUS_LAUNCH_ERROR))
         return fail(error, ERROR_MISSING,
                     "a variant could not be run, through no fault of its own: %s", result->message);
     return task->sampling.check_only || task->call ||
-           job_score(job, &task->variant->config, result, error);
+           job_score(exam->rig->job, &task->variant->config, exam->place.size, result, error);
 }
 
 bool exam_run(Exam *exam, InputSet inputs, Task *tasks, size_t count, Error *error) {
@@ -313,6 +320,6 @@ bool exam_run(Exam *exam, InputSet inputs, Task *tasks, size_t count, Error *err
         running = rig_step(rig, 1, error);
     rig_clear(rig);
     for (size_t i = 0; running && i < count; i++)
-        running = conclude(rig->job, &tasks[i], error);
+        running = conclude(exam, &tasks[i], error);
     return running;
 }

@@ -34,6 +34,8 @@ void exam_close(Exam *exam);
 Exam *exam_for(Exam *exam, const Config *config, Error *error);
 /* Asks for what it needs, and sets `ready` once that is there. */
 bool exam_advance(Exam *exam, Error *error);
+/* The same, until it is. */
+bool exam_wait(Exam *exam, Error *error);
 /* Plans a variant, and gives the identity of its result if `key` is not NULL. */
 bool exam_plan(Exam *exam, const Config *config, Variant *variant, Digest *key, Error *error);
 /* Starts on the other inputs of a ready exam, so that the finals need not wait for them. */

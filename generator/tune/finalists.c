@@ -178,3 +178,25 @@ bool finalists_draw(Finalists *finalists, const Config *invited[2], Error *error
     return enrol_best(finalists, error) && enrol(finalists, invited[0], error) &&
            enrol(finalists, invited[1], error);
 }
+
+bool finalists_vet(Finalists *finalists, Error *error) {
+    Study *study = finalists->study;
+    Candidates candidates = {0};
+    double slowest_ms = 0;
+    for (Finalist *finalist = finalists->items; finalist < finalists->items + finalists->count;
+         finalist++)
+        if (!finalist->rejected) {
+            LIST_ADD(&finalists->arena, &candidates)->config = finalist->variant.config;
+            slowest_ms = fmax(slowest_ms, finalist->results[0].time_ms);
+        }
+    if (candidates.count &&
+        !vetting_run(&study->exam, candidates, slowest_ms, &study->arena, error))
+        return false;
+    EACH(candidate, candidates) {
+        Finalist *finalist = finalists_find(finalists, &candidate->config);
+        finalist->vetted = *candidate;
+        if (candidate->failure.status != STATUS_OK)
+            finalists_reject(finalists, finalist, &candidate->failure, candidate->where);
+    }
+    return true;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tune/race.h"
+#include "tune/ranked.h"
 #include "tune/study.h"
 
 enum { FINALISTS_RANKED = 8 }; /* the winner and the runners-up of a lock entry */
@@ -11,6 +12,7 @@ typedef struct {
     Digest behaviour;
     Result results[RACE_MAX_ROUNDS];
     bool rejected;
+    Candidate vetted;
 } Finalist;
 
 typedef struct {
@@ -34,7 +36,7 @@ bool finalists_seed(Finalists *finalists, Error *error);
 void finalists_free(Finalists *finalists);
 /* Replaces the list with the next best trials, and the `invited` that are not NULL. */
 bool finalists_draw(Finalists *finalists, const Config *invited[2], Error *error);
-/* Rejects those that fail on a second set of inputs, or at a check size. */
+/* Rejects those that fail their vetting. */
 bool finalists_vet(Finalists *finalists, Error *error);
 /* Notes it in the study's run. */
 void finalists_reject(Finalists *finalists, Finalist *finalist, const Result *result,

@@ -1,14 +1,14 @@
 /* Times the best of a search again, interleaved, and writes the outcome as a lock entry. */
 #include "compile/fingerprint.h"
 #include "runtime/samples.h"
-#include "tune/finalists.h"
+#include "tune/reserves.h"
 
 #include <math.h>
 
 #define TURN_MS 0.6 /* of kernel time, for one finalist in one round */
 #define PATIENCE_S 1.5
 #define SAME_TIME 0.10 /* a winner that stays keeps its recorded time, if that is so close */
-enum { MOST_SAMPLES = 7, LOCKED_DIGITS = 4 };
+enum { MOST_SAMPLES = 7 };
 
 typedef struct {
     Study *study;
@@ -33,14 +33,9 @@ static Task turn_of(const Finals *self, size_t position) {
 /* The rival gets the anchor's arguments. It takes a turn in each round, and has no place. */
 static bool enter_rival(const Finals *self, Sampling sampling, Task *task, Error *error) {
     Exam *exam = &self->study->exam;
-    while (exam_advance(exam, error))
-        if (exam->ready) {
-            *task = (Task){&exam->anchor, sampling, .call = exam->rival};
-            return true;
-        } else if (!rig_step(exam->rig, 1, error)) {
-            return false;
-        }
-    return false;
+    bool is_ready = exam_wait(exam, error);
+    *task = (Task){&exam->anchor, sampling, .call = exam->rival};
+    return is_ready;
 }
 
 static void note_rival(Finals *self, const Result *result) {
@@ -113,17 +108,15 @@ static bool rank(const Finals *self, size_t position, size_t winner, Ranked *ran
     double times[RACE_MAX_ROUNDS];
     double spreads[RACE_MAX_ROUNDS];
     double energies[RACE_MAX_ROUNDS];
-    Plan record = {0};
-    if (!job->ask->plan(job, &finalist->variant.config, self->study->place,
-                        position == winner ? PLAN_PROVEN : PLAN_RECORDED, &record, arena, error))
-        return false;
+    *ranked = ranked_of_result(finalist->results);
+    ranked->samples = 0;
     for (size_t i = 0; i < racer->rounds; i++) {
         times[i] = finalist->results[i].time_ms;
         spreads[i] = finalist->results[i].spread_ms;
         energies[i] = finalist->results[i].energy_mj;
         ranked->samples += (int64_t)finalist->results[i].samples;
     }
-    ranked->config = config_settings(arena, &job->parameters, &finalist->variant.config);
+
     ranked->time_ms =
         round_to_digits(job->objective == OBJECTIVE_TIME ? race_score(&self->race, position, winner)
                                                          : gs_median(times, racer->rounds),
@@ -133,9 +126,8 @@ static bool rank(const Finals *self, size_t position, size_t winner, Ranked *ran
     ranked->energy_mj = round_to_digits(gs_median(energies, racer->rounds), LOCKED_DIGITS);
     if (job->objective == OBJECTIVE_FUNCTION)
         ranked->score = round_to_digits(gs_median(racer->scores, racer->rounds), LOCKED_DIGITS);
-    ranked->cubins = variant_hashes(&finalist->variant, arena);
-    ranked->plan = identity_of_record(&record);
-    return true;
+    return ranked_identify(ranked, job, &finalist->variant, &finalist->vetted, self->study->place,
+                           arena, error);
 }
 
 static bool make_entry(const Finals *self, const size_t *order, size_t count, LockEntry *entry,
@@ -160,7 +152,10 @@ static bool make_entry(const Finals *self, const size_t *order, size_t count, Lo
         entry->rival_ms =
             round_to_digits(gs_median(self->rival_ms, self->race.rounds), LOCKED_DIGITS);
     variant_add_extras(winner, &entry->files, &study->arena);
-    return fingerprint_take(self->job, study->rig->pool->toolchain, &winner->config, entry,
+    return self->job->ask->plan(self->job, &winner->config, study->place, PLAN_PROVEN, &(Plan){0},
+                                &study->arena, error) &&
+           reserves_add(self->finalists, &winner->config, entry, error) &&
+           fingerprint_take(self->job, study->rig->pool->toolchain, &winner->config, entry,
                             &study->arena, error);
 }
 
@@ -172,6 +167,9 @@ static bool tells_nothing_new(const LockEntry *entry, const LockEntry *locked) {
            text_equal(entry->compiler, locked->compiler) &&
            (entry->rival_ms > 0) == (locked->rival_ms > 0) &&
            entry->runners_up.count <= locked->runners_up.count &&
+           entry->reserves.count == locked->reserves.count &&
+           size_equal(entry->winner.limit, locked->winner.limit) &&
+           entry->winner.checked.count == locked->winner.checked.count &&
            fabs(entry->winner.time_ms / locked->winner.time_ms - 1) < SAME_TIME;
 }
 

@@ -55,6 +55,15 @@ void rig_close(Rig *rig) {
         device_stop(&rig->devices[--rig->device_count]);
     store_close(rig->store);
     rig->store = NULL;
+    digest_map_free(&rig->checks);
+    arena_free(&rig->arena);
+}
+
+bool rig_revive(Rig *rig, Error *error) {
+    for (Device *device = rig->devices; device < rig->devices + rig->device_count; device++)
+        if (device->state != DEVICE_LOST && !device_restart(device, error))
+            return false;
+    return true;
 }
 
 /* The link that points to the task; for NULL, the last one. */

@@ -66,9 +66,12 @@ typedef struct {
     Task *queue;
     Task *finished;
     int64_t tickets;
-    double usual_ms; /* that a task takes; 0 until one has run */
+    double usual_ms;  /* that a task takes; 0 until one has run */
+    DigestMap checks; /* the results of vetting */
+    bool proven;      /* that the script can be recorded, which is done once */
     bool warned;
     bool types_checked; /* of the kernels' parameters, which is done once */
+    Arena arena;
 } Rig;
 
 /* Close it even if this fails. */
@@ -86,5 +89,7 @@ bool rig_withdraw(Rig *rig, const Task *task);
 bool rig_step(Rig *rig, double seconds, Error *error);
 /* The earliest task to have finished that has not been taken yet, or NULL. */
 Task *rig_take(Rig *rig);
+/* Replaces each worker after an error that was the job's fault. */
+bool rig_revive(Rig *rig, Error *error);
 /* Forgets the problem and every task. */
 void rig_clear(Rig *rig);

@@ -86,7 +86,7 @@ static bool conclude(Schedule *self, Attempt *attempt, const Stored *stored, Err
         store_add(self->rig->store, study->exam.series,
                   config_settings(&attempt->variant.arena, &job->parameters, &trial->config),
                   attempt->key, stored);
-    if (!job_score(job, &trial->config, &result, error))
+    if (!job_score(job, &trial->config, study->place.size, &result, error))
         return false;
     study->field += digest_number(attempt->key.hex, sizeof attempt->key.hex) +
                     digest_number(&result.score, sizeof result.score);
@@ -270,7 +270,7 @@ static bool on_result(Schedule *self, Attempt *attempt, Error *error) {
     Drift *drift = &self->study->drift;
     if (attempt != &self->sentinel) {
         drift->measured++;
-        if (!self->study->options.shards)
+        if (!self->study->options.shards && !self->rig->job->domain.count)
             exam_cook_other_inputs(&self->study->exam);
         return finish(self, attempt, attempt->task.result, error) &&
                (self->sentinel.variant.build_count || watch_best(self, error));

@@ -39,12 +39,14 @@ static bool recall(Study *study, Error *error) {
     study->run = (Run){rig->job->name, study->place.gpu->name, study->place.size,
                        study->exam.series, *rig->hardware};
     if (!store_findings(rig->store, &study->run, &findings, &arena, error) ||
-        !store_runs(rig->store, rig->job->name, &runs, &arena, error))
+        !store_recent_runs(rig->store, &study->run, &runs, &arena, error))
         return false;
     EACH(finding, findings)
         add_known(study, &study->search.history, finding->config);
     if (study->baseline)
         configs_add(&study->search.hints, study->baseline);
+    EACH(hint, study->options.hints)
+        configs_add(&study->search.hints, hint);
     /* A size that is resumed has had its hints; new ones would make each rerun measure more. */
     bool wants_hints = findings.count < MAX_HINTS;
     EACH(run, runs) {
@@ -64,19 +66,22 @@ static bool prove_recordable(Study *study, Error *error) {
     const Job *job = study->rig->job;
     Random random = {0};
     Config config = study->exam.anchor.config;
-    for (int i = 0; job->accepts && i < PROVEN_SAMPLES; i++) {
+    for (int i = 0; job->accepts && !study->rig->proven && i < PROVEN_SAMPLES; i++) {
         if (!job->ask->plan(job, &config, study->place, PLAN_PROVEN, &(Plan){0}, &arena, error) ||
             !job->ask->check_sizes(job, &config, study->place, &(Sizes){0}, &arena, error))
             return false;
         space_sample(study->search.space, &random, &config);
     }
-    return true;
+    return study->rig->proven = true;
 }
 
 static bool begin(Study *study, Error *error) {
     const Job *job = study->rig->job;
     const StudyOptions *options = &study->options;
-    Space *space = job_space(job, study->place, EFFORT_TUNING, &study->arena, error);
+    Space *space =
+        options->only_hints
+            ? space_from_rows(&job->parameters, options->hints.items, options->hints.count)
+            : job_space(job, study->place, EFFORT_TUNING, &study->arena, error);
     study->search = (Search){options->strategy, space,           {options->seed}, options->budget,
                              .shape = shape_of, .context = study};
     if (!space)
@@ -97,12 +102,17 @@ static bool begin(Study *study, Error *error) {
     return recall(study, error);
 }
 
-bool study_run(Study *study, Rig *rig, Size size, const StudyOptions *options, Error *error) {
+bool study_search(Study *study, Rig *rig, Size size, const StudyOptions *options, Error *error) {
     *study = (Study){rig, *options, {size, &rig->hardware->facts}, .field = CHECKS_REVISION};
     double start = process_clock();
     bool searched = begin(study, error) && schedule_search(study, error);
+    rig->profile.searching += process_clock() - start;
+    return searched;
+}
+
+bool study_run(Study *study, Rig *rig, Size size, const StudyOptions *options, Error *error) {
+    bool searched = study_search(study, rig, size, options, error);
     double middle = process_clock();
-    rig->profile.searching += middle - start;
     if (!searched || options->shards)
         return searched;
     bool finished = finals_run(

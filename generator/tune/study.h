@@ -19,6 +19,8 @@ typedef struct {
     size_t shard;  /* from 0 */
     size_t shards; /* 0 for the whole space, with finals */
     LockEntries lock;
+    LIST(Config) hints;                  /* to try first */
+    bool only_hints;                     /* which must be valid, and distinct */
     void (*observe)(const Study *study); /* called often */
 } StudyOptions;
 
@@ -42,6 +44,8 @@ struct Study {
 
 /* Close it even if this fails. Finding nothing valid is no failure here. */
 bool study_run(Study *study, Rig *rig, Size size, const StudyOptions *options, Error *error);
+/* The same with no finals. */
+bool study_search(Study *study, Rig *rig, Size size, const StudyOptions *options, Error *error);
 void study_close(Study *study);
 
 /* The two halves, each in a file of its own. */

@@ -1,6 +1,6 @@
 /* M_name: made by Gridsmith from M_script. Retuning does not change this file.
 M_host([| * This build runs on the CPU, as a check, and takes host pointers.
-|], [| * Link with lib[||]M_name.a. It loads the NVIDIA driver at run time, and takes device pointers.
+|], [| * Link with lib[||]M_bundle.a. It loads the NVIDIA driver at run time, and takes device pointers.
 |]) */
 #ifndef M_upper[||]_H
 #define M_upper[||]_H

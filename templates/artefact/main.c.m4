@@ -75,8 +75,11 @@ int main(int count, char **words) {
         .name = "M_name",
         .summary =M_summary([|
             M_line|]),
+        .json =M_json([|
+            M_line|]),
+        .least_driver = M_least_driver,
         .open = gs_[||]M_host(host, cuda)_open,
-        .timer = M_timer,
+        .timers = {M_timer, M_portable_timer},
         .flush = M_flush(true, false),
         .graph = M_graph(true, false),
         .size_names = {M_size_names},

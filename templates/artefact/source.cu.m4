@@ -39,7 +39,7 @@ static int gs_plan_and_launch(cudaStream_t stream, const int64_t *size, void **g
     gs_math state = {false}, *math = &state;
     size_t used = 0;
     (void)workspace;
-    if (!(M_accepts))
+    if (!(M_accepts)M_limits)
         return M_upper[||]_ERROR_SIZE;
 M_preparations([|    M_line
 |])    if (math->failed)

@@ -2,6 +2,7 @@
 ---Constructors only note what was asked for and where; the job checks it as a whole.
 local check = require "gridsmith.check"
 local native = require "gridsmith.native"
+local sizes = require "gridsmith.sizes"
 local symbolic = require "gridsmith.symbolic"
 
 ---@alias gs.Type "i8"|"u8"|"i16"|"u16"|"i32"|"u32"|"i64"|"u64"|"f16"|"bf16"|"f32"|"f64"|"e4m3"|"e5m2"|"c64"|"c128"|"bool"
@@ -82,6 +83,7 @@ local symbolic = require "gridsmith.symbolic"
 
 ---@class gs.Result
 ---@field config gs.Config
+---@field size? gs.Size Given to an objective.
 ---@field status "ok"|"compile_error"|"launch_error"|"crash"|"timeout"|"wrong"|"overrun"
 ---@field time_ms number Infinite unless the status is "ok".
 ---@field score number The objective; lower is better.
@@ -108,6 +110,8 @@ local symbolic = require "gridsmith.symbolic"
 ---@field kernel? string|(fun(c: gs.Config): string)
 ---@field sizes? gs.Size[]
 ---@field size_names? string[]
+---@field domain? table<string, gs.Tagged|integer> From gs.between: all the sizes to serve.
+---@field variants? integer The most that serve the domain on one GPU. The default is 8.
 ---@field params gs.Tagged[]
 ---@field where? (fun(c: gs.Config, s: gs.Size, gpu: gs.Gpu): boolean)[]
 ---@field baseline? gs.Config
@@ -134,7 +138,7 @@ local symbolic = require "gridsmith.symbolic"
 ---@field work? {bytes?: number, flops?: number}|(fun(s: gs.Size): {bytes?: number, flops?: number})
 ---@field search? string|fun(t: gs.Search)
 ---@field budget? gs.Budget
----@field objective? "time"|"energy"|(fun(result: gs.Result): number)
+---@field objective? "time"|"energy"|("time"|"energy")[]|(fun(result: gs.Result): number)
 ---@field energy? boolean Measure energy whatever the objective.
 ---@field flush? boolean False leaves the L2 cache warm between samples.
 ---@field timing? "events"|"graph"
@@ -184,6 +188,18 @@ function gs.range(first, last, step)
   end
   return values
 end
+
+---The values of one size in a `domain`.
+---@param first integer
+---@param last integer
+---@param multiple? integer
+---@return gs.Tagged
+function gs.between(first, last, multiple) return check.tag("span", { first = first, last = last, multiple = multiple }) end
+
+---Sizes from a CSV file, with a column for each name, and perhaps one for `weight`.
+---@param path string
+---@return gs.Size[]
+function gs.sizes(path) return sizes.read(path) end
 
 ---The powers of two from `first` to `last`.
 ---@param first integer

@@ -2,9 +2,13 @@
 local check = require "gridsmith.check"
 local native = require "gridsmith.native"
 local plan = require "gridsmith.plan"
+local reach = require "gridsmith.reach"
 local record = require "gridsmith.record"
 local reference = require "gridsmith.reference"
+local sizes = require "gridsmith.sizes"
 local validate = require "gridsmith.validate"
+
+local MAX_JOBS = 1000
 
 local methods = {}
 local job
@@ -28,13 +32,17 @@ local function prepares()
   return type(job.steps[1]) == "table" and job.steps[1].prepare and true or nil
 end
 
+---@param member integer Among the jobs that the script returns, from 0.
 ---@return table description
-function methods.open()
+function methods.open(member)
   local modules, constraints, c_names = {}, {}, {}
   add_searcher(native.folder, modules)
   local chunk, text = native.load(native.path)
-  job = validate(chunk(), native.path)
-  job.text = text
+  local jobs = chunk()
+  jobs = type(jobs) == "table" and not getmetatable(jobs) and jobs[1] and check.list(jobs, native.path, "the jobs") or { jobs }
+  check.that(#jobs <= MAX_JOBS, native.path, "a script returns at most %d jobs", MAX_JOBS)
+  job = validate(jobs[member + 1], native.path, text)
+  table.move(sizes.files, 1, #sizes.files, #modules + 1, modules)
   for i, constraint in ipairs(job.where) do
     constraints[i] = check.place_of(constraint, job.place)
   end
@@ -46,6 +54,10 @@ function methods.open()
     name = job.name,
     parameters = job.parameters,
     sizes = job.sizes,
+    domain = job.spans,
+    weights = job.weights,
+    variants = job.variants,
+    siblings = #jobs,
     size_names = job.size_names,
     constraints = constraints,
     include = job.include,
@@ -56,6 +68,7 @@ function methods.open()
     modules = modules,
     objective = type(job.objective) == "function" and "function" or job.objective or "time",
     energy = job.energy or job.objective == "energy",
+    objectives = job.objectives,
     flush = job.flush ~= false and job.timing ~= "graph",
     prepares = prepares(),
     graph = job.timing == "graph" or nil,
@@ -106,7 +119,16 @@ function methods.reference(config, size, gpu) return reference.make(plan.scope(j
 function methods.record(...) return record.make(job, ...) end
 
 ---@return gs.Size[]
-function methods.check_sizes(...) return record.check_sizes(job, ...) end
+function methods.check_sizes(...) return reach.check_sizes(job, ...) end
+
+---@return table
+function methods.rays(...) return reach.rays(job, ...) end
+
+---@return gs.Size[]
+function methods.probes(...) return reach.probes(job, ...) end
+
+---@return gs.Size[]
+function methods.served(...) return reach.served(job, ...) end
 
 ---@param size gs.Size
 ---@return table
@@ -121,10 +143,11 @@ function methods.work(size)
 end
 
 ---@param config gs.Config
+---@param size gs.Size
 ---@param result table
 ---@return number
-function methods.score(config, result)
-  result.config = config
+function methods.score(config, size, result)
+  result.config, result.size = config, check.strict(size, "the size")
   for _, figure in ipairs { "spread_ms", "registers", "local_bytes", "shared_bytes", "occupancy" } do
     result[figure] = result[figure] or 0
   end

@@ -258,13 +258,16 @@ function plan.make(scope, reference)
   return result
 end
 
----Whether each step's block is within the limits of the GPU.
+---Whether each step's block, and perhaps its grid, is within the limits of the GPU.
 ---@param scope Scope
+---@param with_grid? boolean
 ---@return boolean
-function plan.fits(scope)
+function plan.fits(scope, with_grid)
   for _, step in ipairs(steps_of(scope)) do
     local block = extents(step, "block", scope)
     if block[1] * block[2] * block[3] > scope.gpu.max_threads_per_block or block[3] > MAX_BLOCK_Z then return false end
+    local grid = with_grid and extents(step, "grid", scope)
+    if grid and (grid[1] >= 1 << 31 or math.max(grid[2], grid[3]) >= 1 << 16) then return false end
   end
   return true
 end

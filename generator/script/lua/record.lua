@@ -190,58 +190,17 @@ function record.make(job, config, size, gpu, proven)
   if not job.accepts then return with(plan.make(plan.scope(job, config, size, gpu)), "accepts", is_tuned) end
   if proven then verify(job, config, size, gpu) end
   local recorded, accepts, _, baked = trace(job, config, size, gpu)
+  if job.domain then
+    local remedy = "a variant must serve many sizes, so pass it as gs.derived"
+    check.that(not next(baked), job.place, "the size '%s' is compiled in, but in a domain %s", next(baked), remedy)
+    return with(recorded, "accepts", symbolic.operand(accepts))
+  end
   local terms = equalities(job, size, baked)
   if accepts ~= true then terms[#terms + 1] = symbolic.operand(accepts) end
   recorded.accepts = #terms == 0 and conjunction {} or { op = "or", operands = { is_tuned, conjunction(terms) } }
   return recorded
 end
 
----For each of a few awkward values, the first size from there upward that the variant accepts.
-local function awkward_sizes(job, size, baked, admits)
-  local sizes = {}
-  for _, start in ipairs { 1, 37, 259 } do
-    for _, multiple in ipairs { 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024 } do
-      local candidate = {}
-      for i, name in ipairs(job.size_names) do
-        local value = start == 1 and 1 or start + 6 * (i - 1)
-        candidate[name] = baked[name] and size[name] or (symbolic.ceil_div(value, multiple) | 1) * multiple
-      end
-      if admits(candidate) then
-        sizes[#sizes + 1] = candidate
-        break
-      end
-    end
-  end
-  return sizes
-end
-
----@param job table
----@param config gs.Config
----@param size gs.Size
----@param gpu gs.Gpu
----@return gs.Size[]
-function record.check_sizes(job, config, size, gpu)
-  if not job.accepts then return {} end
-  local recorded, _, _, baked = trace(job, config, size, gpu)
-  local function admits(candidate)
-    for name in pairs(baked) do
-      if candidate[name] ~= size[name] then return false end
-    end
-    return accepted(plan.scope(job, config, candidate, gpu))
-  end
-  if not job.check_sizes then
-    check.that(
-      not is_too_costly(recorded, {}, size) and job.reference_kind ~= "files",
-      job.place,
-      "this job's data comes from files or tables; give `check_sizes` that have data, or remove `accepts`"
-    )
-    return awkward_sizes(job, size, baked, admits)
-  end
-  local sizes = {}
-  for _, candidate in ipairs(job.check_sizes) do
-    if admits(candidate) then sizes[#sizes + 1] = candidate end
-  end
-  return sizes
-end
+record.accepted, record.trace, record.is_too_costly = accepted, trace, is_too_costly
 
 return record

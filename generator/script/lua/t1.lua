@@ -6,8 +6,23 @@ local python = require "gridsmith.python"
 
 local t1 = {}
 
-local AXES, MAX_TRIES = { "X", "Y", "Z" }, 1000000
+local AXES, MAX_TRIES, MOST_CHANGES = { "X", "Y", "Z" }, 1000000, 4
 local BUDGETS = { ConfigurationCount = "evals", TuningDuration = "seconds" }
+local VALIDATIONS = {
+  AbsoluteDifference = "{abs = %s, rel = 0}",
+  SideBySideComparison = "{abs = %s, rel = 0}",
+  SideBySideRelativeComparison = "{abs = 0, rel = %s}",
+}
+local SEARCHES = {
+  bruteforce = "exhaustive",
+  deterministic = "exhaustive",
+  random = "random",
+  randomsample = "random",
+  geneticalgorithm = "genetic",
+  simulatedannealing = "anneal",
+  annealing = "anneal",
+  bayesopt = "auto",
+}
 local TYPES = {
   bool = "u8",
   int8 = "i8",
@@ -30,6 +45,9 @@ local TYPES = {
 ---@field names table<string, Translation>
 ---@field parameters {name: string, values: gs.Value[], default: any}[]
 ---@field preamble string[]
+---@field source string The kernel's, if it could be read.
+---@field tolerances table<string, string> The options of each checked argument.
+---@field remarks string[] What could not be carried over.
 
 local function member(object, key, kind, place)
   local value = type(object) == "table" and object[key] or nil
@@ -71,6 +89,10 @@ end
 
 local function beside(problem, path)
   return cuda.quoted((problem.folder == "." or path:find "^/") and path or problem.folder .. "/" .. path)
+end
+
+local function remark(problem, pattern, ...)
+  table.insert(problem.remarks, "-- CONFIRM: " .. pattern:format(...):gsub("%c", "?"))
 end
 
 local function read_parameter(problem, given, position)
@@ -124,12 +146,16 @@ local function launch_of(problem)
     local divisors = kernel["GridDiv" .. axis]
     if divisors then
       divisors = "(" .. table.concat(type(divisors) == "table" and divisors or { divisors }, ") * (") .. ")"
-      check.that(sizes[i], problem.path, "GridDiv%s needs an item of ProblemSize to divide", axis)
     end
-    if divisors or sizes[i] and (kernel.GridDivX or kernel.GridDivY or not kernel.GlobalSize) then
+    if divisors and not sizes[i] then
+      check.that(sizes[1], problem.path, "GridDiv%s needs a ProblemSize to divide", axis)
+      grid[i] = "1" -- a size that is not given is 1
+    elseif divisors == "()" then
+      grid[i] = sizes[i].text -- as in Kernel Tuner, an empty list divides by nothing
+    elseif divisors or sizes[i] and (kernel.GridDivX or kernel.GridDivY or not kernel.GlobalSize) then
       grid[i] = ("gs.ceil_div(%s, %s)"):format(
         sizes[i].text,
-        divisors and divisors ~= "()" and whole(problem, divisors, "GridDiv" .. axis) or block[i]
+        divisors and whole(problem, divisors, "GridDiv" .. axis) or block[i]
       )
     else
       grid[i] = whole(problem, (kernel.GlobalSize or {})[axis] or 1, "GlobalSize")
@@ -196,29 +222,56 @@ local function argument_line(problem, given, position)
   local count = whole(problem, member(given, "Size", nil, place), "Size")
   count = lanes == "" and count or ("%s * (%s)"):format(lanes, count)
   local fill = fill_of(problem, given, element, place)
-  if given.MemType == "Constant" or given.MemoryType == "Symbol" then
+  local is_declared = problem.source == "" or problem.source:find("__constant__[^;]*%f[%w_]" .. name .. "%f[^%w_]")
+  if given.MemoryType == "Symbol" or given.MemType == "Constant" and (is_declared or not problem.passes_constants) then
     return constant_lines(problem, name, element, count, fill)
   end
   check.that(
-    not given.MemType or given.MemType == "Global",
+    not given.MemType or given.MemType == "Global" or given.MemType == "Constant",
     place,
     "the MemType '%s' is not supported; use Constant",
     given.MemType
   )
   -- An inout, because a T1 kernel may leave part of an output as it was filled.
   local role = given.AccessType == "ReadOnly" and "input" or "inout"
-  return ('gs.%s(%s, "%s", %s, %s),'):format(role, cuda.quoted(name), element, count, fill)
+  if given.RandomSeed and given.FillType == "Random" then
+    remark(problem, "the RandomSeed of %s is not used, since a fill is seeded by its name; gs.file gives exact data.", name)
+  end
+  local options = role == "inout" and problem.tolerances[name] or ""
+  return ('gs.%s(%s, "%s", %s, %s%s),'):format(role, cuda.quoted(name), element, count, fill, options)
+end
+
+local function read_source(problem)
+  local path = member(problem.kernel, "KernelFile", "string", problem.path)
+  local file <close> = io.open(path:find "^/" and path or problem.path:gsub("[^/]*$", "") .. path)
+  return file and file:read "a" or ""
 end
 
 local function count_kernel_parameters(problem)
-  local path = member(problem.kernel, "KernelFile", "string", problem.path)
-  local file <close> = io.open(path:find "^/" and path or problem.path:gsub("[^/]*$", "") .. path)
-  for _, kernel in ipairs(cuda.kernels(file and file:read "a" or "")) do
+  for _, kernel in ipairs(cuda.kernels(problem.source)) do
     if cuda.job_name(kernel.name) == cuda.job_name(problem.kernel.KernelName) then return #kernel.parameters end
   end
 end
 
----The defaults if the values and conditions allow them, and else some configuration that they do.
+---Changes exactly so many of the parameters from `first` on, to the nearest values that make it hold.
+local function depart(parameters, config, first, changes, holds, allowance)
+  allowance.tries = allowance.tries - 1
+  if changes == 0 then return holds() end
+  for i = first, #parameters do
+    local name, values, at = parameters[i].name, parameters[i].values, 1
+    while values[at] ~= config[name] do
+      at = at + 1
+    end
+    for step = 2, allowance.tries > 0 and 2 * #values - 1 or 0 do
+      config[name] = values[at + (step % 2 == 0 and step // 2 or -(step // 2))]
+      if config[name] ~= nil and depart(parameters, config, i + 1, changes - 1, holds, allowance) then return true end
+    end
+    config[name] = values[at]
+  end
+  return false
+end
+
+---The defaults if the values and conditions allow them, and else as close to them as turns up.
 ---@return string fields
 ---@return string remark Names the defaults that were passed over.
 local function find_baseline(problem, conditions, size)
@@ -235,6 +288,9 @@ local function find_baseline(problem, conditions, size)
     for _, value in ipairs(parameter.values) do
       if value == parameter.default then config[parameter.name] = value end
     end
+  end
+  for changes = 0, math.min(#problem.parameters, MOST_CHANGES) do
+    if depart(problem.parameters, config, 1, changes, holds, { tries = MAX_TRIES }) then break end
   end
   for _ = 1, MAX_TRIES do
     if holds() then break end
@@ -253,8 +309,32 @@ local function find_baseline(problem, conditions, size)
     fields[i] = field_of(parameter.name) .. " = " .. literal(value)
     if parameter.default ~= nil and parameter.default ~= value then replaced[#replaced + 1] = parameter.name end
   end
-  local remark = "  -- CONFIRM: to meet the Values and Conditions, this departs from the Default of %s.\n"
-  return table.concat(fields, ", "), #replaced > 0 and remark:format(table.concat(replaced, ", ")) or ""
+  local pattern = "  -- CONFIRM: to meet the Values and Conditions, this departs from the Default of %s.\n"
+  return table.concat(fields, ", "), #replaced > 0 and pattern:format(table.concat(replaced, ", ")) or ""
+end
+
+local function read_validation(problem, given, place)
+  local name, method = member(given, "TargetName", "string", place), given.ValidationMethod or "SideBySideComparison"
+  local threshold = number_in(problem, given, "ValidationThreshold", place)
+  local pattern = VALIDATIONS[method]
+  if threshold and pattern then problem.tolerances[name] = (", { tolerance = " .. pattern .. " }"):format(threshold) end
+  if method == "AbsoluteDifference" and threshold then
+    remark(problem, "the ValidationMethod of %s limits the sum of the differences; here its threshold limits each.", name)
+  elseif not (pattern and threshold) and (threshold or given.ValidationMethod) then
+    remark(problem, "the ValidationMethod %s of %s, or its ValidationThreshold, is not used; give it a tolerance.", method, name)
+  end
+  if given.RandomSeed then remark(problem, "the RandomSeed of the reference for %s is not used.", name) end
+end
+
+local function search_line(problem, search)
+  if search == nil then return nil end
+  local name = member(search, "Name", "string", problem.path .. ": Search")
+  local strategy = SEARCHES[name:lower():gsub("[^%l]", "")]
+  if not strategy then remark(problem, "the Search %s has no counterpart, so the default is used.", name) end
+  for _, attribute in ipairs(type(search.Attributes) == "table" and search.Attributes or {}) do
+    remark(problem, "the Search's attribute %s is not used.", type(attribute) == "table" and attribute.Name or "?")
+  end
+  return strategy and ("search = %q,"):format(strategy)
 end
 
 local function optional_fields(problem, document)
@@ -264,9 +344,12 @@ local function optional_fields(problem, document)
       whole(problem, kernel.SharedMemory, "SharedMemory")
     )
   end
-  if next(kernel.CompilerOptions or {}) then
-    lines[#lines + 1] = ("flags = %s,"):format(literals(kernel.CompilerOptions))
+  local flags = {}
+  for _, option in ipairs(kernel.CompilerOptions or {}) do
+    flags[#flags + 1] = tostring(option):match "%S.*%f[%s\0]"
   end
+  if #flags > 0 then lines[#lines + 1] = ("flags = %s,"):format(literals(flags)) end
+  lines[#lines + 1] = search_line(problem, document.Search)
   for i, given in ipairs(kernel.ReferenceArguments or {}) do
     local place = ("%s: ReferenceArguments[%d]"):format(problem.path, i)
     expected[i] = ("%s = %s"):format(
@@ -288,6 +371,7 @@ local function optional_fields(problem, document)
     end
   end
   if #budget > 0 then lines[#lines + 1] = ("budget = { %s },"):format(table.concat(budget, ", ")) end
+  table.move(problem.remarks, 1, #problem.remarks, #lines + 1, lines)
   return "  " .. table.concat(lines, "\n  ") .. "\n"
 end
 
@@ -351,6 +435,10 @@ function t1.write(text, request)
     conditions[i] = python.compile(condition)
     fields.where = fields.where
       .. ("    function(c%s) return %s end,\n"):format(condition.text:find "%f[%w_]s%." and ", s" or "", condition.text)
+  end
+  problem.source, problem.tolerances, problem.remarks = read_source(problem), {}, {}
+  for i, given in ipairs(kernel.ReferenceArguments or {}) do
+    read_validation(problem, given, ("%s: ReferenceArguments[%d]"):format(path, i))
   end
   problem.passes_constants = count_kernel_parameters(problem) == #(kernel.Arguments or {})
   for i, given in ipairs(kernel.Arguments or {}) do

@@ -4,14 +4,17 @@ local check = require "gridsmith.check"
 local functions = require "gridsmith.functions"
 local native = require "gridsmith.native"
 local plan = require "gridsmith.plan"
+local sizes = require "gridsmith.sizes"
 
-local MAX_PARAMETERS, MAX_SIZE_NAMES, MAX_SIZES, MAX_CONSTRAINTS = 64, 8, 1000, 1000
+local MAX_PARAMETERS, MAX_CONSTRAINTS = 64, 1000
 local FIELDS = {
   "name",
   "source",
   "kernel",
   "sizes",
   "size_names",
+  "domain",
+  "variants",
   "params",
   "where",
   "baseline",
@@ -114,47 +117,6 @@ local function validate_baseline(job)
   job.baseline = baseline
 end
 
-local function size_list(job, field)
-  local place, list, seen = at(job, field), {}, {}
-  check.that(#check.list(job[field], place, field) <= MAX_SIZES, place, "%s holds at most %d sizes", field, MAX_SIZES)
-  for i, given in ipairs(job[field]) do
-    check.fields(given, job.size_names, place, ("item %d of %s"):format(i, field))
-    list[i] = {}
-    for _, name in ipairs(job.size_names) do
-      check.that(given[name], place, "item %d of %s lacks '%s'; every size has the same names", i, field, name)
-      list[i][name] = arguments.integer(given[name], 0, math.maxinteger, place, "the size " .. name)
-    end
-    check.that(not seen[check.pairs_text(list[i])], place, "item %d of %s repeats an earlier one", i, field)
-    seen[check.pairs_text(list[i])] = true
-  end
-  return list
-end
-
-local function validate_sizes(job)
-  local place = at(job, "sizes")
-  job.sizes = job.sizes or { {} }
-  check.that(
-    type(job.sizes) == "table" and type(job.sizes[1]) == "table",
-    place,
-    "sizes must be a list such as { {n = 1024} }"
-  )
-  job.size_names, job.size_positions =
-    check.texts(job.size_names or check.sorted_keys(job.sizes[1]), place, "size_names"), {}
-  check.that(#job.size_names <= MAX_SIZE_NAMES, place, "a size has at most %d names", MAX_SIZE_NAMES)
-  for i, name in ipairs(job.size_names) do
-    check.that(
-      not job.size_positions[check.identifier(name, place, "the name of a size")],
-      place,
-      "size_names repeats '%s'",
-      name
-    )
-    job.size_positions[name] = i - 1
-  end
-  job.sizes = size_list(job, "sizes")
-  job.check_sizes = job.check_sizes and size_list(job, "check_sizes")
-  check.that(job.accepts or not job.check_sizes, at(job, "check_sizes"), "check_sizes has no effect without `accepts`")
-end
-
 local function validate_launch(job)
   for _, field in ipairs { "kernel", "block", "grid" } do
     check.that(job.steps or job[field], job.place, "the job lacks `%s`", field)
@@ -233,15 +195,22 @@ local function validate_search(job)
     )
   end
   validate_choice(job, "search", { "a string", "a function" })
+  if type(job.objective) == "table" then
+    local both = check.texts(job.objective, at(job, "objective"), "objective")
+    local text = table.concat(both, " ")
+    check.that(text == "time energy" or text == "energy time" or #both == 1, at(job, "objective"), 'several objectives are "time" and "energy", in either order')
+    job.objective, job.objectives, job.energy = both[1], both[2] and both, job.energy or both[2] ~= nil
+  end
   validate_choice(job, "objective", { "time", "energy", "a function" })
 end
 
 ---@param tagged any What the script returned.
 ---@param path string
+---@param text string Of the script.
 ---@return table job
-return function(tagged, path)
+return function(tagged, path, text)
   check.that(check.is(tagged, "job"), path, "a script must end with `return gs.job { ... }`")
-  local job = { place = tagged.place or path .. ":1", implied = {} }
+  local job = { place = tagged.place or path .. ":1", implied = {}, text = text }
   for key, value in pairs(check.fields(tagged.fields, FIELDS, job.place, "a job")) do
     job[key] = value
   end
@@ -272,7 +241,7 @@ return function(tagged, path)
   check.that(job.timing ~= "graph" or not job.flush, at(job, "flush"), "launches in a graph share a warm cache; remove `flush`")
   validate_parameters(job)
   if job.baseline then validate_baseline(job) end
-  validate_sizes(job)
+  sizes.validate(job)
   validate_launch(job)
   validate_reference(job)
   validate_search(job)

@@ -1,0 +1,126 @@
+/* Reads a caller's array, and refuses one of the wrong type or layout. */
+#include "binding.h"
+
+typedef struct { /* DLTensor */
+    char *data;
+    int32_t device_type;
+    int32_t device;
+    int32_t rank;
+    uint8_t code;
+    uint8_t bits;
+    uint16_t lanes;
+    const int64_t *shape;
+    const int64_t *strides; /* NULL if it is contiguous */
+    uint64_t offset;
+} gs_dl_tensor;
+
+typedef struct { /* DLManagedTensorVersioned */
+    uint32_t version[2];
+    void *owner[2];
+    uint64_t flags;
+    gs_dl_tensor tensor;
+} gs_dl_versioned;
+
+enum {
+    GS_DL_CPU = 1,
+    GS_DL_CUDA = 2,
+    GS_DL_MANAGED = 13,
+    GS_DL_UNSIGNED = 1,
+    GS_DL_READ_ONLY = 1,
+    GS_DL_COPIED = 2
+};
+
+static int gs_dl_code(gs_type type) {
+    static const int codes[] = {[GS_SIGNED] = 0, [GS_UNSIGNED] = GS_DL_UNSIGNED,
+                                [GS_REAL] = 2,   [GS_COMPLEX] = 5,
+                                [GS_TRUTH] = 6,  [GS_FINITE] = 10};
+    return type == GS_BF16 ? 4 : type == GS_E5M2 ? 12 : codes[gs_number_of(type)];
+}
+
+static bool gs_wrong_type(const gs_parameter *parameter, PyObject *object) {
+    PyObject *found = PyObject_GetAttrString(object, "dtype");
+    PyErr_Clear();
+    PyErr_Format(PyExc_TypeError, "%s must hold %s, not %S", parameter->name,
+                 gs_type_name(parameter->type), found ? found : Py_None);
+    Py_XDECREF(found);
+    return false;
+}
+
+static bool gs_not_contiguous(const gs_parameter *parameter) {
+    return PyErr_Format(PyExc_ValueError, "%s must be contiguous, in row-major order",
+                        parameter->name) != NULL;
+}
+
+/* Takes the reference. */
+static long long gs_whole(PyObject *number) {
+    long long value = number ? PyLong_AsLongLong(number) : -1;
+    Py_XDECREF(number);
+    return value;
+}
+
+static long long gs_ask_tensor(PyObject *tensor, PyObject **name, const char *method) {
+    *name = *name ? *name : PyUnicode_InternFromString(method);
+    return PyErr_Occurred() ? -1 : gs_whole(PyObject_CallMethodObjArgs(tensor, *name, NULL));
+}
+
+/* A tensor's own methods take a tenth of the time that DLPack does. */
+static bool gs_read_tensor(const gs_parameter *parameter, PyObject *tensor, gs_array *array) {
+    static PyObject *names[5];
+    names[0] = names[0] ? names[0] : PyUnicode_InternFromString("dtype");
+    PyObject *type = PyObject_GetAttr(tensor, names[0]);
+    Py_XDECREF(type); /* PyTorch keeps it */
+    if (type != PyTuple_GetItem(gs_lent.tensor_types, parameter->type))
+        return gs_wrong_type(parameter, tensor);
+    if (!gs_ask_tensor(tensor, &names[1], "is_contiguous"))
+        return gs_not_contiguous(parameter);
+    array->count = gs_ask_tensor(tensor, &names[2], "numel");
+    array->device = (long)gs_ask_tensor(tensor, &names[3], "get_device");
+    array->address = (gs_address)gs_ask_tensor(tensor, &names[4], "data_ptr");
+    return !PyErr_Occurred();
+}
+
+/* NumPy lacks some types, so on the CPU their bits may come as unsigned integers. */
+static bool gs_read_dl_tensor(const gs_parameter *parameter, PyObject *object,
+                              const gs_dl_tensor *tensor, gs_array *array) {
+    int wanted = gs_dl_code(parameter->type);
+    bool is_bits = tensor->device_type == GS_DL_CPU && tensor->code == GS_DL_UNSIGNED &&
+                   (parameter->type == GS_BF16 || wanted >= 10);
+    bool is_contiguous = true;
+    if ((tensor->code != wanted && !is_bits) || tensor->bits != 8 * gs_size_of(parameter->type) ||
+        tensor->lanes != 1)
+        return gs_wrong_type(parameter, object);
+    array->count = 1;
+    for (int axis = tensor->rank; axis--; array->count *= tensor->shape[axis])
+        is_contiguous &=
+            !tensor->strides || tensor->shape[axis] == 1 || tensor->strides[axis] == array->count;
+    array->address = (uintptr_t)tensor->data + tensor->offset;
+    array->device = tensor->device_type == GS_DL_CPU ? GS_ON_CPU
+                    : tensor->device_type == GS_DL_CUDA || tensor->device_type == GS_DL_MANAGED
+                        ? tensor->device
+                        : GS_ELSEWHERE;
+    return is_contiguous || array->count == 0 || gs_not_contiguous(parameter);
+}
+
+static bool gs_is_tensor(PyObject *object) {
+    return gs_lent.tensor && PyObject_TypeCheck(object, (PyTypeObject *)gs_lent.tensor);
+}
+
+/* `stream` is a handle or None. The caller drops the capsule, whatever this gives. */
+static bool gs_read_array(const gs_parameter *parameter, PyObject *object, PyObject *stream,
+                          gs_array *array) {
+    *array = (gs_array){0};
+    if (gs_is_tensor(object))
+        return gs_read_tensor(parameter, object, array);
+    if (!(array->capsule =
+              PyObject_CallFunction(gs_lent.borrow, "OsO", object, parameter->name, stream)))
+        return false;
+    if (PyCapsule_IsValid(array->capsule, "dltensor"))
+        return gs_read_dl_tensor(parameter, object,
+                                 PyCapsule_GetPointer(array->capsule, "dltensor"), array);
+    const gs_dl_versioned *versioned = PyCapsule_GetPointer(array->capsule, "dltensor_versioned");
+    if (versioned && gs_kind_is(parameter->kind, GS_CHECKED) &&
+        versioned->flags & (GS_DL_READ_ONLY | GS_DL_COPIED))
+        return PyErr_Format(PyExc_ValueError, "%s is written, but the array is read-only",
+                            parameter->name) != NULL;
+    return versioned && gs_read_dl_tensor(parameter, object, &versioned->tensor, array);
+}

@@ -1,0 +1,380 @@
+#include "tune/campaign.h"
+
+#include "compile/fingerprint.h"
+#include "tune/ranked.h"
+#include "tune/survey.h"
+
+#include <math.h>
+
+#define SEARCH_SHARE 0.6 /* of a budget in seconds */
+#define STATION_BYTES                                                                              \
+    6e8 /* a size of our own choosing is made smaller until it is within these                     \
+         */
+#define STATION_S 2.0
+
+enum {
+    SEARCH_EVALS = 96,
+    MOST_LISTED = 200,
+    LISTED_SEARCHES = 4,
+    DOUBT_ROUNDS = 2,
+    DOUBT_TREES = 6,
+    DOUBT_DRAWS = 16,
+    SCORED_SIZES = 24
+};
+
+typedef struct {
+    Survey survey;
+    const Job *job;
+    Random random;
+    uint64_t drawn;
+    double deadline;
+    Portfolio portfolio;
+    Losses losses;
+    Arena *arena;
+} Campaigner;
+
+static size_t dimensions(const Campaigner *self) {
+    return self->job->domain.count;
+}
+
+/* `where` runs from 0 to 1 along each size, on a logarithmic scale. Sizes in use are often round,
+ * and some variants are quicker there, so a size may be made a multiple of `round`. */
+static Point point_at(const Campaigner *self, const double *where, int64_t round) {
+    Point point = {0};
+    EACH(span, self->job->domain) {
+        size_t i = POSITION(span, self->job->domain);
+        double value = (double)GREATER(span->first, 1) *
+                       pow((double)span->last / (double)GREATER(span->first, 1), where[i]);
+        int64_t unit = round;
+        while (unit > 1 && (double)unit > value / 2)
+            unit /= 2;
+        point.at[i] = span_nearest(*span, (double)unit * rint(value / (double)unit));
+    }
+    return point;
+}
+
+/* The slowest station so far is the measure of what others would cost. */
+static bool is_affordable(Campaigner *self, Point point) {
+    const Station *slowest = NULL;
+    EACH(station, self->survey.stations)
+        slowest = !isnan((*station)->best) && (!slowest || (*station)->ms > slowest->ms) ? *station
+                                                                                         : slowest;
+    if (!slowest)
+        return true;
+    Yardstick yardstick = {point_size(slowest->point, self->job->size_names, self->arena),
+                           slowest->reference_ms + 10 * slowest->ms};
+    return size_is_affordable(self->survey.rig, &slowest->winner, yardstick,
+                              point_size(point, self->job->size_names, self->arena), STATION_BYTES,
+                              STATION_S);
+}
+
+static Point affordable_point(Campaigner *self, double *where, int64_t round) {
+    for (int tries = 0; tries < 32 && !is_affordable(self, point_at(self, where, round)); tries++)
+        for (size_t i = 0; i < dimensions(self); i++)
+            where[i] *= 0.96;
+    return point_at(self, where, round);
+}
+
+/* Steps by powers of the generalised golden ratio, which cover a cube evenly however few are taken.
+ * The first is the middle. */
+static Point next_point(Campaigner *self) {
+    double where[GS_MAX_SIZES] = {0};
+    double ratio = 2;
+    for (int i = 0; i < 32; i++)
+        ratio = pow(1 + ratio, 1 / ((double)dimensions(self) + 1));
+    for (size_t i = 0; i < dimensions(self); i++)
+        where[i] = fmod(0.5 + (double)self->drawn / pow(ratio, (double)i + 1), 1);
+    return affordable_point(self, where, self->drawn++ % 2 ? 1 : 128);
+}
+
+static Point random_point(Campaigner *self) {
+    double where[GS_MAX_SIZES] = {0};
+    for (size_t i = 0; i < dimensions(self); i++)
+        where[i] = random_real(&self->random);
+    return affordable_point(self, where, random_below(&self->random, 2) ? 1 : 128);
+}
+
+/* Among more than three sizes, the later ones move with the first three. */
+static Point corner(Campaigner *self, size_t number, double inset, int64_t round) {
+    double where[GS_MAX_SIZES] = {0};
+    for (size_t i = 0; i < dimensions(self); i++)
+        where[i] = number >> i % 3 & 1 ? 1 - inset : inset;
+    return affordable_point(self, where, round);
+}
+
+static size_t corners(const Campaigner *self) {
+    return (size_t)1 << LESSER(dimensions(self), 3);
+}
+
+/* The script lists its sizes with the heaviest first. */
+static Station *add_listed(Campaigner *self, size_t position) {
+    const Job *job = self->job;
+    return survey_add(&self->survey, point_of(job->sizes.items[position], job->size_names),
+                      job->weights.items[position]);
+}
+
+static bool search_widely(Campaigner *self, Error *error) {
+    Budget whole = self->survey.options.budget;
+    size_t listed = LESSER(self->job->weights.count, LISTED_SEARCHES);
+    size_t count = 1 + listed + corners(self) + 2 * dimensions(self);
+    double end = process_clock() + SEARCH_SHARE * whole.seconds;
+    for (size_t i = 0; i < count; i++) {
+        size_t number = i - 1 - listed;
+        Station *station =
+            i && i <= listed
+                ? add_listed(self, i - 1)
+                : survey_add(&self->survey,
+                             i && number < corners(self)
+                                 ? corner(self, number, 0.08, number % 3 == 1 ? 1 : 128)
+                                 : next_point(self),
+                             0);
+        Budget share = {whole.evals || whole.seconds > 0 ? whole.evals : SEARCH_EVALS,
+                        whole.seconds > 0 ? fmax(end - process_clock(), 1e-3) / (double)(count - i)
+                                          : 0};
+        if (station && !survey_search(&self->survey, station, share, error))
+            return false;
+    }
+    return true;
+}
+
+static bool measure(Campaigner *self, Station *station, Error *error) {
+    return !station || survey_measure(&self->survey, station, self->portfolio.members, error);
+}
+
+static bool has_time(const Campaigner *self) {
+    return self->deadline == 0 || process_clock() < self->deadline;
+}
+
+/* The sizes that were searched come first, since the later contenders have not run at those. */
+static bool measure_widely(Campaigner *self, Error *error) {
+    Survey *survey = &self->survey;
+    bool measured = true;
+    for (size_t i = 0, searched = survey->stations.count; measured && i < searched; i++)
+        measured = measure(self, survey->stations.items[i], error);
+    for (size_t i = 0;
+         measured && i < LESSER(self->job->weights.count, MOST_LISTED) && has_time(self); i++)
+        measured = measure(self, add_listed(self, i), error);
+    for (size_t i = 0; measured && i < corners(self); i++)
+        measured = measure(self, survey_add(survey, corner(self, i, 0, 1), 0), error);
+    for (size_t i = 0; measured && i < 24 * LESSER(dimensions(self), 4) && has_time(self); i++)
+        measured = measure(self, survey_add(survey, next_point(self), 0), error);
+    return measured;
+}
+
+static bool fit(Campaigner *self, Error *error) {
+    const char *failure = self->survey.last_failure;
+    bool is_served = false;
+    if (!survey_losses(&self->survey, &self->losses, self->arena, error))
+        return false;
+    EACH(contender, self->survey.contenders)
+        is_served |= !contender->is_dropped;
+    if (!is_served || !self->losses.rows.count)
+        return fail(error, ERROR_CHECK, "no variant passed across the domain%s%s",
+                    failure ? ". For one, " : "; `accepts` and `where` allow none in it",
+                    failure ? failure : "");
+    self->portfolio = portfolio_fit(&self->losses, self->job->variants, self->arena);
+    return true;
+}
+
+/* Of a few random sizes, the one at which the trees would lose most by their differences. */
+static bool most_doubted(Campaigner *self, const Tree *trees, Point *doubted, Error *error) {
+    Positions members = self->portfolio.members;
+    double losses[SURVEY_MAX_CANDIDATES];
+    double most = -1;
+    for (int draw = 0; draw < DOUBT_DRAWS; draw++) {
+        Station station = station_at(random_point(self), 0);
+        double least = LOSS_UNSERVED;
+        double sum = 0;
+        if (!survey_losses_at(&self->survey, &station, losses, self->arena, error))
+            return false;
+        for (size_t i = 0; i < DOUBT_TREES; i++) {
+            double loss = losses[members.items[portfolio_stand_in(
+                members, losses, tree_choose(trees[i], station.point))]];
+            least = fmin(least, loss);
+            sum += loss;
+        }
+        *doubted = sum - DOUBT_TREES * least > most ? station.point : *doubted;
+        most = fmax(most, sum - DOUBT_TREES * least);
+    }
+    return true;
+}
+
+static bool settle_doubts(Campaigner *self, Error *error) {
+    for (int round = 0; round < DOUBT_ROUNDS && has_time(self); round++) {
+        Tree trees[DOUBT_TREES];
+        Point point = {0};
+        if (!fit(self, error))
+            return false;
+        for (size_t i = 0; i < DOUBT_TREES; i++)
+            trees[i] = portfolio_resample(&self->losses, self->portfolio.members, &self->random,
+                                          self->arena);
+        for (size_t i = 0; i < 8 * LESSER(dimensions(self), 4) && has_time(self); i++)
+            if (!most_doubted(self, trees, &point, error) ||
+                !measure(self, survey_add(&self->survey, point, 0), error))
+                return false;
+    }
+    return true;
+}
+
+/* Where it comes closest to the best. */
+static const Station *home_of(const Campaigner *self, size_t contender) {
+    const Station *home = NULL;
+    double least = INFINITY;
+    EACH(station, self->survey.stations) {
+        double ratio = ((*station)->scores[contender] - (*station)->best) /
+                       fmax(fabs((*station)->best), 1e-300);
+        home = ratio < least ? *station : home;
+        least = fmin(least, ratio);
+    }
+    return home;
+}
+
+/* The entry stands at the first member's home. */
+static bool vet_members(Campaigner *self, LockEntry *entry, Error *error) {
+    Survey *survey = &self->survey;
+    Positions members = self->portfolio.members;
+    const Station *home = home_of(self, members.items[0]);
+    SCOPED(exam_close) Exam exam = {0};
+    Candidates candidates = {0};
+    EACH(member, members)
+        LIST_ADD(self->arena, &candidates)->config = survey->contenders.items[*member].config;
+    *entry = (LockEntry){self->job->name, survey->rig->hardware->facts,
+                         point_size(home->point, self->job->size_names, self->arena),
+                         self->job->objective, .compiler = survey->rig->compiler};
+    if (!exam_open(&exam, survey->rig, job_anchor(self->job, &candidates.items->config),
+                   entry->size, error))
+        return false;
+    survey->rig->devices[0].reference_ms = home->reference_ms;
+    bool vetted = vetting_run(&exam, candidates, home->ms, self->arena, error);
+    for (size_t i = 0; vetted && i < members.count; i++) {
+        const Candidate *candidate = &candidates.items[i];
+        SCOPED(variant_free) Variant variant = {0};
+        Ranked *ranked = i ? LIST_ADD(self->arena, &entry->reserves) : &entry->winner;
+        const Station *best_at = home_of(self, members.items[i]);
+        if (candidate->failure.status != STATUS_OK)
+            survey_drop(survey, members.items[i], &candidate->failure, candidate->where);
+        *ranked =
+            ranked_of_result(&(Result){.time_ms = best_at->times[members.items[i]], .samples = 1});
+        ranked->size = point_size(best_at->point, self->job->size_names, self->arena);
+        vetted = variant_plan(&variant, self->job, &candidate->config, entry_place(entry), error) &&
+                 variant_request(&variant, survey->rig->pool, survey->rig->target, COMPILE_ALONE,
+                                 error) &&
+                 variant_wait(&variant, survey->rig->pool, error) &&
+                 ranked_identify(ranked, self->job, &variant, candidate, entry_place(entry),
+                                 self->arena, error);
+        if (vetted)
+            variant_add_extras(&variant, &entry->files, self->arena);
+    }
+    return vetted;
+}
+
+static bool is_intact(const Campaigner *self) {
+    EACH(member, self->portfolio.members)
+        if (self->survey.contenders.items[*member].is_dropped)
+            return false;
+    return true;
+}
+
+/* A member that fails at one of these is dropped like any other, and they are then used again. */
+static bool measure_held_out(Campaigner *self, Error *error) {
+    size_t count = 0;
+    for (size_t i = 0; i < self->survey.stations.count; i++)
+        if (self->survey.stations.items[i]->is_held_out && ++count &&
+            !measure(self, self->survey.stations.items[i], error))
+            return false;
+    for (size_t draws = 0; count < SCORED_SIZES && draws < 4 * (size_t)SCORED_SIZES; draws++) {
+        Station *station = survey_add(&self->survey, random_point(self), 0);
+        if (station && (station->is_held_out = ++count) && !measure(self, station, error))
+            return false;
+    }
+    return true;
+}
+
+/* The contender that the nearest searched size would give, among those that serve this one. */
+static double nearest_loss(const Campaigner *self, const Station *station, const double *losses) {
+    double nearest = INFINITY;
+    double loss = 0;
+    EACH(other, self->survey.stations)
+        EACH(contender, self->survey.contenders) {
+            double own = losses[POSITION(contender, self->survey.contenders)];
+            if ((*other)->is_searched && config_equal(&contender->config, &(*other)->winner) &&
+                own < LOSS_UNSERVED && point_distance(station->point, (*other)->point) < nearest) {
+                nearest = point_distance(station->point, (*other)->point);
+                loss = own;
+            }
+        }
+    return loss;
+}
+
+static bool score(Campaigner *self, Dispatch *dispatch, Run *run, Error *error) {
+    Positions members = self->portfolio.members;
+    double losses[SURVEY_MAX_CANDIDATES];
+    *dispatch = (Dispatch){identity_of_domain(self->job), self->portfolio.tree, .worst = 1,
+                           .fitted_sizes = self->losses.rows.count};
+    EACH(slot, self->survey.stations) {
+        const Station *station = *slot;
+        if (!survey_losses_at(&self->survey, station, losses, self->arena, error))
+            return false;
+        size_t variant =
+            portfolio_stand_in(members, losses, tree_choose(dispatch->tree, station->point));
+        Sounding sounding = {point_size(station->point, self->job->size_names, self->arena),
+                             variant, 1 / (1 + losses[members.items[variant]]),
+                             station->is_held_out};
+        if (isnan(station->best))
+            continue;
+        if (losses[members.items[variant]] >= LOSS_UNSERVED)
+            error_warn("no embedded variant serves %s, though another could; raise `variants`",
+                       job_size_text(self->job, self->arena, sounding.size));
+        *LIST_ADD(self->arena, &run->soundings) = sounding;
+        if (!station->is_held_out)
+            continue;
+        dispatch->scored_sizes++;
+        dispatch->score += log(sounding.share);
+        dispatch->nearest_score -= log1p(nearest_loss(self, station, losses));
+        dispatch->worst_size =
+            sounding.share <= dispatch->worst ? sounding.size : dispatch->worst_size;
+        dispatch->worst = fmin(dispatch->worst, sounding.share);
+    }
+    dispatch->score = exp(dispatch->score / (double)GREATER(dispatch->scored_sizes, 1));
+    dispatch->nearest_score =
+        exp(dispatch->nearest_score / (double)GREATER(dispatch->scored_sizes, 1));
+    return true;
+}
+
+/* The store keeps the map of the domain, for the report, as a run that has no size. */
+static bool conclude(Campaigner *self, LockEntry *entry, Error *error) {
+    Rig *rig = self->survey.rig;
+    Dispatch *dispatch = arena_new(self->arena, 1, sizeof *dispatch);
+    Run run = {self->job->name, rig->hardware->facts.name, .device = *rig->hardware,
+               .entry = entry};
+    do {
+        if (!fit(self, error) || !vet_members(self, entry, error) ||
+            (is_intact(self) && !measure_held_out(self, error)))
+            return false;
+    } while (!is_intact(self));
+    entry->dispatch = dispatch;
+    return score(self, dispatch, &run, error) &&
+           fingerprint_take(self->job, rig->pool->toolchain,
+                            &self->survey.contenders.items[self->portfolio.members.items[0]].config,
+                            entry, self->arena, error) &&
+           store_set_run(rig->store, &run, error);
+}
+
+bool campaign_run(Campaign *campaign, Rig *rig, const StudyOptions *options, Arena *arena,
+                  Error *error) {
+    double seconds = options->budget.seconds;
+    Campaigner self = {{rig, *options},
+                       rig->job,
+                       {options->seed},
+                       .deadline = seconds > 0 ? process_clock() + seconds : 0,
+                       .arena = arena};
+    LockEntry *entry = arena_new(arena, 1, sizeof *entry);
+    bool done =
+        search_widely(&self, error) && measure_widely(&self, error) && settle_doubts(&self, error);
+    double start = process_clock() - rig->profile.searching;
+    done = done && conclude(&self, entry, error);
+    rig->profile.finals += process_clock() - rig->profile.searching - start;
+    *campaign = (Campaign){entry, self.survey.measured, self.survey.reused};
+    arena_free(&self.survey.arena);
+    return done;
+}

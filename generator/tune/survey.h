@@ -1,0 +1,55 @@
+/* What has been measured across a domain: which candidates, at which sizes, and how they did. */
+#pragma once
+
+#include "search/portfolio.h"
+#include "tune/study.h"
+
+enum { SURVEY_MAX_CANDIDATES = 256 };
+
+typedef struct {
+    Point point;
+    double weight; /* from the script; 0 for a size of our own choosing */
+    bool is_searched;
+    bool is_held_out;
+    double best; /* score; NAN if nothing passed */
+    Config winner;
+    double scores[SURVEY_MAX_CANDIDATES]; /* NAN where not measured, and infinite where it cannot
+                                             serve */
+    double times[SURVEY_MAX_CANDIDATES];
+    double ms; /* of the best */
+    double reference_ms;
+} Station;
+
+typedef struct {
+    Config config;
+    bool is_dropped;
+} Contender;
+
+typedef struct {
+    Rig *rig;
+    StudyOptions options;
+    LIST(Station *) stations;
+    LIST(Contender) contenders;
+    size_t measured;
+    size_t reused;
+    const char *last_failure;
+    Arena arena;
+} Survey;
+
+/* Searches at a size, and makes contenders of the best there. */
+bool survey_search(Survey *survey, Station *station, Budget budget, Error *error);
+/* Measures the contenders that did well nearby, and these in any case. */
+bool survey_measure(Survey *survey, Station *station, Positions required, Error *error);
+Station station_at(Point point, double weight);
+/* The new station, or NULL if there is one there already. */
+Station *survey_add(Survey *survey, Point point, double weight);
+void survey_drop(Survey *survey, size_t contender, const Result *failure, const char *where);
+
+/* A loss for each contender. One that was not measured there is judged by the nearest stations. */
+bool survey_losses_at(const Survey *survey, const Station *station, double *losses, Arena *arena,
+                      Error *error);
+/* Of the stations that are not held out. */
+bool survey_losses(const Survey *survey, Losses *losses, Arena *arena, Error *error);
+
+/* The sum over the sizes of how many times larger one is, in logarithms. */
+double point_distance(Point left, Point right);

@@ -1,0 +1,1 @@
+M_jobs([|M_header|])m4_dnl

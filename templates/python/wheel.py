@@ -1,0 +1,43 @@
+"""Usage: wheel.py NAME VERSION   Compiles NAME_python.c, and packs it and the folder `wheel` as a wheel."""
+
+import base64
+import hashlib
+import os
+import pathlib
+import platform
+import shlex
+import shutil
+import subprocess
+import sys
+import sysconfig
+import zipfile
+
+name, version = sys.argv[1:]
+folder = pathlib.Path("wheel")
+headers = pathlib.Path(sysconfig.get_path("include"))
+if sys.version_info < (3, 10) or not (headers / "Python.h").exists():
+    sys.exit("--python needs Python 3.10 or later with its headers; install python3-dev, or name another in PYTHON")
+
+compiler = shlex.split(os.environ.get("CC") or "cc")
+options = ["-O2", "-s", "-fPIC", "-shared", "-fvisibility=hidden", "-isystem", str(headers), "-ldl", "-lpthread"]
+subprocess.run([*compiler, f"{name}_python.c", *options, "-o", folder / name / "_native.abi3.so"], check=True)
+
+tag = f"cp310-abi3-linux_{platform.machine()}"
+info = f"{name}-{version}.dist-info"
+files = {str(path.relative_to(folder)): path.read_bytes() for path in sorted(folder.glob("*/*"))}
+files[f"{info}/METADATA"] = (
+    f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\nSummary: Tuned CUDA kernels\nRequires-Python: >=3.10\n"
+).encode()
+files[f"{info}/WHEEL"] = f"Wheel-Version: 1.0\nGenerator: gridsmith\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()
+record = "".join(
+    f"{path},sha256={base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip('=')},{len(data)}\n"
+    for path, data in files.items()
+)
+files[f"{info}/RECORD"] = f"{record}{info}/RECORD,,\n".encode()
+
+with zipfile.ZipFile(f"{name}-{version}-{tag}.whl", "w") as wheel:
+    for path, data in files.items():
+        entry = zipfile.ZipInfo(path)  # which has a fixed date, so that the wheel is reproducible
+        entry.external_attr = 0o100644 << 16
+        wheel.writestr(entry, data, zipfile.ZIP_DEFLATED)
+shutil.rmtree(folder)
