@@ -78,7 +78,7 @@ demo:
 
 test:
 	@sh tools/packages.sh install build demo test
-	@sh tools/toolkit.sh
+	@sh tools/toolkit.sh && sh tools/toolkit.sh 12
 	@$(MAKE) -s $(PARALLEL) test-programs
 	@$(PYTHON) tests/run.py unit e2e checked gpu
 

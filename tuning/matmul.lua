@@ -7,11 +7,15 @@ local sizes = { {m = 4096, n = 4096, k = 4096}, {m = 256, n = 256, k = 256}, {m 
 if gs.device == "host" then sizes = { {m = 64, n = 72, k = 32} } end
 if gs.options.n then sizes = { {m = gs.options.n, n = gs.options.n, k = gs.options.n} } end
 
+local domain = gs.options.domain and { m = gs.between(32, 4096), n = gs.between(32, 4096), k = gs.between(32, 4096) }
+
 return gs.job {
   name   = "matmul",
   source = "../kernels/matmul.cu",
   kernel = "matmul",
-  sizes  = sizes,
+  sizes  = not domain and sizes or nil,
+  domain = domain,
+  variants = domain and 12,
   size_names = {"m", "n", "k"},
 
   params = {

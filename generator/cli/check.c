@@ -102,6 +102,7 @@ static void check_job(Invocation *invocation, Checked *checked, Error *error) {
 static bool run_check(const Options *options, Error *error) {
     SCOPED(project_close) Project project = {0};
     LIST(Typed) documents = {0};
+    Error first = {0};
     bool passed = true;
     if (options->compile ? options->measure || options->sanitize || options->required_gpus.count
                          : options->arch != NULL)
@@ -114,7 +115,7 @@ static bool run_check(const Options *options, Error *error) {
         Checked *checked = arena_new(&project.arena, 1, sizeof *checked);
         if (!invocation_read_lock(invocation, error) || !process_check(error))
             return false;
-        check_job(invocation, checked, passed ? error : &(Error){0});
+        check_job(invocation, checked, passed ? &first : error);
         if (!passed && !checked->passed)
             error_warn("%s: %s", checked->job, checked->reason);
         passed &= checked->passed;
@@ -122,6 +123,7 @@ static bool run_check(const Options *options, Error *error) {
     }
     if (options->json)
         project_print_json(&project, documents.items, documents.count);
+    *error = first;
     return passed;
 }
 

@@ -69,15 +69,18 @@ static bool is_included(const Stock *stock, const char *name) {
     return strings_find(stock->compilation->scan->foreign, name) >= 0;
 }
 
+/* The libcu++ of CUDA 12 lacks some twins, and has private headers of those names. */
 static void add_standard(Stock *stock, const char *name, const Standard *row, Library library) {
     Arena *arena = stock->arena;
-    const char *twin =
-        row->twin
-            ? arena_format(arena, "%snamespace std { using namespace ::cuda::std; }\n",
-                           source_shielded_include(stock->compilation->unit,
-                                                   arena_format(arena, "cuda/std/%s", row->twin),
-                                                   arena))
-            : "";
+    const char *path = row->twin ? arena_format(arena, "cuda/std/%s", row->twin) : NULL;
+    const char *twin = "";
+    if (path && toolkit_path(stock, path))
+        twin = arena_format(arena,
+                            "%snamespace cuda { namespace std {} }\n"
+                            "namespace std { using namespace ::cuda::std; }\n",
+                            source_shielded_include(stock->compilation->unit, path, arena));
+    else if (path && !(row->released && is_included(stock, name)))
+        return;
     stock->headers.uses_standard |= is_included(stock, name) && (row->twin || row->addition);
     if (library != LIBRARY_RELEASED)
         add(stock, name, arena_format(arena, "%s%s", ours(stock, "", row->addition), twin));
@@ -89,7 +92,8 @@ static void add_standard(Stock *stock, const char *name, const Standard *row, Li
 static void add_types_of_nvcc(Stock *stock, const char *name) {
     const char *path = toolkit_path(stock, name);
     SCOPED_BUFFER(text);
-    if (!path || !file_read_text(path, &text, &(Error){0}))
+    if (!path || !file_read_text(path, &text, &(Error){0}) ||
+        !strstr(text.data, "signed long long"))
         return;
     for (char *at = text.data; (at = strstr(at, "signed long long")); at++)
         if (strstr(at, "int64_t;") == at + strcspn(at, ";") - strlen("int64_t") ||

@@ -59,8 +59,12 @@ static bool read_file(const char *path, LockEntries *entries, Arena *arena, Erro
 bool lock_read(const char *path, LockEntries *entries, Arena *arena, Error *error) {
     SCOPED_BUFFER(journal);
     const char *journal_path = arena_format(arena, JOURNAL, path);
-    bool has_journal = file_read(journal_path, &journal, error); /* first, as it is removed last */
-    if ((!has_journal && !file_is_absent(journal_path)) || !read_file(path, entries, arena, error))
+    Error unread;
+    if (!file_read(journal_path, &journal, &unread) && !file_is_absent(journal_path)) {
+        *error = unread;
+        return false;
+    }
+    if (!read_file(path, entries, arena, error)) /* second, as the journal is removed last */
         return false;
     Strings lines = text_split(arena, buffer_text(&journal), "\n");
     EACH(line, lines) {

@@ -7,9 +7,8 @@
 #include <math.h>
 
 #define SEARCH_SHARE 0.6 /* of a budget in seconds */
-#define STATION_BYTES                                                                              \
-    6e8 /* a size of our own choosing is made smaller until it is within these                     \
-         */
+/* A size of our own choosing is made smaller until it is within these. */
+#define STATION_BYTES 6e8
 #define STATION_S 2.0
 
 enum {
@@ -53,19 +52,34 @@ static Point point_at(const Campaigner *self, const double *where, int64_t round
     return point;
 }
 
-/* The slowest station so far is the measure of what others would cost. */
-static bool is_affordable(Campaigner *self, Point point) {
-    const Station *slowest = NULL;
+static double volume(const Campaigner *self, const Station *station) {
+    double product = station && !isnan(station->best);
+    for (size_t i = 0; station && i < dimensions(self); i++)
+        product *= (double)GREATER(station->point.at[i], 1);
+    return product;
+}
+
+/* It is the measure of what others would cost. NULL until something has passed. */
+static const Station *largest_station(const Campaigner *self) {
+    const Station *largest = NULL;
     EACH(station, self->survey.stations)
-        slowest = !isnan((*station)->best) && (!slowest || (*station)->ms > slowest->ms) ? *station
-                                                                                         : slowest;
-    if (!slowest)
-        return true;
-    Yardstick yardstick = {point_size(slowest->point, self->job->size_names, self->arena),
-                           slowest->reference_ms + 10 * slowest->ms};
-    return size_is_affordable(self->survey.rig, &slowest->winner, yardstick,
-                              point_size(point, self->job->size_names, self->arena), STATION_BYTES,
-                              STATION_S);
+        largest = volume(self, *station) > volume(self, largest) ? *station : largest;
+    return largest;
+}
+
+static Size size_at(const Campaigner *self, Point point) {
+    return point_size(point, self->job->size_names, self->arena);
+}
+
+static Yardstick yardstick_of(const Campaigner *self, const Station *station) {
+    return (Yardstick){size_at(self, station->point), station->reference_ms + 10 * station->ms};
+}
+
+static bool is_affordable(Campaigner *self, Point point) {
+    const Station *largest = largest_station(self);
+    return !largest ||
+           size_is_affordable(self->survey.rig, &largest->winner, yardstick_of(self, largest),
+                              size_at(self, point), STATION_BYTES, STATION_S);
 }
 
 static Point affordable_point(Campaigner *self, double *where, int64_t round) {
@@ -238,14 +252,13 @@ static bool vet_members(Campaigner *self, LockEntry *entry, Error *error) {
     Candidates candidates = {0};
     EACH(member, members)
         LIST_ADD(self->arena, &candidates)->config = survey->contenders.items[*member].config;
-    *entry = (LockEntry){self->job->name, survey->rig->hardware->facts,
-                         point_size(home->point, self->job->size_names, self->arena),
+    *entry = (LockEntry){self->job->name, survey->rig->hardware->facts, size_at(self, home->point),
                          self->job->objective, .compiler = survey->rig->compiler};
     if (!exam_open(&exam, survey->rig, job_anchor(self->job, &candidates.items->config),
                    entry->size, error))
         return false;
-    survey->rig->devices[0].reference_ms = home->reference_ms;
-    bool vetted = vetting_run(&exam, candidates, home->ms, self->arena, error);
+    bool vetted = vetting_run(&exam, candidates, yardstick_of(self, largest_station(self)),
+                              self->arena, error);
     for (size_t i = 0; vetted && i < members.count; i++) {
         const Candidate *candidate = &candidates.items[i];
         SCOPED(variant_free) Variant variant = {0};
@@ -255,7 +268,7 @@ static bool vet_members(Campaigner *self, LockEntry *entry, Error *error) {
             survey_drop(survey, members.items[i], &candidate->failure, candidate->where);
         *ranked =
             ranked_of_result(&(Result){.time_ms = best_at->times[members.items[i]], .samples = 1});
-        ranked->size = point_size(best_at->point, self->job->size_names, self->arena);
+        ranked->size = size_at(self, best_at->point);
         vetted = variant_plan(&variant, self->job, &candidate->config, entry_place(entry), error) &&
                  variant_request(&variant, survey->rig->pool, survey->rig->target, COMPILE_ALONE,
                                  error) &&
@@ -317,9 +330,8 @@ static bool score(Campaigner *self, Dispatch *dispatch, Run *run, Error *error) 
             return false;
         size_t variant =
             portfolio_stand_in(members, losses, tree_choose(dispatch->tree, station->point));
-        Sounding sounding = {point_size(station->point, self->job->size_names, self->arena),
-                             variant, 1 / (1 + losses[members.items[variant]]),
-                             station->is_held_out};
+        Sounding sounding = {size_at(self, station->point), variant,
+                             1 / (1 + losses[members.items[variant]]), station->is_held_out};
         if (isnan(station->best))
             continue;
         if (losses[members.items[variant]] >= LOSS_UNSERVED)

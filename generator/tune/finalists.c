@@ -190,7 +190,9 @@ bool finalists_vet(Finalists *finalists, Error *error) {
             slowest_ms = fmax(slowest_ms, finalist->results[0].time_ms);
         }
     if (candidates.count &&
-        !vetting_run(&study->exam, candidates, slowest_ms, &study->arena, error))
+        !vetting_run(&study->exam, candidates,
+                     vetting_yardstick(&study->exam, slowest_ms * (double)candidates.count),
+                     &study->arena, error))
         return false;
     EACH(candidate, candidates) {
         Finalist *finalist = finalists_find(finalists, &candidate->config);

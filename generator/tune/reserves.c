@@ -51,8 +51,8 @@ static bool try_reserve(Study *study, const Config *config, Sizes *holes, LockEn
         return false;
     if (task.result.status != STATUS_OK)
         return true;
-    if (!vetting_run(&study->exam, (Candidates){&candidate, 1}, task.result.time_ms, &study->arena,
-                     error) ||
+    if (!vetting_run(&study->exam, (Candidates){&candidate, 1},
+                     vetting_yardstick(&study->exam, task.result.time_ms), &study->arena, error) ||
         (candidate.failure.status == STATUS_OK &&
          !fill(study, config, candidate.limit, holes, &study->arena, error)))
         return false;

@@ -32,6 +32,19 @@ Station *survey_add(Survey *survey, Point point, double weight) {
                arena_copy(&survey->arena, &station, sizeof station);
 }
 
+static void crown_next(const Survey *survey, Station *station) {
+    station->best = NAN;
+    EACH(contender, survey->contenders) {
+        size_t i = POSITION(contender, survey->contenders);
+        if (contender->is_dropped || !isfinite(station->scores[i]) ||
+            station->scores[i] >= station->best)
+            continue;
+        station->best = station->scores[i];
+        station->ms = station->times[i];
+        station->winner = contender->config;
+    }
+}
+
 void survey_drop(Survey *survey, size_t contender, const Result *failure, const char *where) {
     Contender *dropped = &survey->contenders.items[contender];
     survey->last_failure =
@@ -41,6 +54,9 @@ void survey_drop(Survey *survey, size_t contender, const Result *failure, const 
     if (!dropped->is_dropped)
         error_warn("%.*s", (int)strcspn(survey->last_failure, "\n"), survey->last_failure);
     dropped->is_dropped = true;
+    EACH(station, survey->stations)
+        if (config_equal(&(*station)->winner, &dropped->config))
+            crown_next(survey, *station);
 }
 
 static bool is_contender(const Survey *survey, const Config *config) {

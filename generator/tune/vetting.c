@@ -1,7 +1,5 @@
 #include "tune/vetting.h"
 
-enum { LAUNCHES_OF_A_CHECK = 3 };
-
 typedef LIST(Candidate *) Entrants;
 
 /* Those that are checked at one size. */
@@ -140,13 +138,17 @@ static void enter(Vetting *self, Candidate *candidate, Sizes sizes, bool is_edge
     }
 }
 
-bool vetting_run(Exam *exam, Candidates candidates, double ms, Arena *arena, Error *error) {
+Yardstick vetting_yardstick(const Exam *exam, double ms) {
+    enum { LAUNCHES_OF_A_CHECK = 3 };
+    return (Yardstick){exam->place.size,
+                       exam->rig->devices[0].reference_ms + LAUNCHES_OF_A_CHECK * ms};
+}
+
+bool vetting_run(Exam *exam, Candidates candidates, Yardstick yardstick, Arena *arena,
+                 Error *error) {
     Rig *rig = exam->rig;
     const Job *job = rig->job;
     Vetting self = {exam, rig, .arena = arena};
-    Yardstick yardstick = {exam->place.size,
-                           rig->devices[0].reference_ms +
-                               ms * LAUNCHES_OF_A_CHECK * (double)candidates.count};
     Heat all = {exam->place.size};
     EACH(candidate, candidates) {
         Sizes small = {0};

@@ -14,5 +14,8 @@ typedef struct {
 
 typedef LIST(Candidate) Candidates;
 
-/* `exam` is at the size that they were timed at, where `ms` is about the time of each. */
-bool vetting_run(Exam *exam, Candidates candidates, double ms, Arena *arena, Error *error);
+/* The exam's size, where one launch of all the candidates takes so long. */
+Yardstick vetting_yardstick(const Exam *exam, double ms);
+/* `exam` is at the size that they were timed at. */
+bool vetting_run(Exam *exam, Candidates candidates, Yardstick yardstick, Arena *arena,
+                 Error *error);

@@ -5,7 +5,7 @@ import shutil
 import unittest
 
 from tests import support
-from tests.support import FIXTURES, NVCC, SLOW, modes
+from tests.support import FIXTURES, NVCC, ROOT, SLOW, modes
 
 
 class Gpu(support.Case):
@@ -133,6 +133,28 @@ class Gpu(support.Case):
         other = self.start("--out", "other", "--lock", "other.lock")
         other.stderr.readline()
         self.assertIn("another process is using the GPU", self.gridsmith("tune", "--max-evals", 4).stderr)
+
+    def test_blocking_launches_do_not_stall_the_timer(self):
+        self.job()
+        self.assertEqual(self.tune(verb="build", env={"CUDA_LAUNCH_BLOCKING": "1"})["failures"], {})
+        self.call("out/twice/twice", "--bench", env={"CUDA_LAUNCH_BLOCKING": "1"})
+
+    @unittest.skipUnless((ROOT / "out/cuda-12").exists(), "`sh tools/toolkit.sh 12` fetches CUDA 12")
+    def test_cuda_12(self):
+        self.job(head="#include <cuda_fp16.h>\n#include <stdint.h>", accepts="true")
+        self.gridsmith("build", env={"CUDA_HOME": str(ROOT / "out/cuda-12")})
+        self.assertIn("nvrtc 12.4", self.read("job.lock"))
+        self.assertIn("driver 550", self.call("out/twice/twice", "--info").stdout)
+        self.call("out/twice/twice", "--verify")
+
+    def test_a_tensor_map_and_a_device_reference(self):
+        script = ROOT / "tuning/gemm.lua"
+        self.gridsmith("emit", "--job", "gemm_bf16", "--allow-rebuild", script=script)
+        self.call("out/gemm_bf16/gemm_bf16", "--m=100", "--n=48", "--k=16", "--save", "c=c.raw")
+        self.assertGreater(len(set(self.numbers("c.raw", "H"))), 500)
+        shown = self.gridsmith("tune", "--job", "gemm_bf16", "--max-evals", 2, "--lock", "own.lock", script=script)
+        self.assertIn("the rival takes", shown.stdout)
+        self.assertNotIn("failures", shown.stdout)
 
     def test_energy_as_the_objective(self):
         self.job(SLOW % "MODE * 20000", **modes([1, 8]), objective='"energy"')

@@ -2,7 +2,7 @@
 
 from tests import support
 from tests.e2e import test_artefact, test_faults, test_features, test_interruptions, test_library
-from tests.e2e import test_reuse, test_trust
+from tests.e2e import test_arguments, test_batching, test_domains, test_reuse, test_shipping, test_trust
 
 
 class Faults(test_faults.Faults):
@@ -27,6 +27,30 @@ class Features(test_features.Features):
 
 
 class Artefact(test_artefact.Artefact):
+    device = "cuda"
+
+
+class Arguments(test_arguments.Arguments):
+    device = "cuda"
+
+
+class Comparisons(test_arguments.Comparisons):
+    device = "cuda"
+
+
+class Batching(test_batching.Batching):
+    device = "cuda"
+
+
+class Domains(test_domains.Domains):
+    device = "cuda"
+
+
+class Edges(test_domains.Edges):
+    device = "cuda"
+
+
+class Bundles(test_shipping.Bundles):
     device = "cuda"
 
 

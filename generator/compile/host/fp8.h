@@ -9,15 +9,16 @@ template <int Fraction, unsigned Largest> struct gs_fp8 {
     static float magnitude(unsigned bits) {
         int exponent = bits >> Fraction;
         int bias = (1 << (6 - Fraction)) - 1;
-        return ldexpf(bits % (1 << Fraction) + (exponent ? 1 << Fraction : 0),
-                      max(exponent, 1) - bias - Fraction);
+        return __builtin_ldexpf(bits % (1 << Fraction) + (exponent ? 1 << Fraction : 0),
+                                max(exponent, 1) - bias - Fraction);
     }
     void set(float value) {
         unsigned bits = 0;
-        while (bits < Largest &&
-               fabsf(value) + fabsf(value) >=
-                   nextafterf(magnitude(bits) + magnitude(bits + 1),
-                              bits % 2 ? magnitude(bits) + magnitude(bits + 1) : INFINITY))
+        while (
+            bits < Largest &&
+            fabsf(value) + fabsf(value) >=
+                __builtin_nextafterf(magnitude(bits) + magnitude(bits + 1),
+                                     bits % 2 ? magnitude(bits) + magnitude(bits + 1) : INFINITY))
             bits++;
         __x = value != value ? 0x7F : bits | __float_as_uint(value) >> 31 << 7;
     }

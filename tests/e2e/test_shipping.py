@@ -1,0 +1,168 @@
+"""Bundles, shared libraries and wheels."""
+
+import json
+import os
+import shutil
+import sys
+
+from tests import support
+from tests.support import FIELDS, ROOT
+
+LIST = """local gs = require "gridsmith"
+local function job(name) return gs.job {%s, accepts = true} end
+return {job "first", job "second"}
+""" % ", ".join(f"{name} = {value}" for name, value in {**FIELDS, "name": "name"}.items())
+
+CALLER = """#include "memory.h"
+#include "ops.h"
+int main(void) {
+    EXPECT(!twice_init());
+    float *x = counting(1000), *y = counting(1000);
+    EXPECT(!twice_launch(NULL, 1000, y, x) && !first_launch(NULL, 999, x, y) && !second_launch(NULL, 9, y, x));
+    EXPECT(float_at(y, 8) == 64 && !first_release() && !second_launch(NULL, 9, x, y) && float_at(x, 8) == 128);
+}
+"""
+
+
+class Bundles(support.Case):
+    def setUp(self):
+        super().setUp()
+        self.job()
+        self.write("pair.lua", LIST)
+
+    def bundle(self, verb, *arguments, **options):
+        return self.gridsmith(verb, "pair.lua", "--name", "ops", *arguments, **options)
+
+    def test_one_library_serves_every_job(self):
+        jobs = json.loads(self.bundle("build", "--json").stdout)["jobs"]
+        self.assertEqual([job["job"] for job in jobs], ["twice", "first", "second"])
+        self.program(CALLER, "ops")
+        self.assertEqual(self.call("strings", "out/ops/libops.a").stdout.count("libcuda.so.1"), self.device == "cuda")
+        self.call("out/ops/second", "--verify")
+        self.assertIn("up to date", self.bundle("build").stdout)
+        self.bundle("check")
+        self.bundle("report")
+        self.bundle("emit", "--depfile", "ops.d")
+        for name in ("job.lua", "pair.lua", "twice.cu", "twice_ref.c"):
+            self.assertIn(name, self.read("ops.d"))
+
+    def test_a_list_takes_its_scripts_name_and_one_job_can_be_chosen(self):
+        self.gridsmith("tune", "--job", "second", script="pair.lua")
+        self.refuses(1, "no winner for first", "emit", script="pair.lua")
+        self.refuses(2, "did you mean 'second'", "tune", "--job", "secnd", script="pair.lua")
+        self.gridsmith("build", script="pair.lua")
+        self.assertTrue((self.folder / "out/pair/libpair.a").exists())
+        self.refuses(2, "--name", "build", "pair.lua")
+        self.refuses(2, "two jobs are named 'twice'", "build", "job.lua", "--name", "ops")
+
+    def test_a_shared_library_exports_the_api_alone(self):
+        self.bundle("build", "--shared")
+        symbols = self.call("nm", "-D", "--defined-only", "-j", "out/ops/libops.so").stdout.split()
+        self.assertEqual({symbol.split("_")[0] for symbol in symbols}, {"twice", "first", "second"})
+        self.assertIn("soname: [libops.so]", self.call("readelf", "-d", "out/ops/libops.so").stdout)
+        self.write("caller.c", CALLER)
+        flags = ["-Iout/ops", "-Lout/ops", "-lops"]
+        if shutil.which("pkg-config"):
+            flags = self.call("pkg-config", "--cflags", "--libs", "ops", env={"PKG_CONFIG_PATH": "out/ops"}).stdout.split()
+        self.call("cc", f"-I{support.FIXTURES}", f"-DON_GPU={int(self.device == 'cuda')}", "caller.c", *flags)
+        self.call("./a.out", env={"LD_LIBRARY_PATH": "out/ops:" + os.environ.get("LD_LIBRARY_PATH", "")})
+        self.bundle("build")
+        self.assertFalse((self.folder / "out/ops/libops.so").exists())
+
+    def test_small_faults_of_a_build(self):
+        self.gridsmith("build")
+        (self.folder / "out/twice/twice").chmod(0o644)
+        self.assertNotIn("up to date", self.gridsmith("build").stdout)
+        self.assertEqual(json.loads(self.call("out/twice/twice", "--info", "--json").stdout)["name"], "twice")
+
+
+SCALE = """struct Shape { float gain; int shift; };
+__constant__ float bias[2];
+extern "C" __global__ void twice(float *y, const float *x, float *room, Shape shape, signed char lambda, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) y[i] = (room[i] = shape.gain * x[i]) + shape.shift + lambda + bias[1];
+}
+"""
+
+USER = """import unittest
+import numpy
+import twice
+
+case = unittest.TestCase()
+x, y = numpy.arange(778, dtype="f"), numpy.zeros((2, 389), "f")
+good = dict(n=777, y=y, x=x, shape_gain=3, shape_shift=10, lambda_=100)
+twice.twice_set_bias(numpy.array([0, 1000], "f"))
+twice.twice(**good)
+case.assertEqual((y[1, 387], y[1, 388]), (3 * 776 + 1110, 0))
+case.assertRegex(twice.describe("twice", n=5), "BLOCK=")
+frozen = numpy.zeros(777, "f")
+frozen.flags.writeable = False
+y[:] = 0
+for error, words, change in [
+    (TypeError, "x must hold f32, not float64", dict(x=x.astype("d"))),
+    (TypeError, "x must be an array", dict(x=list(x))),
+    (TypeError, "size must be a whole number", dict(n=7.0)),
+    (TypeError, "shape_gain must be a number", dict(shape_gain="3")),
+    (ValueError, "lambda_ does not fit i8", dict(lambda_=200)),
+    (ValueError, "x must be contiguous", dict(x=numpy.zeros(2000, "f")[::2])),
+    (ValueError, "y must be contiguous", dict(y=y.T)),
+    (ValueError, "x has 776 elements, but these sizes need 777", dict(x=x[:776])),
+    (ValueError, "misaligned", dict(x=x[1:])),
+    (ValueError, "size", dict(n=-1)),
+    ((TypeError, ValueError), "y .*read.?only", dict(y=frozen)),
+]:
+    with case.assertRaisesRegex(error, words):
+        twice.twice(**{**good, **change})
+case.assertFalse(y.any())
+"""
+
+
+class Wheel(support.Case):
+    def test_it_installs_in_a_fresh_environment_and_checks_its_arguments(self):
+        self.write("twice.cu", SCALE)
+        self.write("scale.py", "def scale(x):\n    return 2 * x + 2\n")
+        self.script(
+            args='function(s) return {gs.output("y", "f32", s.n), gs.input("x", "f32", s.n, 1),'
+            ' gs.scratch("room", "f32", s.n), gs.constant("bias", "f32", 2, 0),'
+            ' gs.struct("shape", {gs.scalar("gain", "f32", 2), gs.scalar("shift", "i32", 1)}),'
+            ' gs.scalar("lambda", "i8", 1), gs.derived("n", "i32", s.n)} end',
+            reference='gs.python_reference("scale.py", "scale")',
+            accepts="true",
+        )
+        self.gridsmith("build", "--python", env={"PYTHON": sys.executable})
+        (wheel,) = (self.folder / "out/twice").glob("twice-*-cp310-abi3-*.whl")
+        self.call(sys.executable, "-m", "venv", "--system-site-packages", "fresh")
+        self.call("fresh/bin/pip", "install", "--no-index", wheel, env={"PATH": "/nonexistent"})
+        shutil.rmtree(self.folder / "out")
+        self.call("fresh/bin/python", "-c", USER, env={"PATH": "/nonexistent"})
+        (stub,) = self.folder.glob("fresh/lib/*/site-packages/twice/__init__.pyi")
+        self.assertIn("def twice(*, n: int, y: Array, x: Array, shape_gain: float,", stub.read_text())
+
+
+class Toolkits(support.Case):
+    def compile(self, *arguments, **options):
+        return self.call(support.GRIDSMITH, "check", "--compile", "--arch", "sm_90", *arguments, **options)
+
+    def test_every_shipped_kernel_compiles_with_each_toolkit(self):
+        for home in ("", ROOT / "out/cuda-12"):
+            if home and not home.exists():
+                self.skipTest("`make test` fetches CUDA 12")
+            for script in sorted((ROOT / "tuning").glob("*.lua")):
+                done = self.compile(script, "--max-evals", 2, "--json", env={"CUDA_HOME": str(home)} if home else {})
+                summary = json.loads(done.stdout)
+                for job in summary.get("jobs", [summary]):
+                    self.assertEqual((job["compiled"] > 0, job["failed"]), (True, 0), script)
+
+    def test_it_finds_what_would_fail_on_a_gpu(self):
+        self.job("#if MODE == 2\n#error no\n#endif".join("\n\n"), **support.modes(range(5)), baseline="{MODE = 0}")
+        counts = json.loads(self.compile("job.lua", "--json").stdout)
+        self.assertEqual((counts["compiled"], counts["failed"]), (4, 1))
+        self.assertFalse(self.lock_path().exists())
+        for words, fields in [
+            ("undefined", {"before": "nonsense();"}),
+            ("thrice", {"kernel": '"thrice"'}),
+            ("argument", {"args": '{gs.output("y", "f32", 1)}'}),
+        ]:
+            self.job(**fields)
+            done = self.compile("job.lua", status=1)
+            self.assertIn(words, done.stdout + done.stderr)
