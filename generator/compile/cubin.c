@@ -1,6 +1,7 @@
 #include "compile/cubin.h"
 
 #include <elf.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -38,11 +39,21 @@ static const char *find_symbol(const Cubin *cubin, bool (*test)(const Elf64_Sym 
     return NULL;
 }
 
-/* The toolkit's libraries define dozens of empty function objects, which hold nothing. */
+/* The outermost namespace of a mangled name, from its length on. */
+static const char *namespace_of(const char *name) {
+    char *own = (char *)name + (text_starts_with(name, "_ZN") ? strlen("_ZN") : strlen(name));
+    char *text = NULL;
+    size_t length = strtoul(own, &text, 10);
+    return text_starts_with(text, "_INTERNAL_") ? text + strnlen(text, length) : own;
+}
+
+/* The toolkit's libraries bring hundreds of constants and empty function objects, and no state. */
 static bool is_variable(const Elf64_Sym *symbol, const char *name, const char *section) {
-    bool is_empty = symbol->st_size == 1 &&
-                    (strstr(name, "4cuda") || strstr(name, "6thrust") || strstr(name, "4cute"));
-    return symbol->st_size && !is_empty && text_starts_with(section, ".nv.global");
+    Strings libraries = STRINGS("4cuda", "3cub", "6thrust", "4cute");
+    EACH(library, libraries)
+        if (text_starts_with(namespace_of(name), *library))
+            return false;
+    return symbol->st_size && text_starts_with(section, ".nv.global");
 }
 
 bool cubin_is_stateless(const Buffer *buffer) {

@@ -36,7 +36,11 @@ static struct {
 
 /* What nvcc's own cuda_runtime.h brings in. */
 static const char implied_includes[] =
-    "#include <cstdint>\n#include <cstddef>\n#include <cmath>\n#include <utility>\n";
+    "#include <cstdint>\n#include <cstddef>\n#include <cmath>\n#include <utility>\n"
+    "#define cudaGridDependencySynchronize() asm volatile(\"griddepcontrol.wait;\" ::: "
+    "\"memory\")\n"
+    "#define cudaTriggerProgrammaticLaunchCompletion() asm "
+    "volatile(\"griddepcontrol.launch_dependents;\")\n";
 
 enum { NVRTC_OUT_OF_MEMORY = 1, OLDEST_OFFERED = 75 };
 
@@ -208,7 +212,8 @@ static bool lacks_implied_name(const char *log) {
     regex_t lack;
     regcomp(
         &lack,
-        "identifier \"(u?int[a-z0-9_]*_t|[A-Z0-9]+_(MAX|MIN|C)|M_[A-Z0-9_]+|HUGE_VALF?|offsetof)\" "
+        "identifier \"(u?int[a-z0-9_]*_t|[A-Z0-9]+_(MAX|MIN|C)|M_[A-Z0-9_]+|HUGE_VALF?|offsetof|"
+        "cudaGridDependencySynchronize|cudaTriggerProgrammaticLaunchCompletion)\" "
         "is undefined|namespace \"std\" has no",
         REG_EXTENDED | REG_NOSUB);
     bool lacks = regexec(&lack, log, 0, NULL, 0) == 0;

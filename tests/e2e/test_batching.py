@@ -20,7 +20,7 @@ TRICKS = {
     "__device__ int value() { return Of<int>::is; }",
     "an overload of the toolkit's": "__device__ int min(float2) { return MODE; }\n"
     "__device__ int value() { return min(min(float2{}), 99); }",
-    "the counter": "__device__ int value() { return MODE + __COUNTER__; }",
+    "the counter": "#ifndef __COUNTER__\n#define __COUNTER__ 0\n#endif\n__device__ int value() { return MODE + __COUNTER__; }",
     "the line": "__device__ int value() { return MODE + __LINE__ - 1; }",
     "a pragma": "struct Loose { char a; int b; };\n#pragma pack(1)\n"
     "__device__ int value() { return MODE + sizeof(Loose) - 8; }",

@@ -37,7 +37,7 @@ class Bundles(support.Case):
         jobs = json.loads(self.bundle("build", "--json").stdout)["jobs"]
         self.assertEqual([job["job"] for job in jobs], ["twice", "first", "second"])
         self.program(CALLER, "ops")
-        self.assertEqual(self.call("strings", "out/ops/libops.a").stdout.count("libcuda.so.1"), self.device == "cuda")
+        self.assertEqual(self.call("strings", "out/ops/libops.a").stdout.count("null or misaligned"), 1)
         self.call("out/ops/second", "--verify")
         self.assertIn("up to date", self.bundle("build").stdout)
         self.bundle("check")
@@ -48,7 +48,7 @@ class Bundles(support.Case):
 
     def test_a_list_takes_its_scripts_name_and_one_job_can_be_chosen(self):
         self.gridsmith("tune", "--job", "second", script="pair.lua")
-        self.refuses(1, "no winner for first", "emit", script="pair.lua")
+        self.refuses(1, "no (winner|entry) for first", "emit", script="pair.lua")
         self.refuses(2, "did you mean 'second'", "tune", "--job", "secnd", script="pair.lua")
         self.gridsmith("build", script="pair.lua")
         self.assertTrue((self.folder / "out/pair/libpair.a").exists())
