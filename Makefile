@@ -29,7 +29,7 @@ PARALLEL := $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all demo toolkit test test-programs test-gpu test-slurm lint types retune install deb clean \
-	bench-main bench-kernels bench-search bench-tuning
+	bench-main bench-domain bench-kernels bench-search bench-tuning
 
 all: $(GRIDSMITH)
 
@@ -92,11 +92,11 @@ test-slurm: $(GRIDSMITH)
 	@sh tools/packages.sh install test slurm
 	@$(PYTHON) tests/run.py slurm
 
-bench-main bench-kernels bench-tuning: bench-%: $(GRIDSMITH)
+bench-main bench-domain bench-kernels bench-tuning: bench-%: $(GRIDSMITH)
 	@$(PYTHON) -m bench.$* $(ONLY)
 
 bench-search: $(GRIDSMITH)
-	@$(PYTHON) -m bench.search $(or $(SPACES),tuning/recordings)
+	@$(PYTHON) -m bench.search $(or $(SPACES),tuning/recordings) $(PRIORS)
 
 retune: $(GRIDSMITH)
 	@for job in $(JOBS); do $(GRIDSMITH) tune tuning/$$job.lua || exit; done

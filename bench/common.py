@@ -29,8 +29,8 @@ def run(*command, **options):
     return done.stdout
 
 
-def gridsmith(*arguments, **options):
-    return json.loads(run(GRIDSMITH, *arguments, "--json", **options))
+def gridsmith(*arguments, binary=GRIDSMITH, **options):
+    return json.loads(run(binary, *arguments, "--json", **options))
 
 
 @functools.cache
@@ -65,11 +65,11 @@ def edited(script, old, new):
     return copy
 
 
-def cold(script, *arguments):
+def cold(script, *arguments, binary=GRIDSMITH):
     """Tunes with an empty cache and store. Gives the output, and the seconds of the whole command."""
     out = scratch()
     start = time.perf_counter()
-    output = gridsmith("tune", script, "--out", out, "--lock", out / "cold.lock", *arguments)
+    output = gridsmith("tune", script, "--out", out, "--lock", out / "cold.lock", *arguments, binary=binary)
     return output, time.perf_counter() - start
 
 
@@ -77,24 +77,26 @@ def lua_table(values):
     return "{" + ", ".join(f"{name} = {json.dumps(value)}" for name, value in values.items()) + "}"
 
 
+def search_of(configs):
+    search = scratch() / "these.lua"
+    search.write_text("return function(t) t:measure {%s} end" % ", ".join(map(lua_table, configs)))
+    return search
+
+
 def side_by_side(script, configs, *arguments, size=None):
     """The time of each configuration, from finals among them alone. None stays None."""
     if size:
         script = edited(script, "  params = {", f"  sizes = {{{lua_table(size)}}}, params = {{")
-    search = scratch() / "these.lua"
-    search.write_text(
-        "return function(t) t:measure {%s} end" % ", ".join(lua_table(config) for config in configs if config)
-    )
-    result = cold(script, "--strategy", search, *arguments)[0]["results"][0]
+    result = cold(script, "--strategy", search_of(filter(None, configs)), *arguments)[0]["results"][0]
     timed = [result["best"], *result["runners_up"], *result["trials"]]  # a twin of another runs no finals
     return [config and next(ranked["time_ms"] for ranked in timed if ranked["config"] == config) for config in configs]
 
 
 @functools.cache
-def emitted(name):
+def emitted(name, job=None):
     out = scratch()
-    run(GRIDSMITH, "emit", ROOT / f"tuning/{name}.lua", "--out", out)
-    return out / name / name
+    run(GRIDSMITH, "emit", ROOT / f"tuning/{name}.lua", "--out", out, "--job", job or name)
+    return out / (job or name) / (job or name)
 
 
 def bench(program, *arguments):

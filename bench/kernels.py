@@ -1,6 +1,7 @@
-"""Usage: python3 -m bench.kernels [PART...]   The kernel library, from its lock files, against the limits."""
+"""Usage: python3 -m bench.kernels [PART...]   The kernel library, from its lock files, against its rivals."""
 
 import json
+import sys
 
 from bench.common import (
     NVCC,
@@ -10,6 +11,7 @@ from bench.common import (
     emitted,
     gpu_name,
     gridsmith,
+    lua_table,
     rival,
     run,
     run_parts,
@@ -32,6 +34,8 @@ def entries(name):
 
 
 def largest(name):
+    if not entries(name):
+        sys.exit(f"{name} is not tuned for this GPU; run `make retune`")
     return max(entries(name), key=lambda entry: entry["winner"]["time_ms"])
 
 
@@ -83,11 +87,11 @@ def occupancy_config(name, entry):
     return {key: chosen.get(key, value) for key, value in baseline.items()}
 
 
-def limit(name, entry):
+def yardstick(name, entry):
     """A name, and the milliseconds that the same work would take at that rate."""
     size = entry["size"]
     if name in ("simple", "primes"):
-        return "best of a full sweep", None
+        return "its own full sweep", None
     if name == "convolution":
         return "fp32 peak", 2e3 * 225 * size["width"] * size["height"] / gridsmith("devices")[0]["peak_flops"]
     if name == "matmul":
@@ -101,7 +105,7 @@ def library():
     rows = []
     for name in ("matadd", "vecadd", "transpose", "mean", "simple", "primes", "convolution", "matmul"):
         for entry in entries(name) if name == "matmul" else [largest(name)]:
-            label, limit_ms = limit(name, entry)
+            label, limit_ms = yardstick(name, entry)
             swept = (
                 None if limit_ms else cold(script(name), "--strategy", "exhaustive")[0]["results"][0]["best"]["config"]
             )
@@ -120,9 +124,30 @@ def library():
             ])
     table(
         "Times in ms",
-        ["kernel", "size", "baseline", "occupancy API", "tuned", "limit", "its time", "share of it"],
+        ["kernel", "size", "baseline", "occupancy API", "tuned", "against", "its time", "share of its speed"],
         rows,
     )
+
+
+def tensor_cores():
+    """The locked winners, in finals in which the rival takes its turn."""
+    rows = []
+    for job in ("gemm_bf16", "gemm_e4m3"):
+        own = [entry for entry in entries("gemm") if entry["job"] == job]
+        search = scratch() / "locked.lua"
+        winners = ", ".join(f"[{entry['size']['m']}] = {lua_table(entry['winner']['config'])}" for entry in own)
+        search.write_text(f"return function(t) t:measure {{({{{winners}}})[t.size.m]}} end")
+        for result in cold(script("gemm"), "--job", job, "--strategy", search)[0]["results"]:
+            ours, theirs = result["best"]["time_ms"], result["rival_ms"]
+            rows.append([job, result["size"]["m"], ours, 2e-9 * result["size"]["m"] ** 3 / ours, theirs, theirs / ours])
+    table("Against cuBLAS and cuBLASLt", ["kernel", "size", "ms", "TFLOP/s", "the rival's ms", "share of its speed"], rows)
+
+
+def normalising():
+    copy = rival("copy", 8192**2 // 2)
+    times = {entry["job"]: bench(emitted("rows", entry["job"]), "--bench")["time_ms"] for entry in entries("rows")}
+    rows = [[job, ms, copy, copy / ms] for job, ms in times.items()]
+    table("At 8192 x 8192, against a copy of as many bytes", ["kernel", "ms", "the copy's", "share of its speed"], rows)
 
 
 def primes():
@@ -164,4 +189,4 @@ def splits():
     table("256 threads in a block, split over x and y", ["kernel", "ms", "range"], rows)
 
 
-run_parts([library, primes, against_the_cpu, splits])
+run_parts([library, tensor_cores, normalising, primes, against_the_cpu, splits])

@@ -4,6 +4,8 @@ It runs in a process of its own, and its clock starts after the imports.
 """
 
 import json
+import os
+import pathlib
 import sys
 import time
 import warnings
@@ -28,6 +30,17 @@ def heavy():
         (n, n),
         [numpy.zeros(n * n, "f"), floats((n + 14) ** 2), floats(225), numpy.int32(n)],
         {"grid_div_x": ["block_size_x", "TILE_X"], "grid_div_y": ["block_size_y", "TILE_Y"]},
+    )
+
+
+def reduce():
+    n = 1 << 24
+    home = pathlib.Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+    options = ["--std=c++17", f"-I{home}/include", f"-I{home}/include/cccl"]
+    return (
+        n,
+        [numpy.zeros(n // 128, "i"), numpy.ones(n, "i"), numpy.int32(n)],
+        {"grid_div_x": ["block_size_x", "ITEMS"], "compiler_options": options},
     )
 
 
@@ -64,8 +77,6 @@ def main():
             return tuple(config[name] for name in names) in allowed
 
         options["restrictions"] = is_allowed
-    if request.get("verify"):
-        options["answer"] = [arguments[1] + arguments[2], None, None, None]
     trials = []
 
     def note(result):

@@ -1,23 +1,44 @@
-"""Usage: python3 -m bench.search FOLDER   Scores every strategy on a folder of recordings."""
+"""Usage: python3 -m bench.search FOLDER [PRIORS]   Scores every strategy on a folder of recordings.
+
+A recording's priors are the others, there and in the folder PRIORS, whose names start with the same word.
+"""
 
 import concurrent.futures
+import csv
 import os
 import pathlib
+import re
 import statistics
 import sys
 import tempfile
 import time
 
-from bench.common import gridsmith, table
+from bench.common import gridsmith, scratch, table
 
 SEEDS = 20
 BUDGETS = ["25", "50", "100", "200"]
-ROWS = [("auto", 1), ("auto", 15), ("random", 1), ("coordinate", 1), ("product", 1), ("anneal", 1), ("genetic", 1)]
+ROWS = [("auto", 1, ""), ("auto", 16, ""), ("auto", 1, "kindred"), ("auto", 1, "reversed")]
+ROWS += [(strategy, 1, "") for strategy in ("random", "coordinate", "product", "anneal", "genetic")]
 
 
-def scores(path, strategy, jobs):
-    result = gridsmith("replay", path, "--strategy", strategy, "--jobs", jobs, "--repeat", SEEDS, "--max-evals", 200)
-    return result["comparison"][strategy]
+def kindred(path):
+    stem = re.match("[a-z]*", path.name)[0]
+    return [other for folder in sys.argv[1:] for other in sorted(pathlib.Path(folder).glob(f"{stem}*.csv")) if other != path]
+
+
+def backward(path):
+    rows = list(csv.DictReader(path.open()))
+    with (scratch() / path.name).open("w") as out:
+        writer = csv.DictWriter(out, list(rows[0]))
+        writer.writeheader()
+        writer.writerows({**row, "time_ms": row["time_ms"] and 1 / float(row["time_ms"])} for row in rows)
+    return [out.name]
+
+
+def scores(path, strategy, jobs, priors):
+    paths = {"kindred": kindred, "reversed": backward}[priors](path) if priors else []
+    options = ["--jobs", jobs, "--repeat", SEEDS, "--max-evals", 200, *(f"--prior={prior}" for prior in paths)]
+    return gridsmith("replay", path, "--strategy", strategy, *options)["comparison"][strategy]
 
 
 def replay_seconds(path, evaluations):
@@ -46,7 +67,7 @@ def main():
         runs = {row: [pool.submit(scores, path, *row) for path in paths] for row in ROWS}
     table(
         f"Mean fraction of the optimum, over {len(paths)} spaces and {SEEDS} seeds",
-        ["strategy", "outstanding", *BUDGETS],
+        ["strategy", "outstanding", "priors", *BUDGETS],
         [
             [*row, *(f"{statistics.mean(run.result()[budget] for run in runs[row]):.3f}" for budget in BUDGETS)]
             for row in ROWS
@@ -57,7 +78,7 @@ def main():
         ["space", *BUDGETS],
         [
             [path.stem, *(f"{run.result()[budget]:.3f}" for budget in BUDGETS)]
-            for path, run in zip(paths, runs["auto", 1])
+            for path, run in zip(paths, runs[ROWS[0]])
         ],
     )
     with tempfile.TemporaryDirectory() as folder:

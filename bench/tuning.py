@@ -1,11 +1,13 @@
 """Usage: python3 -m bench.tuning [PART...]   Gridsmith beside Kernel Tuner, on one GPU.
 
 It needs `pip install kernel_tuner cuda-python`. Every run starts with cold caches.
+EARLIER may name another gridsmith binary, to be timed beside this one.
 """
 
 import json
 import os
 import pathlib
+import random
 import statistics
 import subprocess
 import sys
@@ -21,17 +23,19 @@ from bench.common import (
     run,
     run_parts,
     scratch,
+    search_of,
     side_by_side,
     table,
 )
 
 os.environ["CUDA_CACHE_DISABLE"] = "1"
-SEEDS = 3
-MATMUL_SECONDS = 10
+SEEDS = 5
+MATMUL_SECONDS = 6
+EARLIER = os.environ.get("EARLIER")
 
 
 def peer(script, source, **request):
-    space = gridsmith("space", script, "--list", *request.pop("settings", []))["configs"]
+    space = request.pop("configs", None) or gridsmith("space", script, "--list", *request.pop("settings", []))["configs"]
     for config in space if request["job"] == "matmul" else []:
         config["block_size_x"] = config["BLOCK_M"] // config["THREAD_M"] * (config["BLOCK_N"] // config["THREAD_N"])
     path = scratch() / "request.json"
@@ -39,56 +43,60 @@ def peer(script, source, **request):
     return json.loads(run(sys.executable, ROOT / "bench/peer.py", path, cwd=path.parent).splitlines()[-1])
 
 
-def sample_for(seconds):
-    """Where the whole space would take the peer too long, it takes it in random order for so long."""
-    return {"strategy": "random_sample", "options": {"fraction": 1, "time_limit": seconds}}
+def rate(script, *arguments, **options):
+    """Variants a second over the whole command, its seconds, and its output."""
+    output, seconds = cold(script, "--profile", *arguments, **options)
+    return output["results"][0]["measured"] / seconds, seconds, output
 
 
-def sweep(name, **request):
-    script = JOBS / f"{name}.lua"
-    ours, seconds = cold(script, "--profile")
-    theirs = peer(script, JOBS / f"{name}.cu", job=name, **request)
-    result = ours["results"][0]
-    winners = side_by_side(
-        script, [result["best"]["config"], min(theirs["trials"], key=lambda trial: trial["time_ms"])["config"]]
-    )
-    rate, their_rate = result["measured"] / seconds, theirs["count"] / theirs["seconds"]
-    table(
-        f"{name}: against Kernel Tuner {theirs['version']}",
-        ["tuner", "variants", "seconds", "a second", "its winner, ms"],
-        [
-            ["Gridsmith", result["measured"], seconds, rate, winners[0]],
-            ["Kernel Tuner", theirs["count"], theirs["seconds"], their_rate, winners[1]],
-        ],
-    )
-    profile = ours["profile"]
-    print(
-        f"ratio {rate / their_rate:.1f}; compile workers {profile['compiling_s'] / profile['searching_s']:.0%} busy in"
-        f" the search; {json.dumps(profile)}"
-    )
+def peer_rate(name, count):
+    """Over a random sample of the space, where the whole would take it minutes."""
+    configs = gridsmith("space", JOBS / f"{name}.lua", "--list")["configs"]
+    theirs = peer(JOBS / f"{name}.lua", JOBS / f"{name}.cu", job=name, configs=random.Random(0).sample(configs, count))
+    print(f"\nKernel Tuner {theirs['version']} on {name}: {theirs['count']} variants in {theirs['seconds']:.1f} s")
+    return theirs["count"] / theirs["seconds"]
+
+
+def against(their_rate, script, runs):
+    """Each run is the median of so many."""
+    rows = []
+    for label, repeats, arguments in runs:
+        for who, binary in [("", GRIDSMITH), *[(", earlier", EARLIER)] * (bool(EARLIER) and label == "all cores")]:
+            all_runs = sorted((rate(script, *arguments, binary=binary) for _ in range(repeats)), key=lambda run: run[0])
+            ours, seconds, output = all_runs[repeats // 2]
+            profile = output["profile"]
+            busy = [f"{profile[part] / profile['total_s']:.0%}" for part in ("compiling_s", "measuring_s", "finals_s")]
+            rows.append([label + who, output["results"][0]["measured"], seconds, ours, ours / their_rate, *busy])
+    headings = ["run", "variants", "seconds", "a second", "times the peer", "compilers busy", "device busy", "finals"]
+    table(script.stem, headings, rows)
 
 
 def small():
-    sweep("small")
+    runs = [("all cores", 3, []), ("ten times as many", 1, ["--set", "times=10"]), ("--jobs 1", 1, ["--jobs", 1])]
+    against(peer_rate("small", 200), JOBS / "small.lua", runs)
 
 
-def verified():
-    ours, seconds = cold(JOBS / "small.lua")
-    rate = ours["results"][0]["measured"] / seconds
-    trials = peer(JOBS / "small.lua", JOBS / "small.cu", job="small", verify=True, **sample_for(10))["trials"]
-    their_rate = (len(trials) - 1) / (trials[-1]["at_s"] - trials[0]["at_s"])
-    print(
-        f"\nSmall variants a second, checked: {rate:.0f}, and Kernel Tuner {their_rate:.2f} over {len(trials)}; ratio"
-        f" {rate / their_rate:.0f}"
-    )
+def cub():
+    against(peer_rate("reduce", 8), JOBS / "reduce.lua", [("CUB", 1, [])])
 
 
 def heavy():
-    sweep("heavy", **sample_for(40))
+    """Both tuners get the same 48 variants."""
+    configs = random.Random(0).sample(gridsmith("space", JOBS / "heavy.lua", "--list")["configs"], 48)
+    against(peer_rate("heavy", 48), JOBS / "heavy.lua", [("all cores", 1, ["--strategy", search_of(configs)])])
 
 
 def slow():
-    sweep("slow")
+    against(peer_rate("slow", 32), JOBS / "slow.lua", [("a kernel of 11 ms", 1, [])])
+
+
+def batching():
+    rows = []
+    for script in (JOBS / "small.lua", ROOT / "tuning/transpose.lua"):
+        results = [cold(script, "--strategy", "exhaustive", *batch)[0]["results"][0] for batch in ([], ["--batch", 1])]
+        times = side_by_side(script, [result["best"]["config"] for result in results])
+        rows.append([script.stem, *times, f"{times[0] / times[1] - 1:+.2%}"])
+    table("The winners, side by side, in ms", ["kernel", "batched", "--batch 1", "gap"], rows)
 
 
 def leaders(trials):
@@ -100,53 +108,47 @@ def leaders(trials):
     return found
 
 
-def matmul():
-    """Kernel Tuner cannot launch with over 48 KiB of shared memory, so neither side may."""
-    script = edited(ROOT / "tuning/matmul.lua", "where = {", "where = { function(c) return shared(c) <= 48 * 1024 end,")
-    size = ["--set", "n=4096"]
-    runs = []
-    for strategy in ("auto", "random"):
-        for seed in range(SEEDS):
-            output, _ = cold(
-                script, *size, "--strategy", strategy, "--seed", seed, "--seconds", MATMUL_SECONDS, "--profile"
-            )
-            runs.append((
-                f"{strategy}, seed {seed}",
-                output["results"][0]["trials"],
-                output["profile"]["starting_s"],
-                MATMUL_SECONDS,
-            ))
-    limit = float(os.environ.get("PEER_SECONDS", 150))
-    theirs = peer(
-        script,
-        ROOT / "kernels/matmul.cu",
-        job="matmul",
-        settings=size,
-        strategy="adaptive_tabu_greywolf",
-        options={"time_limit": limit, "max_fevals": 10000},
-    )
+def peer_search(script, size, seconds):
+    options = {"time_limit": seconds, "max_fevals": 10000}
+    source = ROOT / "kernels/matmul.cu"
+    theirs = peer(script, source, job="matmul", settings=size, strategy="adaptive_tabu_greywolf", options=options)
     for trial in theirs["trials"]:
         trial["config"].pop("block_size_x")
         trial["config"]["BY_COLUMN"] = bool(trial["config"]["BY_COLUMN"])
-    runs.append(("Kernel Tuner, adaptive_tabu_greywolf", theirs["trials"], 0, theirs["seconds"]))
+    return "Kernel Tuner, adaptive_tabu_greywolf", theirs["trials"], {"starting_s": 0}, theirs["seconds"]
+
+
+def matmul():
+    """The best known includes the lock file's winner. PEER_SECONDS adds Kernel Tuner, and then keeps both sides
+    to the 48 KiB of shared memory that it can launch with."""
+    script, size, runs = ROOT / "tuning/matmul.lua", ["--set", "n=4096"], []
+    locked = json.loads(script.with_suffix(".lock").read_text())["entries"]
+    known = [entry["winner"]["config"] for entry in locked if entry["size"]["k"] == 4096]
+    if "PEER_SECONDS" in os.environ:
+        script = edited(script, "where = {", "where = { function(c) return shared(c) <= 48 * 1024 end,")
+        runs, known = [peer_search(script, size, float(os.environ["PEER_SECONDS"]))], []
+    for seed in range(SEEDS):
+        output, _ = cold(script, *size, "--seed", seed, "--seconds", MATMUL_SECONDS, "--profile")
+        runs.append((f"auto, seed {seed}", output["results"][0]["trials"], output["profile"], MATMUL_SECONDS))
     # Every late leader is timed again, by one method, before anyone is said to have arrived.
-    late = [leaders(trials)[-4:] for _, trials, _, _ in runs]
-    for group in late:
-        for trial, ms in zip(group, side_by_side(script, [trial["config"] for trial in group], *size)):
-            trial["time_ms"] = ms
-    best = min(trial["time_ms"] for group in late for trial in group)
+    late = [leaders(trials)[-3:] for _, trials, _, _ in runs]
+    again = [trial for group in late for trial in group]
+    times = side_by_side(script, [trial["config"] for trial in again] + known, *size)
+    for trial, ms in zip(again, times):
+        trial["time_ms"] = ms
     table(
-        f"matmul at 4096: the best known takes {best:.4g} ms",
-        ["search", "seconds", "variants", "its best, ms", "within 2% after, s"],
+        f"matmul at 4096: the best known takes {min(times):.4g} ms",
+        ["search", "seconds", "variants", "its best, ms", "within 2% after, s", "proposing"],
         [
             [
                 name,
                 float(seconds),
-                len({json.dumps(trial["config"]) for trial in trials}),
+                len(trials),
                 min(trial["time_ms"] for trial in group),
-                next((start + trial["at_s"] for trial in group if trial["time_ms"] <= 1.02 * best), "never"),
+                next((profile["starting_s"] + t["at_s"] for t in group if t["time_ms"] <= 1.02 * min(times)), "never"),
+                f"{profile['proposing_s'] / profile['total_s']:.1%}" if "total_s" in profile else "",
             ]
-            for (name, trials, start, seconds), group in zip(runs, late)
+            for (name, trials, profile, seconds), group in zip(runs, late)
         ],
     )
 
@@ -167,29 +169,18 @@ def unchanged():
     )
 
 
-def scaling():
-    rows = []
-    for times in (1, 10):
-        out = scratch()
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [GRIDSMITH, "tune", JOBS / "small.lua", "--set", f"times={times}", "--out", out, "--lock", out / "a.lock"],
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        peak = 0
-        while process.poll() is None:
-            peak = max([
-                peak,
-                *(
-                    int(line.split()[1])
-                    for line in pathlib.Path(f"/proc/{process.pid}/status").read_text().splitlines()
-                    if "VmHWM" in line
-                ),
-            ])
-            time.sleep(0.02)
-        rows.append([512 * times, time.perf_counter() - start, peak / 1000, process.returncode])
-    table("Scaling", ["variants", "seconds", "the coordinator's peak MB", "exit status"], rows)
+def memory():
+    out = scratch()
+    command = [GRIDSMITH, "tune", JOBS / "small.lua", "--set", "times=10", "--out", out, "--lock", out / "a.lock"]
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    peak = 0
+    while process.poll() is None:
+        lines = pathlib.Path(f"/proc/{process.pid}/status").read_text().splitlines()
+        peak = max([peak, *(int(line.split()[1]) for line in lines if "VmHWM" in line)])
+        time.sleep(0.02)
+    seconds = time.perf_counter() - start
+    print(f"\n5,120 variants, in {seconds:.2f} s with status {process.returncode}: the coordinator peaks at {peak // 1000} MB.")
 
 
-run_parts([small, verified, heavy, slow, matmul, unchanged, scaling])
+run_parts([small, cub, heavy, slow, batching, matmul, unchanged, memory])

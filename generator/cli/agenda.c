@@ -4,6 +4,7 @@
 #include "cli/progress.h"
 #include "store/lock.h"
 #include "tune/campaign.h"
+#include "tune/priors.h"
 
 #include <math.h>
 
@@ -24,7 +25,12 @@ static bool agenda_open(Agenda *agenda, Invocation *invocation, Error *error) {
     study->observe = progress_show;
     study->strategy = script_strategy(
         invocation->script, options->strategies.count ? options->strategies.items[0] : NULL, error);
-    return study->strategy && invocation_shard(invocation, &study->shard, &study->shards, error) &&
+    return study->strategy &&
+           priors_from_files(
+               &study->priors, options->priors,
+               (Subject){&job->parameters, job->name, job->sizes.items[0], job->objective},
+               &invocation->arena, error) &&
+           invocation_shard(invocation, &study->shard, &study->shards, error) &&
            invocation_read_lock(invocation, error);
 }
 

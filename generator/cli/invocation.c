@@ -92,29 +92,6 @@ bool invocation_open_rig(Invocation *self, Rig *rig, const char *store, Error *e
     return rig_open(rig, self->job, self->pool, &chosen, error);
 }
 
-bool invocation_runs(Invocation *self, Store **store, Runs *runs, Error *error) {
-    const char *path = path_join(&self->arena, self->options->out, STORE_FILE);
-    Runs all = {0};
-    if (!file_is_absent(path) && !((*store = store_open(path, error)) &&
-                                   store_runs(*store, self->job->name, &all, &self->arena, error)))
-        return false;
-    EACH(size, self->job->sizes)
-        EACH(run, all)
-            if (size_equal(run->size, *size))
-                *LIST_ADD(&self->arena, runs) = *run;
-    EACH(run, all)
-        if (self->job->domain.count &&
-            (run->soundings.count ||
-             (!self->job->weights.count &&
-              domain_contains(self->job->domain, point_of(run->size, self->job->size_names)) &&
-              !size_equal(run->size, self->job->sizes.items[0]))))
-            *LIST_ADD(&self->arena, runs) = *run;
-    return runs->count || fail(error, ERROR_CHECK,
-                               "%s has no results for %s at the script's sizes; tune first, with "
-                               "the same --out, --device and --set",
-                               path, self->job->name);
-}
-
 bool invocation_shard(const Invocation *self, size_t *index, size_t *count, Error *error) {
     SCOPED_ARENA(arena);
     const char *text = self->options->shard;

@@ -36,7 +36,5 @@ bool invocation_fresh_entries(Invocation *self, LockEntries *entries, Error *err
 
 /* `store` is a file name within --out. */
 bool invocation_open_rig(Invocation *self, Rig *rig, const char *store, Error *error);
-/* The stored runs of this job, latest first, and the store to read their results from. */
-bool invocation_runs(Invocation *self, Store **store, Runs *runs, Error *error);
 /* Parses --shard into an index from 0, and a count that is 0 without the option. */
 bool invocation_shard(const Invocation *self, size_t *index, size_t *count, Error *error);

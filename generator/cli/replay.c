@@ -4,6 +4,7 @@
 #include "cli/invocation.h"
 #include "cli/summary.h"
 #include "formats/formats.h"
+#include "tune/priors.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -16,17 +17,21 @@ typedef struct {
     Space *space;
     Script *script;
     double optimum_ms;
+    Priors priors;
+    Arena arena;
 } Replay;
 
 static void close_replay(Replay *self) {
     script_close(self->script);
     space_free(self->space);
     recording_free(&self->recording);
+    arena_free(&self->arena);
 }
 
 static bool play(const Replay *self, const Strategy *strategy, size_t evals, uint64_t seed,
                  Search *search, Error *error) {
-    *search = (Search){strategy, self->space, {seed}, {evals, self->options->seconds}};
+    *search = (Search){
+        strategy, self->space, {seed}, {evals, self->options->seconds}, .priors = self->priors};
     return replay_search(search, &self->recording, (size_t)GREATER(self->options->jobs, 1), error);
 }
 
@@ -140,6 +145,9 @@ static bool run_replay(const Options *options, Error *error) {
     SCOPED(close_replay) Replay self = {options};
     if (!formats_read(&self.recording, options->operands.items[0], error) ||
         !(self.script = script_open(&(ScriptOptions){.device = "replay"}, error)))
+        return false;
+    if (!priors_from_files(&self.priors, options->priors, (Subject){&self.recording.parameters},
+                           &self.arena, error))
         return false;
     self.space =
         space_from_rows(&self.recording.parameters, self.recording.configs, self.recording.count);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "cli/project.h"
+#include "cli/runs.h"
 
 #include <stdio.h>
 
@@ -12,7 +13,7 @@ static bool write_report(const Project *project, Invocation *invocation, Error *
     const char *path =
         arena_format(&invocation->arena, "%s/%s%sreport.html", invocation->folder,
                      shares_folder ? invocation->job->name : "", shares_folder ? "." : "");
-    bool written = invocation_runs(invocation, &store, &runs, error) &&
+    bool written = runs_of_job(invocation, &store, &runs, error) &&
                    report_write(invocation->job, store, runs, path, error);
     store_close(store);
     return written && puts(path) >= 0;

@@ -44,7 +44,8 @@ static bool list(Invocation *invocation, const Space *space, Census *census, Err
     bool as_json = invocation->options->json;
     if (!space_is_listed(space) || (as_json && space_count(space) > MAX_LISTED_AS_JSON))
         return fail(error, ERROR_INPUT,
-                    "%.3g configurations are too many to list; leave out --list to count them",
+                    "the space is too large to list, with about %.3g valid configurations; leave "
+                    "out --list to count them",
                     space_count(space));
     schema_reserve(LIST_OF(&as_settings), &census->configs, 0, &invocation->arena);
     for (uint64_t rank = 0; (double)rank < space_count(space) && process_check(error); rank++) {

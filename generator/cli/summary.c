@@ -32,6 +32,7 @@ static const Schema as_written = RECORD(Written,
     OWN(search_s, &as_measure, .applies = was_searched),
     OWN(failures, &as_tallies, .applies = was_searched),
     OWN(advice, &as_strings, OPTIONAL),
+    OWN(front, LIST_OF(&as_finding), OPTIONAL),
     FIELD(Written, best, &as_typed),
     FIELD(Written, rival_ms, &as_real, OPTIONAL),
     FIELD(Written, reserves, POINTER_TO(LIST_OF(&as_ranked)), OPTIONAL),
@@ -110,6 +111,9 @@ SizeSummary summary_of_study(const Study *study, bool with_trials, Arena *arena)
     summary.measured = study->measured;
     summary.reused = study->reused;
     summary.advice = advice_on_failures(study, arena);
+    if (study->rig->job->objectives.count > 1)
+        summary.front = findings_front(
+            summary_of_search(&study->search, summary.size, true, arena).trials, arena);
     return summary;
 }
 

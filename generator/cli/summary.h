@@ -19,6 +19,7 @@ typedef struct {
     double search_s;
     LIST(Tally) failures;
     Strings advice;
+    Findings front; /* where the job has several objectives */
 } SizeSummary;
 
 /* For --profile. */

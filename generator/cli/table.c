@@ -48,7 +48,6 @@ static void print_row(const Columns *columns, const char *label, const Ranked *r
     if (columns->has_resources)
         printf(heading ? " regs spill occup" : " %4.0f %5.0f %4.0f%%", ranked->registers,
                ranked->local_bytes, 100 * ranked->occupancy);
-
     printf("  %s\n", heading ? "configuration" : text_of(columns->job, ranked, &arena));
 }
 
@@ -68,8 +67,8 @@ static bool print_table(const Job *job, const SizeSummary *summary, const Hardwa
     if (!job->ask->work(job, summary->size, &columns.work, error))
         return false;
     double arithmetic = hardware ? share_of(columns.work.flops, hardware->peak_flops) : 0;
-    if (hardware &&
-        arithmetic <= best.time_ms) /* or else it uses tensor cores, whose peak no driver gives */
+    bool needs_tensor_cores = arithmetic > best.time_ms; /* whose peak no driver gives */
+    if (hardware && !needs_tensor_cores)
         columns.peak_share =
             GREATER(share_of(columns.work.bytes, hardware->peak_bytes_per_s), arithmetic);
     print_row(&columns, "", &best);
@@ -113,6 +112,9 @@ bool summary_print(const Job *job, const SizeSummary *summary, const char *gpu,
         print_portfolio(job, summary->entry);
     else if ((summary->entry || summary->leader) && !print_table(job, summary, hardware, error))
         return false;
+    EACH(finding, summary->front)
+        printf("  on the front: %.4g ms and %.4g mJ, with %s\n", finding->result.time_ms,
+               finding->result.energy_mj, map_text(&arena, TYPED(as_settings, &finding->config)));
     if (summary->stopped)
         printf("  %zu measured and %zu reused in %.1f s; %s\n", summary->measured, summary->reused,
                summary->search_s, summary->stopped);

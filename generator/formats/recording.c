@@ -69,6 +69,15 @@ const Result *recording_find(const Recording *recording, const Config *config) {
     return row ? &recording->results[row - 1] : NULL;
 }
 
+Findings recording_findings(const Recording *recording, Arena *arena) {
+    Findings findings = {arena_new(arena, recording->count, sizeof(Finding)), recording->count};
+    for (size_t row = 0; row < recording->count; row++)
+        findings.items[row] =
+            (Finding){config_settings(arena, &recording->parameters, &recording->configs[row]),
+                      recording->results[row]};
+    return findings;
+}
+
 typedef struct {
     Value value;
     size_t was;

@@ -21,5 +21,7 @@ bool recording_add(Recording *recording, Settings config, Result result, Error *
 /* Sorts each parameter's values, so that the order of the rows has no effect on a search. */
 void recording_finish(Recording *recording);
 void recording_free(Recording *recording);
+/* They borrow from the recording. */
+Findings recording_findings(const Recording *recording, Arena *arena);
 /* NULL if there is no such row. */
 const Result *recording_find(const Recording *recording, const Config *config);

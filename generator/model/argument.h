@@ -48,11 +48,11 @@ typedef struct {
     Fill fill;        /* a scalar's value is its fill */
     gs_rule rule;
     const Function *judge; /* for GS_BY_FUNCTION */
-    LIST(Member) members;  /* of a struct of scalars */
     LIST(Expression)
-    numbers;      /* of a composed kind; its file in runtime/kinds says what they mean */
-    bool is_part; /* of a composed one, so a kernel does not get it by itself */
-    bool in_step; /* one step lists it, and the job does not */
+    numbers;              /* of a composed kind; its file in runtime/kinds says what they mean */
+    bool is_part;         /* of a composed one, so a kernel does not get it by itself */
+    LIST(Member) members; /* of a struct of scalars */
+    bool in_step;         /* one step lists it, and the job does not */
 } Argument;
 
 struct Member {

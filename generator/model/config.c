@@ -24,6 +24,11 @@ bool settings_equal(Settings left, Settings right) {
     return left.count == right.count;
 }
 
+void configs_add(Configs *configs, const Config *config) {
+    configs->items = memory_grow(configs->items, configs->count, sizeof *config);
+    configs->items[configs->count++] = *config;
+}
+
 bool config_equal(const Config *left, const Config *right) {
     return memcmp(left, right, sizeof *left) == 0;
 }

@@ -17,6 +17,8 @@ typedef struct {
     uint16_t index[MAX_PARAMETERS];
 } Config;
 
+typedef LIST(Config) Configs;
+
 typedef struct {
     const char *name;
     Value value;
@@ -31,6 +33,8 @@ extern const Schema as_parameters, as_settings;
 Value settings_get(Settings settings, const char *name);
 bool settings_equal(Settings left, Settings right);
 
+/* To a list that is on the heap. */
+void configs_add(Configs *configs, const Config *config);
 bool config_equal(const Config *left, const Config *right);
 Digest config_digest(const Config *config);
 /* In the order of the parameters, from which it borrows. */

@@ -38,6 +38,7 @@ typedef struct {
     size_t variant;
     double share; /* of the best speed that was seen there */
     bool held_out;
+    bool searched;
 } Sounding;
 
 typedef struct {

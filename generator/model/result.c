@@ -1,5 +1,7 @@
 #include "model/result.h"
 
+#include <stdlib.h>
+
 static const char *const status_names[] = {"ok",      "compile_error", "launch_error", "crash",
                                            "timeout", "wrong",         "overrun",      NULL};
 const Schema as_status = CHOICE(status_names);
@@ -41,6 +43,41 @@ const Schema as_finding =
     RECORD(Finding,
     FIELD(Finding, config, &as_settings),
     FIELD(Finding, result, &as_result, FLAT));
+
+static const Schema as_stalls = MAP(Stall, share, &as_measure);
+
+const Schema as_counters = RECORD(Counters,
+    FIELD(Counters, config, &as_settings),
+    FIELD(Counters, time_ms, &as_measure),
+    FIELD(Counters, compute, &as_measure),
+    FIELD(Counters, memory, &as_measure),
+    FIELD(Counters, dram, &as_measure),
+    FIELD(Counters, l1_hits, &as_measure),
+    FIELD(Counters, l2_hits, &as_measure),
+    FIELD(Counters, occupancy, &as_measure),
+    FIELD(Counters, bank_conflicts, &as_measure),
+    FIELD(Counters, stalls, &as_stalls));
+
+static int by_time_and_energy(const void *left, const void *right) {
+    const Result *a = &((const Finding *)left)->result;
+    const Result *b = &((const Finding *)right)->result;
+    double gap = a->time_ms != b->time_ms ? a->time_ms - b->time_ms : a->energy_mj - b->energy_mj;
+    return (gap > 0) - (gap < 0);
+}
+
+Findings findings_front(Findings findings, Arena *arena) {
+    Findings front = {0};
+    size_t kept = 0;
+    EACH(finding, findings)
+        if (finding->result.status == STATUS_OK && finding->result.energy_mj > 0)
+            *LIST_ADD(arena, &front) = *finding;
+    if (front.count)
+        qsort(front.items, front.count, sizeof(Finding), by_time_and_energy);
+    EACH(finding, front)
+        if (!kept || finding->result.energy_mj < front.items[kept - 1].result.energy_mj)
+            front.items[kept++] = *finding;
+    return (Findings){front.items, kept};
+}
 
 const char *status_name(Status status) {
     return status_names[status];

@@ -58,7 +58,29 @@ typedef struct {
 
 typedef LIST(Finding) Findings;
 
-extern const Schema as_status, as_result, as_finding;
+typedef struct {
+    const char *name; /* as Nsight Compute has it */
+    double share;     /* of a warp's time */
+} Stall;
+
+/* From the hardware. Throughputs are shares of the peak. */
+typedef struct {
+    Settings config;
+    double time_ms;
+    double compute;
+    double memory; /* of the busiest part of the memory system */
+    double dram;
+    double l1_hits;
+    double l2_hits;
+    double occupancy;
+    double bank_conflicts;
+    LIST(Stall) stalls; /* the chief ones */
+} Counters;
+
+extern const Schema as_status, as_result, as_finding, as_counters;
+
+/* Those that no other beats on both time and energy, the quickest first. */
+Findings findings_front(Findings findings, Arena *arena);
 
 const char *status_name(Status status);
 

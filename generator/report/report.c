@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "report/explanation.h"
 
 #include <string.h>
 
@@ -17,6 +18,7 @@ typedef struct {
     Work work;
     LIST(Values) rows;
     Strings messages;
+    Explanation explanation;
 } Sheet;
 
 typedef struct {
@@ -31,7 +33,8 @@ static const Schema as_sheet =
     FIELD(Sheet, label, &as_text),
     FIELD(Sheet, work, &as_work),
     FIELD(Sheet, rows, LIST_OF(&as_values)),
-    FIELD(Sheet, messages, &as_strings));
+    FIELD(Sheet, messages, &as_strings),
+    FIELD(Sheet, explanation, &as_explanation));
 
 static const Schema as_page = RECORD(Page,
     NAMED_FIELD("job", Page, job.name, &as_text),
@@ -50,8 +53,7 @@ static void add_row(const Job *job, const Finding *finding, Sheet *sheet, Digest
                     Arena *arena) {
     Config config;
     const char *message = finding->result.message ? finding->result.message : "";
-    if (!config_from_settings(&job->parameters, finding->config, &config))
-        return;
+    config_from_settings(&job->parameters, finding->config, &config);
     if (!digest_map_get(numbers, digest_of_text(message))) {
         strings_add(&sheet->messages, arena, message);
         digest_map_set(numbers, digest_of_text(message), (void *)sheet->messages.count);
@@ -69,13 +71,14 @@ static void add_row(const Job *job, const Finding *finding, Sheet *sheet, Digest
 static bool fill_sheet(const Job *job, Store *store, const Run *run, Sheet *sheet, Arena *arena,
                        Error *error) {
     SCOPED(digest_map_free) DigestMap numbers = {0};
-    Findings findings = {0};
-    *sheet = (Sheet){*run, job_size_text(job, arena, run->size)};
-    if (!store_findings(store, run, &findings, arena, error))
+    Evidence evidence;
+    if (!evidence_gather(&evidence, job, store, run, arena, error))
         return false;
-    EACH(finding, findings)
+    *sheet = (Sheet){*run, job_size_text(job, arena, run->size), evidence.work,
+                     .explanation = explanation_of(&evidence, arena)};
+    EACH(finding, evidence.findings)
         add_row(job, finding, sheet, &numbers, arena);
-    return job->ask->work(job, run->size, &sheet->work, error);
+    return true;
 }
 
 /* A line of the page that starts with @ names what goes in its place. With no "<" left in the data,

@@ -1,5 +1,7 @@
 #include "script/search_tools.h"
 
+#include "search/surrogate.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -114,9 +116,7 @@ static int tool_valid(lua_State *lua) {
 
 static int tool_neighbours(lua_State *lua) {
     Config config = check_config(lua);
-    Configs neighbours;
-    neighbours.items = space_neighbours(search_of(lua)->space, &config, &neighbours.count);
-    return push_configs(lua, neighbours);
+    return push_configs(lua, space_neighbours(search_of(lua)->space, &config, MAX_VALUES));
 }
 
 static int tool_shape(lua_State *lua) {
@@ -157,6 +157,71 @@ static int tool_best(lua_State *lua) {
     const Search *search = search_of(lua);
     const Trial *best = search->best ? search->best : search->count ? search->trials[0] : NULL;
     return best ? push_config(lua, &best->config) : 0;
+}
+
+static Surrogate *model_of(lua_State *lua) {
+    Search *search = search_of(lua);
+    Error error;
+    if (!search_gather_priors(search, &error))
+        script_raise(lua, &error);
+    if (!search->model)
+        search->model = surrogate_new(space_parameters(search->space), search->priors);
+    surrogate_learn(search->model, search);
+    return search->model;
+}
+
+static void set_number(lua_State *lua, const char *name, double number) {
+    lua_pushnumber(lua, number);
+    lua_setfield(lua, -2, name);
+}
+
+static int tool_predict(lua_State *lua) {
+    Surrogate *model = model_of(lua);
+    lua_Integer count = luaL_len(lua, 1);
+    for (lua_Integer i = 1; i <= count; i++) {
+        Config config;
+        lua_geti(lua, 1, i);
+        config_from_lua(lua, lua_gettop(lua), space_parameters(search_of(lua)->space), &config);
+        surrogate_add_candidate(model, &config);
+        lua_pop(lua, 1);
+    }
+    surrogate_predict(model);
+    lua_createtable(lua, (int)model->candidate_count, 0);
+    for (size_t i = 0; i < model->candidate_count; i++) {
+        lua_createtable(lua, 0, 4);
+        set_number(lua, "mean", model->mean[i]);
+        set_number(lua, "deviation", model->deviation[i]);
+        set_number(lua, "gain", surrogate_gain(model, i, model->best));
+        lua_rawseti(lua, -2, (lua_Integer)i + 1);
+    }
+    return 1;
+}
+
+static int tool_priors(lua_State *lua) {
+    Surrogate *model = model_of(lua);
+    surrogate_predict(model);
+    lua_newtable(lua);
+    EACH(prior, model->priors) {
+        Configs valid = {0};
+        EACH(favourite, prior->favourites)
+            if (space_contains(search_of(lua)->space, favourite))
+                configs_add(&valid, favourite);
+        lua_newtable(lua);
+        push_configs(lua, valid);
+        lua_setfield(lua, -2, "favourites");
+        lua_pushstring(lua, prior->name);
+        lua_setfield(lua, -2, "name");
+        set_number(lua, "trust", model->trust[POSITION(prior, model->priors)]);
+        lua_rawseti(lua, -2, (lua_Integer)POSITION(prior, model->priors) + 1);
+    }
+    return 1;
+}
+
+static int tool_prior_score(lua_State *lua) {
+    Config config = check_config(lua);
+    lua_pushnumber(
+        lua, prior_predict(&search_of(lua)->priors.items[lua_tointeger(lua, 2) - 1], &config));
+    return 1;
 }
 
 static int close_running(lua_State *lua) {
@@ -200,25 +265,21 @@ static int tool_ask(lua_State *lua) {
 
 void push_search_tools(lua_State *lua, Search *search) {
     static const luaL_Reg tools[] = {
-        {"ask", tool_ask},
-        {"at", tool_at},
-        {"best", tool_best},
-        {"count", tool_count},
-        {"known", tool_known},
-        {"neighbours", tool_neighbours},
-        {"open", tool_open},
-        {"outstanding", tool_outstanding},
-        {"random", tool_random},
-        {"result", tool_result},
-        {"sample", tool_sample},
-        {"shape", tool_shape},
-        {"used", tool_used},
-        {"valid", tool_valid},
-        {NULL, NULL},
+        {"ask", tool_ask},         {"at", tool_at},
+        {"best", tool_best},       {"count", tool_count},
+        {"known", tool_known},     {"neighbours", tool_neighbours},
+        {"open", tool_open},       {"outstanding", tool_outstanding},
+        {"predict", tool_predict}, {"prior_score", tool_prior_score},
+        {"priors", tool_priors},   {"random", tool_random},
+        {"result", tool_result},   {"sample", tool_sample},
+        {"shape", tool_shape},     {"used", tool_used},
+        {"valid", tool_valid},     {NULL, NULL},
     };
     luaL_newlibtable(lua, tools);
     lua_pushlightuserdata(lua, search);
     luaL_setfuncs(lua, tools, 1);
     push_typed(lua, TYPED(as_parameters, space_parameters(search->space)));
     lua_setfield(lua, -2, "params");
+    push_typed(lua, TYPED(as_size, &search->size));
+    lua_setfield(lua, -2, "size");
 }

@@ -18,6 +18,18 @@ static inline float dot(const float *left, const float *right, size_t count) {
     return total;
 }
 
+/* Tukey's approximation to the inverse of the normal distribution. */
+static inline float normal_score(float fraction) {
+    return 4.91f * (powf(fraction, 0.14f) - powf(1 - fraction, 0.14f));
+}
+
+/* Of `count` ranked things, `limit` are kept: the first half of that, and an even spread of the
+ * rest. This is the rank of the one kept in place `i`. */
+static inline size_t thinned(size_t i, size_t count, size_t limit) {
+    size_t half = limit / 2;
+    return count <= limit || i < half ? i : half + (i - half) * (count - half) / (limit - half);
+}
+
 /* Turns row `row` of a symmetric matrix into that row of its Cholesky factor, in place. */
 static inline void cholesky_extend(float *lower, size_t stride, size_t row, float diagonal) {
     float *last = lower + row * stride;

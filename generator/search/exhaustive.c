@@ -12,7 +12,8 @@ static Answer ask_exhaustive(void *state, Search *search, Config *proposal, Erro
     uint64_t *rank = state;
     if (!space_is_listed(search->space)) {
         error_set(error, ERROR_INPUT,
-                  "about %.3g configurations are too many to list; use --strategy auto or random",
+                  "the space is too large to list, with about %.3g valid configurations; use "
+                  "--strategy auto or random",
                   space_count(search->space));
         return ANSWER_ERROR;
     }

@@ -9,9 +9,7 @@ static void *open_random(const Strategy *strategy, Search *search, Budget budget
 static Answer ask_random(void *state, Search *search, Config *proposal, Error *error) {
     (void)state, (void)error;
     search->blind = true;
-    return search_fresh(search, proposal)
-               ? ANSWER_PROPOSAL
-               : search_stop(search, "no untried configuration turns up");
+    return search_fresh(search, proposal) ? ANSWER_PROPOSAL : search_run_dry(search);
 }
 
 static void close_random(void *state) {

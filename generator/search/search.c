@@ -1,5 +1,7 @@
 #include "search/search.h"
 
+#include "search/surrogate.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -17,11 +19,6 @@ const Strategy *strategy_named(const char *name) {
     return *strategy;
 }
 
-void configs_add(Configs *configs, const Config *config) {
-    configs->items = memory_grow(configs->items, configs->count, sizeof *config);
-    configs->items[configs->count++] = *config;
-}
-
 const Trial *search_find(const Search *search, const Config *config) {
     return digest_map_get(&search->known, config_digest(config));
 }
@@ -32,6 +29,18 @@ Answer search_stop(Search *search, const char *reason) {
     search->reason =
         arena_text(&search->arena, exhausted ? "every configuration was tried" : reason);
     return ANSWER_DONE;
+}
+
+Answer search_run_dry(Search *search) {
+    return search_stop(
+        search,
+        "no untried configuration turns up; the space is too large to list, so some may remain");
+}
+
+bool search_gather_priors(Search *search, Error *error) {
+    bool (*gather)(void *, Priors *, Error *) = search->gather_priors;
+    search->gather_priors = NULL;
+    return !gather || gather(search->context, &search->priors, error);
 }
 
 bool search_fresh(Search *search, Config *config) {
@@ -114,6 +123,7 @@ void search_close(Search *search) {
     free(search->history.items);
     free(search->hints.items);
     cost_free(&search->cost);
+    surrogate_free(search->model);
     digest_map_free(&search->known);
     arena_free(&search->arena);
 }

@@ -4,6 +4,7 @@
 
 #include "model/job.h"
 #include "search/cost.h"
+#include "search/prior.h"
 #include "space/space.h"
 
 typedef struct {
@@ -14,11 +15,6 @@ typedef struct {
     size_t epoch;
     Digest behaviour;
 } Trial;
-
-typedef struct {
-    Config *items;
-    size_t count;
-} Configs;
 
 typedef enum {
     ANSWER_PROPOSAL,
@@ -48,7 +44,10 @@ struct Search {
     double elapsed;  /* seconds, which the owner keeps up to date */
     Configs history; /* have stored results, so cost nothing */
     Configs hints;   /* promising: the baseline, and winners at other sizes or on other GPUs */
+    Priors priors;
+    Size size;
     bool (*shape)(void *context, const Config *config, Result *shape, Error *error);
+    bool (*gather_priors)(void *context, Priors *priors, Error *error); /* adds more */
     void *context;
 
     Trial **trials; /* in the order asked for */
@@ -61,6 +60,7 @@ struct Search {
     const char *reason; /* why it is done */
 
     void *state;
+    struct Surrogate *model; /* for a search in Lua, once it has asked for it */
     double milestone;
     DigestMap known;
     Arena arena;
@@ -79,8 +79,10 @@ bool search_fresh(Search *search, Config *config);
 bool search_next_of(Search *search, const Configs *configs, size_t *next, Config *config);
 /* ANSWER_DONE, for this reason. */
 Answer search_stop(Search *search, const char *reason);
-
-void configs_add(Configs *configs, const Config *config);
+/* The same, after search_fresh has found nothing. */
+Answer search_run_dry(Search *search);
+/* Call it before reading `priors`. Gathering takes time, which other strategies are spared. */
+bool search_gather_priors(Search *search, Error *error);
 
 /* The strategies that are written in C. The list ends with NULL. */
 extern const Strategy *const strategies[];

@@ -7,20 +7,21 @@
 
 /* Each weight has a log-normal prior. Their total starts the same however many there are. */
 #define PRIOR_TOTAL 0.9f
-#define PRIOR_WIDTH 1.0f
+#define PRIOR_WIDTH 1.4f
 #define PRIOR_NOISE 0.03f
 #define LEARNING_RATE 0.5f
 enum { FIT_STEPS = 14 };
 
 static size_t noise_weight(const Similarity *similarity) {
-    return DISTANCES * similarity->count;
+    return DISTANCES * similarity->axes.count;
 }
 
 static float prior_of(const Similarity *similarity, size_t weight) {
-    const float shares[DISTANCES] = {1, 0.25f, 0.5f};
+    static const float shares[DISTANCES] = {1, 0.15f, 0.5f, 0.5f};
     return logf(weight == noise_weight(similarity)
                     ? PRIOR_NOISE
-                    : PRIOR_TOTAL / (float)(similarity->count + 1) * shares[weight % DISTANCES]);
+                    : PRIOR_TOTAL / (float)(similarity->axes.count + 1) *
+                          shares[weight % DISTANCES]);
 }
 
 static void set_weight(Similarity *similarity, size_t weight, float logarithm) {
@@ -28,61 +29,28 @@ static void set_weight(Similarity *similarity, size_t weight, float logarithm) {
     similarity->weight[weight] = expf(similarity->log_weight[weight]);
 }
 
-static int by_number(const void *left, const void *right, void *values) {
-    double a = value_number(((const Value *)values)[*(const size_t *)left]);
-    double b = value_number(((const Value *)values)[*(const size_t *)right]);
-    return a != b ? (a > b) - (a < b) : (*(const size_t *)left > *(const size_t *)right) * 2 - 1;
-}
-
-bool value_is_ragged(Value value) {
-    int64_t integer = value.kind == VALUE_INTEGER ? value.integer : 0;
-    return integer > 16 && (integer & (integer - 1)) != 0;
-}
-
-static Traits *traits_of(const Parameter *parameter) {
-    Traits *traits = memory_new(parameter->values.count, sizeof *traits);
-    size_t *order = memory_new(parameter->values.count, sizeof *order);
-    for (size_t i = 0; i < parameter->values.count; i++)
-        order[i] = i;
-    qsort_r(order, parameter->values.count, sizeof *order, by_number, parameter->values.items);
-    for (size_t i = 0; i < parameter->values.count; i++)
-        traits[order[i]] = (Traits){(float)i / (float)(parameter->values.count - 1),
-                                    value_is_ragged(parameter->values.items[order[i]])};
-    free(order);
-    return traits;
-}
-
-void similarity_open(Similarity *similarity, const Parameters *parameters) {
-    *similarity = (Similarity){0};
-    for (size_t i = 0; i < parameters->count; i++)
-        if (parameters->items[i].values.count > 1) {
-            similarity->parameter[similarity->count] = (uint8_t)i;
-            similarity->values[similarity->count] = parameters->items[i].values.count;
-            similarity->traits[similarity->count++] = traits_of(&parameters->items[i]);
-        }
+void similarity_open(Similarity *similarity, Axes axes) {
+    *similarity = (Similarity){axes};
     for (size_t weight = 0; weight <= noise_weight(similarity); weight++)
         set_weight(similarity, weight, prior_of(similarity, weight));
 }
 
-void similarity_close(Similarity *similarity) {
-    for (size_t i = 0; i < similarity->count; i++)
-        free(similarity->traits[i]);
-}
-
 static inline void find_distances(const Similarity *similarity, size_t i, size_t left, size_t right,
                                   float distances[DISTANCES]) {
-    const Traits *traits = similarity->traits[i];
+    const Traits *traits = similarity->axes.items[i].traits;
     float gap = fabsf(traits[left].position - traits[right].position);
     distances[0] = (gap + gap * gap) / 2; /* between a rough trend and a smooth one */
-    distances[1] = (float)(left != right);
+    distances[1] = (float)(gap > 0);
     distances[2] = fabsf(traits[left].ragged - traits[right].ragged);
+    distances[3] = fabsf(traits[left].off - traits[right].off);
 }
 
 static inline float exponent_of(const Similarity *similarity, size_t i, size_t left, size_t right) {
     float distances[DISTANCES];
     const float *weights = &similarity->weight[DISTANCES * i];
     find_distances(similarity, i, left, right, distances);
-    return weights[0] * distances[0] + weights[1] * distances[1] + weights[2] * distances[2];
+    return weights[0] * distances[0] + weights[1] * distances[1] + weights[2] * distances[2] +
+           weights[3] * distances[3];
 }
 
 float similarity_factor(const Similarity *similarity, size_t i, size_t left, size_t right) {
@@ -91,9 +59,9 @@ float similarity_factor(const Similarity *similarity, size_t i, size_t left, siz
 
 float similarity_between(const Similarity *similarity, const Config *left, const Config *right) {
     float exponent = 0;
-    for (size_t i = 0; i < similarity->count; i++)
-        exponent += exponent_of(similarity, i, left->index[similarity->parameter[i]],
-                                right->index[similarity->parameter[i]]);
+    for (size_t i = 0; i < similarity->axes.count; i++)
+        exponent += exponent_of(similarity, i, axis_index(&similarity->axes.items[i], left),
+                                axis_index(&similarity->axes.items[i], right));
     return expf(-exponent);
 }
 
@@ -138,10 +106,10 @@ static void find_gradient(const Workspace *work, const Similarity *similarity,
                          dot(&work->root[i][i], &work->root[j][i], count - i);
             if (i == j)
                 gradient[noise_weight(similarity)] += pull / 2;
-            for (size_t k = 0; k < similarity->count && i != j; k++) {
+            for (size_t k = 0; k < similarity->axes.count && i != j; k++) {
                 float distances[DISTANCES];
-                find_distances(similarity, k, configs[i]->index[similarity->parameter[k]],
-                               configs[j]->index[similarity->parameter[k]], distances);
+                find_distances(similarity, k, axis_index(&similarity->axes.items[k], configs[i]),
+                               axis_index(&similarity->axes.items[k], configs[j]), distances);
                 for (size_t kind = 0; kind < DISTANCES; kind++)
                     gradient[DISTANCES * k + kind] -= pull * work->kernel[i][j] * distances[kind];
             }

@@ -1,38 +1,22 @@
 /* How alike two configurations are expected to perform: the kernel of the Gaussian process.
  *
- * It is exp(-sum of weight x distance). Each parameter has three distances: how far apart the two
- * values are in its order, whether they differ at all, and whether only one of them is ragged. */
+ * It is exp(-sum of weight x distance), so any parameters may interact. Each axis has four
+ * distances: how far apart two values are in its order, whether they differ at all, and whether
+ * only one of them is ragged, or off. */
 #pragma once
 
-#include "model/config.h"
+#include "search/axes.h"
 
-enum {
-    DISTANCES = 3,
-    SIMILARITY_MAX_FIT = 112,
-    SIMILARITY_WEIGHTS = DISTANCES * MAX_PARAMETERS + 1
-};
+enum { DISTANCES = 4, SIMILARITY_MAX_FIT = 112, SIMILARITY_WEIGHTS = DISTANCES * MAX_AXES + 1 };
 
 typedef struct {
-    float position; /* in the parameter's order, from 0 to 1 */
-    float ragged;   /* see value_is_ragged */
-} Traits;
-
-typedef struct {
-    size_t count; /* parameters with more than one value */
-    uint8_t parameter[MAX_PARAMETERS];
-    size_t values[MAX_PARAMETERS];
-    Traits *traits[MAX_PARAMETERS];
-    float log_weight[SIMILARITY_WEIGHTS]; /* those of each parameter, then the noise */
+    Axes axes;
+    float log_weight[SIMILARITY_WEIGHTS]; /* those of each axis, then the noise */
     float weight[SIMILARITY_WEIGHTS];
 } Similarity;
 
-/* An integer above 16 that is no power of two. Warps, cache lines and banks all come in powers of
- * two, so such values often behave alike, whatever the parameter means. */
-bool value_is_ragged(Value value);
-
-void similarity_open(Similarity *similarity, const Parameters *parameters);
-void similarity_close(Similarity *similarity);
-/* The factor that parameter number `i` of the similarity contributes, between two of its values. */
+void similarity_open(Similarity *similarity, Axes axes);
+/* The factor that axis number `i` contributes, between two of its values. */
 float similarity_factor(const Similarity *similarity, size_t i, size_t left, size_t right);
 float similarity_between(const Similarity *similarity, const Config *left, const Config *right);
 float similarity_noise(const Similarity *similarity);

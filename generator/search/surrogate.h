@@ -15,29 +15,37 @@ typedef struct {
     float whitened[SURROGATE_MAX_TRIALS][SURROGATE_TILE]; /* similarities to trials, over `lower` */
 } Tile;
 
-typedef struct {
+typedef struct Surrogate {
     Similarity similarity;
+    Priors priors;
+    float trust[MAX_PRIORS]; /* the weight of each in the process's mean */
     const Trial *trials[SURROGATE_MAX_TRIALS];
     size_t trial_count;
     float lower[SURROGATE_MAX_TRIALS][SURROGATE_MAX_TRIALS];
+    float hearsay[MAX_PRIORS][SURROGATE_MAX_TRIALS]; /* what each prior says of them */
+    float values[SURROGATE_MAX_TRIALS];              /* their scores, or what is expected */
 
     Config candidates[SURROGATE_MAX_CANDIDATES];
-    uint16_t columns[MAX_PARAMETERS][SURROGATE_MAX_CANDIDATES]; /* the same, by parameter */
+    uint16_t columns[MAX_AXES][SURROGATE_MAX_CANDIDATES]; /* the same, by axis */
+    float forecasts[MAX_PRIORS][SURROGATE_MAX_CANDIDATES];
     size_t candidate_count;
     size_t solved[SURROGATE_MAX_TRIALS]; /* how many candidates each row of the tiles covers */
     Tile tiles[SURROGATE_MAX_CANDIDATES / SURROGATE_TILE];
     float explained[SURROGATE_MAX_CANDIDATES]; /* of each one's variance */
-    float gain[SURROGATE_MAX_CANDIDATES];      /* expected improvement */
+    float mean[SURROGATE_MAX_CANDIDATES];
+    float deviation[SURROGATE_MAX_CANDIDATES];
+    float best; /* of the values */
+    Arena arena;
 } Surrogate;
 
-Surrogate *surrogate_new(const Parameters *parameters);
+Surrogate *surrogate_new(const Parameters *parameters, Priors priors);
 void surrogate_free(Surrogate *surrogate);
-/* Drops all trials and candidates, and learns the similarity from these finished trials. */
-void surrogate_restart(Surrogate *surrogate, const Trial *const *trials, size_t count);
+/* Starts again with no candidates, learns the similarity, and takes in the trials, the best first.
+ */
+void surrogate_learn(Surrogate *surrogate, const Search *search);
 void surrogate_add_trial(Surrogate *surrogate, const Trial *trial);
 void surrogate_add_candidate(Surrogate *surrogate, const Config *config);
-/* Brings `gain` up to date. */
+/* Brings `trust`, `values`, `best`, `mean` and `deviation` up to date. */
 void surrogate_predict(Surrogate *surrogate);
-
-/* Lower is better: a failure is worse than any result, and an outstanding trial comes last. */
-int trial_compare(const Trial *left, const Trial *right);
+/* By how much a candidate is expected to beat this value. */
+float surrogate_gain(const Surrogate *surrogate, size_t candidate, float value);

@@ -1,9 +1,20 @@
 #include "space/group.h"
 
+#include "space/sparse.h"
+
 #include <math.h>
 
 #define HOPELESS_PROGRESS 1e-3 /* after an eighth of the work */
-enum { MAX_ROW_BYTES = 32 << 20, ESTIMATE_LEAVES = 400, GUESSES = 2, STRIDES = 24 };
+#define SHUFFLER 2654435761u   /* a prime, so its multiples meet every value once */
+enum {
+    MAX_ROW_BYTES = 32 << 20,
+    ESTIMATE_LEAVES = 400,
+    SPARSE_LEAVES = 20,
+    ENOUGH_OPEN = 32, /* values, after which a descent takes the rest to be open in proportion */
+    MOST_LOOKED_AT = 4096,
+    GUESSES = 2,
+    STRIDES = 24
+};
 
 Group group_of(uint64_t mask) {
     Group group = {.mask = mask, .exact = true, .listed = true};
@@ -75,16 +86,19 @@ static double descend(Group *group, Rules *rules, Random *random) {
     double leaves = 1;
     for (size_t depth = 0; depth < group->width && leaves > 0; depth++) {
         size_t parameter = group->members[depth];
+        size_t values = rules_values(rules, parameter);
+        size_t start = random_below(random, values);
         size_t open = 0;
+        size_t seen = 0;
         uint16_t chosen = 0;
-        for (size_t value = 0; value < rules_values(rules, parameter); value++) {
-            config.index[parameter] = (uint16_t)value;
+        for (; seen < LESSER(values, MOST_LOOKED_AT) && open < ENOUGH_OPEN; seen++) {
+            config.index[parameter] = (uint16_t)((start + seen * SHUFFLER) % values);
             if (rules_at(rules, parameter, &config) != VERDICT_FAILS &&
                 random_below(random, ++open) == 0)
-                chosen = (uint16_t)value;
+                chosen = config.index[parameter];
         }
         config.index[parameter] = chosen;
-        leaves *= (double)open;
+        leaves *= (double)(open * values) / (double)seen;
     }
     if (leaves == 0 || !rules_hold(rules, group->mask, &config))
         return 0;
@@ -97,14 +111,17 @@ static void estimate(Group *group, Rules *rules, double work) {
     double sum = 0;
     double descents = 0;
     double limit = rules->work + work;
-    for (int found = 0;
-         found < ESTIMATE_LEAVES && rules->work < limit && !rules->grown && !rules->error.kind;) {
+    int found = 0;
+    while (found < ESTIMATE_LEAVES && rules->work < limit && !rules->grown && !rules->error.kind) {
         double leaves = descend(group, rules, &random);
         sum += leaves;
         found += leaves > 0;
         descents++;
     }
-    group->count = GREATER(group->count, sum > 0 ? sum / descents : 0);
+    if ((group->sparse = found < SPARSE_LEAVES && found < descents / 2))
+        sparse_prospect(group, rules, work);
+    if (!group->sparse || found > 1) /* one lucky descent says little */
+        group->count = GREATER(group->count, sum > 0 ? sum / descents : 0);
 }
 
 void group_explore(Group *group, Rules *rules, double work) {
@@ -136,7 +153,7 @@ static void wander(Group *group, Rules *rules, Random *random) {
 }
 
 void group_sample(Group *group, Rules *rules, Random *random, Config *config) {
-    if (group->listed) {
+    if (group->listed || (group->sparse && group->row_count)) {
         group_row(group, random_below(random, group->row_count), config);
         return;
     }

@@ -8,11 +8,12 @@ typedef struct {
     uint64_t mask;
     uint8_t members[MAX_PARAMETERS];
     size_t width;
-    uint16_t *rows; /* valid combinations, in order; only the first ones unless `listed` */
+    uint16_t *rows; /* valid combinations; all of them, in order, only if `listed` */
     size_t row_count;
     double count;
     bool exact;
     bool listed;
+    bool sparse;   /* guesses seldom find a valid combination, so samples come from `rows` */
     Config walker; /* a valid combination, from which sampling wanders when guesses fail */
 } Group;
 

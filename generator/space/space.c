@@ -199,17 +199,17 @@ bool space_contains(Space *space, const Config *config) {
     return rank % space->shards == space->shard;
 }
 
-Config *space_neighbours(Space *space, const Config *config, size_t *count) {
+Configs space_neighbours(Space *space, const Config *config, size_t most) {
     const Parameters *parameters = space->rules.parameters;
-    Config *found = NULL;
-    *count = 0;
+    Configs found = {0};
     for (size_t i = 0; i < parameters->count; i++) {
+        size_t values = parameters->items[i].values.count;
         Config next = *config;
-        for (next.index[i] = 0; next.index[i] < parameters->items[i].values.count; next.index[i]++)
-            if (next.index[i] != config->index[i] && space_contains(space, &next)) {
-                found = memory_grow(found, *count, sizeof *found);
-                found[(*count)++] = next;
-            }
+        for (next.index[i] = 0; next.index[i] < values; next.index[i]++) {
+            int step = abs(next.index[i] - config->index[i]);
+            if (step && (values <= most || !(step & (step - 1))) && space_contains(space, &next))
+                configs_add(&found, &next);
+        }
     }
     return found;
 }

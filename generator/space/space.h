@@ -29,5 +29,6 @@ Config space_at(const Space *space, uint64_t rank);
 /* Uniform if the space is listed. False if no configuration turned up. */
 bool space_sample(Space *space, Random *random, Config *config);
 bool space_contains(Space *space, const Config *config);
-/* Those that differ in one parameter. The caller frees the array. */
-Config *space_neighbours(Space *space, const Config *config, size_t *count);
+/* Those that differ in one parameter. Where a parameter has over `most` values, only steps of a
+ * power of two are taken along it. The caller frees the items. */
+Configs space_neighbours(Space *space, const Config *config, size_t most);

@@ -42,6 +42,7 @@ const Schema as_run = RECORD(Run,
     FIELD(Run, entry, POINTER_TO(&as_lock_entry), OPTIONAL),
     FIELD(Run, rejections, LIST_OF(&as_rejection), OPTIONAL),
     FIELD(Run, reference_ms, &as_measure, OPTIONAL),
+    FIELD(Run, counters, LIST_OF(&as_counters), OPTIONAL),
     FIELD(Run, soundings, LIST_OF(&as_sounding), OPTIONAL));
 
 struct Store {
@@ -202,16 +203,16 @@ bool store_set_run(Store *store, const Run *run, Error *error) {
 }
 
 bool store_runs(Store *store, const char *job, Runs *runs, Arena *arena, Error *error) {
-    return query(store, "SELECT run FROM runs WHERE job = ? ORDER BY rowid DESC", STRINGS(job),
-                 &(Rows){&as_run, runs, arena}, error);
+    return query(store, "SELECT run FROM runs WHERE job = ifnull(?, job) ORDER BY rowid DESC",
+                 STRINGS(job), &(Rows){&as_run, runs, arena}, error);
 }
 
 bool store_recent_runs(Store *store, const Run *run, Runs *runs, Arena *arena, Error *error) {
     return query(
         store,
         "SELECT run FROM runs WHERE rowid IN (SELECT rowid FROM runs WHERE job = ?1 ORDER BY rowid "
-        "DESC LIMIT 12) OR (job = ?1 AND gpu = ?2 AND size = ?3) ORDER BY rowid DESC",
-        STRINGS(run->job, run->gpu, encode_line(arena, TYPED(as_size, &run->size))),
+        "DESC LIMIT 24) OR (job = ?1 AND size = ?2) ORDER BY rowid DESC",
+        STRINGS(run->job, encode_line(arena, TYPED(as_size, &run->size))),
         &(Rows){&as_run, runs, arena}, error);
 }
 

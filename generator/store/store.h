@@ -34,6 +34,7 @@ typedef struct {
     const LockEntry *entry;
     Rejections rejections;
     double reference_ms;
+    LIST(Counters) counters;  /* from `explain` */
     LIST(Sounding) soundings; /* only in the run that stands for a whole domain */
 } Run;
 
@@ -55,10 +56,10 @@ bool store_commit(Store *store, Error *error);
 bool store_findings(Store *store, const Run *run, Findings *findings, Arena *arena, Error *error);
 
 bool store_set_run(Store *store, const Run *run, Error *error);
-/* The latest first. */
+/* The latest first. With no job, those of all. */
 bool store_runs(Store *store, const char *job, Runs *runs, Arena *arena, Error *error);
 
-/* The earlier run at this one's size and GPU, and a few of the job's latest. */
+/* The earlier runs at this one's size, and a few of the job's latest. */
 bool store_recent_runs(Store *store, const Run *run, Runs *runs, Arena *arena, Error *error);
 /* Adds what another store has and this one lacks, and counts the results added. */
 bool store_merge(Store *store, const char *path, size_t *added, Error *error);

@@ -331,7 +331,8 @@ static bool score(Campaigner *self, Dispatch *dispatch, Run *run, Error *error) 
         size_t variant =
             portfolio_stand_in(members, losses, tree_choose(dispatch->tree, station->point));
         Sounding sounding = {size_at(self, station->point), variant,
-                             1 / (1 + losses[members.items[variant]]), station->is_held_out};
+                             1 / (1 + losses[members.items[variant]]), station->is_held_out,
+                             station->is_searched};
         if (isnan(station->best))
             continue;
         if (losses[members.items[variant]] >= LOSS_UNSERVED)

@@ -66,15 +66,18 @@ static void drop(Schedule *self, Attempt *attempt) {
     free(attempt);
 }
 
+/* The marks follow the device's drift, or after a slowdown every variant would look a loser. */
 static void note_time(Schedule *self, double ms) {
+    double slowdown = drift_most(&self->study->drift, self->study->drift.epoch);
+    ms /= drift_least(&self->study->drift, self->study->drift.epoch);
     for (double *slot = self->quickest; ms > 0 && slot < self->quickest + MOST_CONTENDERS; slot++)
         if (*slot == 0 || ms < *slot) {
             double displaced = *slot;
             *slot = ms;
             ms = displaced;
         }
-    self->rig->rival_ms = self->quickest[0];
-    self->rig->cutoff_ms = self->quickest[MOST_CONTENDERS - 1];
+    self->rig->rival_ms = self->quickest[0] * slowdown;
+    self->rig->cutoff_ms = self->quickest[MOST_CONTENDERS - 1] * slowdown;
 }
 
 static bool conclude(Schedule *self, Attempt *attempt, const Stored *stored, Error *error) {
@@ -91,7 +94,7 @@ static bool conclude(Schedule *self, Attempt *attempt, const Stored *stored, Err
     study->field += digest_number(attempt->key.hex, sizeof attempt->key.hex) +
                     digest_number(&result.score, sizeof result.score);
     search_tell(self->search, trial, &result);
-    if (job->objective == OBJECTIVE_TIME)
+    if (job->objective == OBJECTIVE_TIME && !study->options.only_hints)
         note_time(self, result.time_ms);
     drop(self, attempt);
     return true;

@@ -1,6 +1,7 @@
 #include "tune/study.h"
 
 #include "space/job_space.h"
+#include "tune/priors.h"
 
 enum { MAX_HINTS = 9, PROVEN_SAMPLES = 2 };
 
@@ -11,6 +12,17 @@ static bool shape_of(void *context, const Config *config, Result *shape, Error *
         return false;
     plan_note_shape(&variant.plan, shape);
     return true;
+}
+
+static bool gather_priors(void *context, Priors *priors, Error *error) {
+    Study *study = context;
+    const Job *job = study->rig->job;
+    EACH(prior, study->options.priors)
+        *LIST_ADD(&study->arena, priors) = *prior;
+    return priors_from_runs(
+        priors, study->rig->store, study->kindred,
+        (Subject){&job->parameters, job->name, study->place.size, job->objective}, &study->arena,
+        error);
 }
 
 static void add_known(const Study *study, Configs *configs, Settings settings) {
@@ -39,7 +51,7 @@ static bool recall(Study *study, Error *error) {
     study->run = (Run){rig->job->name, study->place.gpu->name, study->place.size,
                        study->exam.series, *rig->hardware};
     if (!store_findings(rig->store, &study->run, &findings, &arena, error) ||
-        !store_recent_runs(rig->store, &study->run, &runs, &arena, error))
+        !store_recent_runs(rig->store, &study->run, &runs, &study->arena, error))
         return false;
     EACH(finding, findings)
         add_known(study, &study->search.history, finding->config);
@@ -52,11 +64,12 @@ static bool recall(Study *study, Error *error) {
     EACH(run, runs) {
         if (digest_equal(run->series, study->exam.series) && (resumed = true))
             study->run = *run;
+        else if (gpu_is_host(&run->device.facts) == gpu_is_host(study->place.gpu))
+            *LIST_ADD(&study->arena, &study->kindred) = *run;
         add_hints(study, wants_hints ? run->entry : NULL);
     }
     EACH(entry, study->options.lock)
         add_hints(study, wants_hints ? entry : NULL);
-    schema_own(&as_run, &study->run, &study->arena);
     return resumed || store_set_run(rig->store, &study->run, error);
 }
 
@@ -82,8 +95,14 @@ static bool begin(Study *study, Error *error) {
         options->only_hints
             ? space_from_rows(&job->parameters, options->hints.items, options->hints.count)
             : job_space(job, study->place, EFFORT_TUNING, &study->arena, error);
-    study->search = (Search){options->strategy, space,           {options->seed}, options->budget,
-                             .shape = shape_of, .context = study};
+    study->search = (Search){options->strategy,
+                             space,
+                             {options->seed},
+                             options->budget,
+                             .size = study->place.size,
+                             .shape = shape_of,
+                             .gather_priors = gather_priors,
+                             .context = study};
     if (!space)
         return false;
     Config anchor = job_first_config(job, space);

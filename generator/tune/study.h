@@ -19,8 +19,9 @@ typedef struct {
     size_t shard;  /* from 0 */
     size_t shards; /* 0 for the whole space, with finals */
     LockEntries lock;
-    LIST(Config) hints;                  /* to try first */
-    bool only_hints;                     /* which must be valid, and distinct */
+    Priors priors;
+    Configs hints;   /* to try first */
+    bool only_hints; /* which must be valid and distinct, and are all timed with equal care */
     void (*observe)(const Study *study); /* called often */
 } StudyOptions;
 
@@ -38,6 +39,7 @@ struct Study {
     uint64_t field; /* a sum over the results' identities, to recognise the same field again */
     bool in_finals;
     Run run;
+    Runs kindred;           /* other runs in the store, which can serve as priors */
     const LockEntry *entry; /* NULL if nothing passed, and for a shard */
     Arena arena;
 };

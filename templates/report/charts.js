@@ -96,7 +96,7 @@ function bars(id, items, width, left, right) {
       svg,
       "text",
       {x: left - 8, y: middle + 4, "text-anchor": "end", class: "strong"},
-      item.label.slice(0, 18),
+      item.label.slice(0, left / 6),
     );
     const bar = add(svg, "rect", {
       x: left,

@@ -27,7 +27,8 @@ function resultsOf(run) {
 }
 
 // The rate that is nearer its peak, as an amount for each millisecond of a launch.
-function rateOf({work, device}) {
+function rateOf({work, device, explanation}) {
+  if (explanation.bound === "tensor cores") return {amount: work.flops / 1e6, unit: "GFLOP/s"};
   const rates = [
     {amount: work.bytes / 1e6, peak: device.peak_bytes_per_s / 1e9, unit: "GB/s"},
     {amount: work.flops / 1e6, peak: device.peak_flops / 1e9, unit: "GFLOP/s"},
@@ -41,7 +42,11 @@ function showHeadline(run, results, winner, winning) {
   const rate = rateOf(run);
   const baseline = run.entry?.baseline;
   const failed = results.filter(result => result.status !== "ok").length;
+  const dispatch = run.entry?.dispatch;
   const figures = [
+    dispatch && [dispatch.score.toFixed(3), `of the best speed seen, at ${dispatch.scored_sizes} sizes held out`],
+    dispatch && [dispatch.worst.toFixed(3), "at the worst of them"],
+    dispatch && [1 + (run.entry.reserves?.length ?? 0), `variants, fitted to ${dispatch.fitted_sizes} sizes`],
     winner && [milliseconds(winner.time_ms), run.entry ? "the winner" : "the best so far"],
     baseline && [rounded(baseline.time_ms / winner.time_ms) + "\u00d7", "the baseline's speed"],
     winner &&
@@ -52,7 +57,7 @@ function showHeadline(run, results, winner, winning) {
           : "throughput",
       ],
     winner?.energy_mj && [rounded(winner.energy_mj) + " mJ", "for each launch"],
-    [results.length.toLocaleString("en"), `variants, of which ${failed} failed`],
+    !dispatch && [results.length.toLocaleString("en"), `variants, of which ${failed} failed`],
     winning?.registers && [
       winning.registers,
       `registers; ${winning.local_bytes} B spilled, ${winning.shared_bytes} B shared`,
@@ -87,7 +92,7 @@ function showFinals(run) {
       note: rate ? `${rounded(size(ranked.time_ms), 4)} ${rate.unit}, ${time}` : time,
     };
   };
-  const {winner, runners_up: others = [], baseline} = run.entry ?? {};
+  const {winner, runners_up: others = [], baseline} = (!run.soundings && run.entry) || {};
   bars(
     "finals",
     [
@@ -149,27 +154,6 @@ function showProgress(results) {
   const d =
     steps.map(([at, ms], i) => (i ? `H${x(at)}V${y(ms)}` : `M${x(at)} ${y(ms)}`)).join("") + `H${x(end)}`;
   add(svg, "path", {d, stroke: "var(--green)", "stroke-width": 2.5, fill: "none"});
-}
-
-function showImportance(results) {
-  const mean = group => group.reduce((sum, result) => sum + Math.log(result.time_ms), 0) / group.length;
-  const overall = mean(results);
-  const total = results.reduce((sum, result) => sum + (Math.log(result.time_ms) - overall) ** 2, 0);
-  const shares = parameters.map(({name}, i) => {
-    const groups = [...groupBy(results, result => result.row[i]).values()];
-    const value = groups.reduce((sum, group) => sum + group.length * (mean(group) - overall) ** 2, 0) / total;
-    return (
-      groups.length > 1 &&
-      total > 0 && {label: name, value, colour: "blue", note: Math.round(100 * value) + "%"}
-    );
-  });
-  bars(
-    "importance",
-    shares.filter(Boolean).sort((a, b) => b.value - a.value),
-    380,
-    112,
-    40,
-  );
 }
 
 function showHeat(results) {
@@ -262,7 +246,8 @@ function show(run) {
   const results = resultsOf(run);
   const passed = results.filter(result => result.status === "ok");
   const quickest = passed.reduce((a, b) => (a && a.time_ms <= b.time_ms ? a : b), undefined);
-  const winner = run.entry?.winner ?? (quickest && {config: configOf(quickest), time_ms: quickest.time_ms});
+  const best = run.entry?.winner ?? (quickest && {config: configOf(quickest), time_ms: quickest.time_ms});
+  const winner = run.soundings ? undefined : best;
   const marked = {
     amber: passed.find(result => isConfig(result, run.entry?.baseline)),
     green: passed.find(result => isConfig(result, winner)),
@@ -288,7 +273,11 @@ function show(run) {
   showHeadline(run, results, winner, marked.green);
   showFinals(run);
   showProgress(passed);
-  showImportance(passed);
+  showEffects(run.explanation);
+  showPortraits(run.explanation);
+  showRoofline(run.device, run.explanation);
+  showFront(passed, run.explanation);
+  showDomain(run);
   showHeat(passed);
   for (const [id, key, label] of [
     ["by-block", "threads", "threads in a block"],
@@ -302,6 +291,7 @@ function show(run) {
   showSpeedUps(run);
   showFailures(results);
   showTable(results, marked.green);
+  byId("results").closest("section").hidden = !results.length;
 }
 
 const severalGpus = new Set(data.runs.map(run => run.gpu)).size > 1;

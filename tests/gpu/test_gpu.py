@@ -156,6 +156,23 @@ class Gpu(support.Case):
         self.assertIn("the rival takes", shown.stdout)
         self.assertNotIn("failures", shown.stdout)
 
+    @unittest.skipUnless(shutil.which("ncu"), "there is no Nsight Compute")
+    def test_explain_reads_counters_or_says_why_not(self):
+        self.job(sizes="{{n = 1 << 24}}", baseline="{BLOCK = 64}", work="function(s) return {bytes = 8 * s.n} end")
+        self.tune()
+        denied = self.gridsmith("explain", env={"NCU": "sh " + str(self.write("ncu", "echo ERR_NVGPUCTRPERM"))}).stdout
+        self.assertRegex(denied, "(?s)registers.*roof is that of memory.*no hardware counters: the driver keeps")
+        found = json.loads(self.gridsmith("explain", "--json").stdout)
+        if "ERR_NVGPUCTRPERM" in found.get("no_counters", ""):
+            self.skipTest("the driver denies counters")
+        self.assertAlmostEqual(found["winner"]["counters"]["dram"], found["winner"]["roof_share"], delta=0.25)
+        self.assertIn("long_scoreboard", found["baseline"]["counters"]["stalls"])
+        self.assertIn("L2 hits", self.gridsmith("explain", "--no-counters").stdout)
+
+    def test_the_front_of_time_and_energy(self):
+        self.job(SLOW % "MODE * 20000", **modes([1, 8]), objective='{"time", "energy"}')
+        self.assertEqual([finding["config"] for finding in self.tune()["front"]], [{"MODE": 1}])
+
     def test_energy_as_the_objective(self):
         self.job(SLOW % "MODE * 20000", **modes([1, 8]), objective='"energy"')
         result = self.tune()

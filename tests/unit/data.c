@@ -19,19 +19,23 @@ TEST(every_half_precision_value_survives_a_round_trip) {
     assert_true(gs_value(GS_F16, gs_bits_of_real(GS_F16, 2049)) == 2048);
 }
 
+static bool bits_agree(gs_type type, gs_bits got, gs_bits want, gs_rule rule) {
+    return !gs_tally_add(&(gs_tally){0}, type, rule, &got, &want, 0);
+}
+
 static bool agree(double got, double want) {
-    return gs_agree(GS_F32, gs_bits_of_real(GS_F32, got), gs_bits_of_real(GS_F32, want),
-                    (gs_tolerance){0.01, 0.5});
+    return bits_agree(GS_F32, gs_bits_of_real(GS_F32, got), gs_bits_of_real(GS_F32, want),
+                      (gs_rule){0.01, 0.5});
 }
 
 TEST(agreement_follows_the_tolerance_and_poison_never_agrees) {
     assert_true(agree(101.5, 100) && !agree(101.6, 100) && !agree(NAN, 1) && agree(NAN, NAN) &&
                 !agree(1, NAN) && !agree(1e38, INFINITY));
-    assert_false(gs_agree(GS_I64, 1ULL << 60, (1ULL << 60) + 1, (gs_tolerance){0}));
+    assert_false(bits_agree(GS_I64, 1ULL << 60, (1ULL << 60) + 1, (gs_rule){0}));
     for (uint64_t i = 0; i < 12000; i++) {
-        gs_type type = (gs_type)(i % GS_TYPE_COUNT);
+        gs_type type = gs_part_of((gs_type)(i % GS_TYPE_COUNT));
         gs_bits want = gs_random(7, i) >> (64 - 8 * gs_size_of(type));
-        assert_false(gs_agree(type, gs_poison(type, want), want, (gs_tolerance){0.1, 1}));
+        assert_false(bits_agree(type, gs_poison(type, want), want, (gs_rule){0.1, 1}));
     }
 }
 

@@ -11,7 +11,7 @@ enum { SEEDS = 100, FIELD = 201, FINALISTS = 30 };
 static double sample(Random *random, Sampling rule, double ms, double noise, size_t *count) {
     double samples[GS_MAX_SAMPLES];
     *count = 0;
-    for (size_t more; (more = sampling_more(rule, samples, *count));)
+    for (size_t more = sampling_first(rule, ms); more; more = sampling_more(rule, samples, *count))
         while (more--)
             samples[(*count)++] = noisy(random, ms, noise);
     return gs_median(samples, *count);
@@ -23,7 +23,7 @@ TEST(a_clear_loser_stops_at_once_and_a_rival_does_not) {
     sample(&random, (Sampling){.rival_ms = 10}, 20, 0.01, &count);
     assert_int_equal(count, 1);
     sample(&random, (Sampling){.rival_ms = 0.1}, 0.2, 0.01, &count);
-    assert_int_equal(count, 3);
+    assert_int_equal(count, 1);
     sample(&random, (Sampling){.rival_ms = 0.1}, 0.1, 0.05, &count);
     assert_in_range(count, 7, 11);
     sample(&random, (Sampling){.rival_ms = 0.1, .exactly = 5}, 9, 0.05, &count);
@@ -54,12 +54,13 @@ static void search_field(Random *random, const double *times, size_t drop, doubl
     Drift drift = {0};
     size_t epochs[FIELD];
     size_t best = 0;
-
     size_t count = 0;
     for (size_t i = 0; i < FIELD; i++) {
         double clock = i >= drop ? 1.3 : 1;
-        fair[i] = sample(random, (Sampling){.rival_ms = i ? fair[best] : 0}, times[i] * clock,
-                         0.015, &count);
+        double rival_ms =
+            i ? fair[best] / drift_least(&drift, epochs[best]) * drift_most(&drift, drift.epoch)
+              : 0;
+        fair[i] = sample(random, (Sampling){.rival_ms = rival_ms}, times[i] * clock, 0.015, &count);
         best = fair[i] < fair[best] ? i : best;
         epochs[i] = drift.epoch;
         drift.measured++;

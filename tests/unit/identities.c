@@ -125,22 +125,33 @@ static void assert_covers(Digest (*digest)(const World *), const char *covered,
     }
 }
 
-/* Sources are covered as files. `inline` was true already. */
+/* The rival and `verify` judge no variant. The judges are covered in their arguments, and the
+ * reference's own plan in its steps. `inline` was true already. */
 #define NOT_OF_REFERENCE                                                                           \
-    "reference.verify reference.init.source reference.call.source reference.plan.accepts "         \
+    "reference.verify reference.rival reference.judges reference.plan.accepts "                    \
     "reference.plan.arguments.inline"
 
 TEST(a_result_depends_on_all_that_decides_it) {
-    assert_covers(of_result,
-                  "job.flush job.energy hardware.facts hardware.driver size plan reference files "
-                  "config compiler",
-                  NOT_OF_REFERENCE);
+    assert_covers(
+        of_result,
+        "job.flush job.energy job.graph hardware.facts hardware.driver size plan reference files "
+        "config compiler",
+        NOT_OF_REFERENCE);
 }
 
 TEST(a_lock_entry_depends_on_the_script_and_not_on_the_machine) {
-    assert_covers(of_inputs, "job.options job.objective job.flush plan reference check_sizes",
-                  NOT_OF_REFERENCE);
+    assert_covers(of_inputs,
+                  "job.options job.objective job.flush job.graph plan reference check_sizes",
+                  "job.objectives " NOT_OF_REFERENCE);
     assert_covers(of_record, "plan", "");
+}
+
+static Digest of_domain(const World *world) {
+    return identity_of_domain(&world->job);
+}
+
+TEST(a_tree_depends_on_the_domain_and_its_weights) {
+    assert_covers(of_domain, "job.domain job.size_names job.sizes job.weights job.variants", "");
 }
 
 TEST(binaries_twins_and_data_depend_on_their_own_parts) {
@@ -185,5 +196,6 @@ TEST(every_member_is_in_its_table_and_survives_a_round_trip) {
 
 RUN_ALL(RUN(a_result_depends_on_all_that_decides_it),
         RUN(a_lock_entry_depends_on_the_script_and_not_on_the_machine),
+        RUN(a_tree_depends_on_the_domain_and_its_weights),
         RUN(binaries_twins_and_data_depend_on_their_own_parts),
         RUN(every_member_is_in_its_table_and_survives_a_round_trip))

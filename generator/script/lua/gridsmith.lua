@@ -90,7 +90,20 @@ local symbolic = require "gridsmith.symbolic"
 ---@field energy_mj? number
 ---@field registers? integer
 
+---@class gs.Prediction In standard deviations of the results so far; lower is better.
+---@field config gs.Config
+---@field mean number
+---@field deviation number
+---@field gain number By how much it is expected to beat the best.
+
+---@class gs.Prior
+---@field name string
+---@field trust number Its weight in the model: 0 if it says nothing here, and less if it is backward.
+---@field favourites gs.Config[] Its best, as near as this space has them.
+---@field score fun(c: gs.Config): number Below 0 is better than most.
+
 ---@class gs.Search
+---@field size gs.Size Empty under `replay`.
 ---@field params {name: string, values: gs.Value[]}[]
 ---@field count fun(t: gs.Search): integer
 ---@field configs fun(t: gs.Search): gs.Config[]
@@ -98,6 +111,8 @@ local symbolic = require "gridsmith.symbolic"
 ---@field valid fun(t: gs.Search, c: gs.Config): boolean
 ---@field neighbours fun(t: gs.Search, c: gs.Config): gs.Config[]
 ---@field measure fun(t: gs.Search, list: gs.Config[]): gs.Result[]
+---@field predict fun(t: gs.Search, list: gs.Config[]): gs.Prediction[]
+---@field priors fun(t: gs.Search): gs.Prior[]
 ---@field best fun(t: gs.Search): gs.Result?
 ---@field remaining fun(t: gs.Search): number, number
 ---@field random fun(t: gs.Search, m?: integer, n?: integer): number

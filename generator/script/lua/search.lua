@@ -5,7 +5,7 @@ local native = require "gridsmith.native"
 
 local search = {}
 
-local MAX_LISTED, MAX_IDLE_BATCHES = 1000000, 1000
+local MAX_LISTED, MAX_IDLE_BATCHES, PREDICTED_AT_ONCE = 1000000, 1000, 6144
 local Search = {}
 
 ---@param name string A shipped search, or a file.
@@ -39,6 +39,7 @@ end
 local function new(tools, evals, seconds)
   local used, elapsed = tools.used()
   local t = { params = tools.params, tools = tools, evals = used + evals, seconds = elapsed + seconds, idle = 0 }
+  t.size = tools.size
   return setmetatable(
     t,
     {
@@ -111,6 +112,32 @@ function Search:neighbours(config) return self.tools.neighbours(require_valid(se
 ---@return integer? threads In a block. Both are nil where there is no script, as under `replay`.
 ---@return integer? blocks
 function Search:shape(config) return self.tools.shape(require_valid(self, config)) end
+
+---What the model of `auto` expects, from all the results so far and from the priors.
+---@param list gs.Config[]
+---@return gs.Prediction[]
+function Search:predict(list)
+  local predictions = {}
+  for first = 1, #check.list(list, nil, "what t:predict takes"), PREDICTED_AT_ONCE do
+    local part = {}
+    for i = first, math.min(first + PREDICTED_AT_ONCE - 1, #list) do
+      part[#part + 1] = require_valid(self, list[i])
+    end
+    for i, prediction in ipairs(self.tools.predict(part)) do
+      predictions[#predictions + 1], prediction.config = prediction, part[i]
+    end
+  end
+  return predictions
+end
+
+---@return gs.Prior[]
+function Search:priors()
+  local priors = self.tools.priors()
+  for number, prior in ipairs(priors) do
+    function prior.score(config) return self.tools.prior_score(require_valid(self, config), number) end
+  end
+  return priors
+end
 
 ---As math.random, and seeded by --seed.
 ---@param first? integer

@@ -1,0 +1,119 @@
+"""Usage: python3 -m bench.domain [PART...]   Libraries tuned over a domain, at sizes that tuning never saw."""
+
+import json
+import math
+import random
+import shutil
+import sys
+import time
+from statistics import geometric_mean
+
+from bench.common import ROOT, cold, edited, gridsmith, lua_table, run, run_parts, scratch, side_by_side, table
+
+SIZES = 40
+
+
+def random_sizes(domain):
+    """Uniform in the logarithm, as tuning's own are, but from another generator."""
+    dice = random.Random(2)
+    return [
+        {name: round(first * (last / first) ** dice.random() / step) * step for name, (first, last, step) in domain.items()}
+        for _ in range(SIZES)
+    ]
+
+
+def choices(folder, job, sizes):
+    run("cc", "-O2", f"-DJOB=gs_job_{job}", "-include", f"{job}.c", ROOT / "bench/choose.c", "-o", "choose", cwd=folder)
+    *lines, ns = run(folder / "choose", input=" ".join(str(n) for size in sizes for n in size.values())).splitlines()
+    return [{pair.split("=")[0]: json.loads(pair.split("=")[1]) for pair in line.split()} for line in lines], float(ns)
+
+
+def nearest_other(size, sizes):
+    others = (other for other in sizes if other is not size)
+    return sizes.index(min(others, key=lambda other: sum(abs(math.log(size[name] / other[name])) for name in size)))
+
+
+def copy_at(sizes, changes):
+    """A copy of the scripts that lists these sizes, and has no others to check."""
+    folder = scratch()
+    for name in ("kernels", "tuning"):
+        shutil.copytree(ROOT / name, folder / name)
+    for name, old, new in changes:
+        text = (folder / "tuning" / name).read_text()
+        assert old in text
+        (folder / "tuning" / name).write_text(text.replace(old, new.replace("@", ", ".join(map(lua_table, sizes))), 1))
+    return folder / "tuning"
+
+
+def race(script, common, sizes, fields):
+    """At each size, the time of each of its configurations, from finals among them alone."""
+    key = " .. ' ' .. ".join(f"t.size.{name}" for name in sizes[0])
+    lists = ", ".join(
+        '["%s"] = {%s}' % (" ".join(map(str, size.values())), ", ".join(map(lua_table, field)))
+        for size, field in zip(sizes, fields)
+    )
+    search = script.with_name("these.lua")
+    search.write_text(f"return function(t) t:measure(({{{lists}}})[{key}]) end")
+    out = common[common.index("--out") + 1]
+    (out / "results.db").unlink()
+    results = gridsmith("tune", script, *common, "--lock", out / "race.lock", "--strategy", search)["results"]
+    timed = ([result["best"], *result["runners_up"], *result["trials"]] for result in results)
+    return [[next(t["time_ms"] for t in own if t["config"] == c) for c in field] for own, field in zip(timed, fields)]
+
+
+def judge(name, script, job, domain, changes, tuning=(), separately=()):
+    sizes, out = random_sizes(domain), scratch()
+    common = ["--job", job, "--out", out]
+    start = time.perf_counter()
+    result = gridsmith("tune", ROOT / "tuning" / script, *common, "--lock", out / "a.lock", *tuning)["results"][0]
+    seconds = time.perf_counter() - start
+    settings = tuning[:2] if "--set" in tuning else []
+    gridsmith("emit", ROOT / "tuning" / script, *common, "--lock", out / "a.lock", *settings)
+    served, ns = choices(out / job, job, sizes)
+    listed = copy_at(sizes, changes) / script
+    own = [result["best"]["config"] for result in gridsmith("tune", listed, *common, *separately)["results"]]
+    times = race(listed, common, sizes, [[own[i], served[i], own[nearest_other(size, sizes)]] for i, size in enumerate(sizes)])
+    vendor = json.loads(run(sys.executable, ROOT / "bench/vendor.py", name, json.dumps(sizes)))
+    rows = []
+    for label, column in [("the tree", 1), (f"the winner at the nearest of the other {SIZES - 1}", 2), ("PyTorch", 3)]:
+        shares = [row[0] / [*row, theirs][column] for row, theirs in zip(times, vendor)]
+        rows.append([label, geometric_mean(shares), min(shares), lua_table(sizes[shares.index(min(shares))])])
+    table(f"{name}: shares of the speed of each size's own winner", ["choice", "geometric mean", "worst", "at"], rows)
+    print(
+        f"{1 + len(result.get('reserves', []))} variants, tuned in {seconds:.1f} s with {result['measured']} trials; it"
+        f" scored itself {result['dispatch']['score']:.3f}; a choice takes {ns:.1f} ns"
+    )
+
+
+def rmsnorm():
+    changes = [("ops.lua", "domain = domain,", "sizes = {@},"), ("parts/rows.lua", "accepts =", "-- accepts =")]
+    judge("rmsnorm", "ops.lua", "rmsnorm_bf16", {"rows": (1, 32768, 1), "columns": (128, 16384, 8)}, changes)
+
+
+def matmul():
+    changes = [("matmul.lua", "not domain and sizes or nil", "{@}"), ("matmul.lua", "accepts =", "-- accepts =")]
+    tuning = ["--set", "domain=yes", "--seconds", 100]
+    judge("matmul", "matmul.lua", "matmul", dict.fromkeys("mnk", (32, 4096, 1)), changes, tuning, ["--seconds", 80])
+
+
+def graph():
+    rows = []
+    for timing in ("events", "graph"):
+        script = edited(ROOT / "bench/jobs/small.lua", "1 << 24} },", f'1 << 16}} }}, timing = "{timing}",')
+        winners = [cold(script, "--seed", seed)[0]["results"][0]["best"] for seed in range(2)]
+        judged = edited(ROOT / "bench/jobs/small.lua", "1 << 24} },", '1 << 16} }, timing = "graph",')
+        times = side_by_side(judged, [winner["config"] for winner in winners])
+        rows.append([timing, *(1000 * winner["time_ms"] for winner in winners), f"{max(times) / min(times) - 1:.1%}"])
+    table("Two cold runs of a tiny kernel, in us", ["timing", "first", "second", "the winners' gap in a graph"], rows)
+
+
+def many():
+    rows = []
+    for count in (200, 400):
+        sizes = ", ".join(f"{{n = {n}}}" for n in range(1, count + 1))
+        script = edited(ROOT / "bench/jobs/small.lua", "{n = 1 << 24}", sizes)
+        rows.append([count, cold(script, "--max-evals", 2, "--device", "host")[1]])
+    table("Listed sizes, with two evaluations at each, on the host device", ["sizes", "seconds"], rows)
+
+
+run_parts([rmsnorm, matmul, graph, many])

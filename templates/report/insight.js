@@ -1,0 +1,100 @@
+// The parts of the report that say why: effects, the winner beside the baseline, the front, a domain's map.
+const percent = share => Math.round(100 * share) + "%";
+
+function showEffects({parameters = [], interactions = [], advice = []}) {
+  const bar = (label, {share}, colour) => ({label, value: share, colour, note: percent(share)});
+  bars(
+    "importance",
+    [
+      ...parameters.map(effect => bar(effect.name, effect, "blue")),
+      ...interactions.map(pair => bar(pair.names.join(" \u00d7 "), pair, "amber")),
+    ],
+    380,
+    150,
+    40,
+  );
+  byId("advice").replaceChildren();
+  for (const sentence of advice) add(byId("advice"), "li", {}, sentence);
+}
+
+function showPortraits({winner, baseline}) {
+  const counted = (key, format) => own => own.counters && format(own.counters[key]);
+  const onGpu = key => own => own.registers && String(own[key] ?? 0);
+  const lines = {
+    time: own => milliseconds(own.time_ms),
+    registers: onGpu("registers"),
+    "spilled bytes": onGpu("local_bytes"),
+    "shared bytes": onGpu("shared_bytes"),
+    occupancy: own => own.occupancy && percent(own.occupancy),
+    "which is limited by": own => own.limited_by,
+    "share of the roofline": own => own.roof_share && percent(own.roof_share),
+    "compute, memory throughput": own => own.counters && [own.counters.compute, own.counters.memory].map(percent).join(", "),
+    "L1, L2 hits": own => own.counters && [own.counters.l1_hits, own.counters.l2_hits].map(percent).join(", "),
+    "bank conflicts": counted("bank_conflicts", brief),
+    "warps wait for": counted("stalls", stalls => Object.keys(stalls).sort((a, b) => stalls[b] - stalls[a])[0]),
+  };
+  const table = byId("portraits");
+  const both = [winner, baseline].filter(Boolean);
+  table.replaceChildren();
+  table.parentNode.hidden = !winner;
+  const headings = add(table, "tr");
+  for (const title of ["", "winner", "baseline"].slice(0, both.length + 1)) add(headings, "th", {}, title);
+  for (const [label, text] of Object.entries(winner ? lines : {})) {
+    if (!both.some(text)) continue;
+    const row = add(table, "tr");
+    for (const cell of [label, ...both.map(text)]) add(row, "td", {}, cell || "");
+  }
+}
+
+function showRoofline({peak_bytes_per_s: bytes, peak_flops: flops}, {intensity, bound, winner, baseline}) {
+  const svg = canvas("roofline", intensity && bytes && bound !== "tensor cores");
+  if (!svg) return;
+  const ridge = flops / bytes;
+  const corners = [Math.min(intensity, ridge) / 4, ridge, Math.max(intensity, ridge) * 4];
+  const roof = corners.map(at => [at, Math.min(flops, bytes * at) / 1e9]);
+  const marks = Object.entries({amber: baseline, green: winner}).filter(([, own]) => own);
+  const heights = [...roof.map(point => point[1]), ...marks.map(([, own]) => own.flops_per_s / 1e9)];
+  const [x, y] = axes(svg, corners, heights, {xLabel: "operations for each byte", yLabel: "GFLOP/s", xLog: 10, yLog: 10});
+  add(svg, "path", {d: "M" + roof.map(([a, b]) => `${x(a)} ${y(b)}`).join("L"), stroke: "var(--ink)", fill: "none"});
+  for (const [colour, own] of marks) dots(svg, [[intensity, own.flops_per_s / 1e9]], x, y, colour, 10, 1);
+}
+
+function showFront(results, {front = []}) {
+  const svg = canvas("front", front.length);
+  if (!svg) return;
+  const point = result => [result.time_ms, result.energy_mj];
+  const all = results.filter(result => result.energy_mj > 0).map(point);
+  const [x, y] = axes(svg, all.map(at => at[0]), all.map(at => at[1]), {xLabel: "ms", yLabel: "mJ", xLog: 10, yLog: 10});
+  dots(svg, all, x, y, "blue");
+  dots(svg, front.map(point), x, y, "green", 9, 1);
+}
+
+// One drawing for each pair of sizes, or against the share of the best speed where there is one size.
+function showDomain({soundings = [], entry}) {
+  const box = byId("map");
+  box.replaceChildren();
+  box.parentNode.hidden = !soundings.length;
+  if (!soundings.length) return;
+  const hue = variant => `hsl(${(158 + 137.5 * variant) % 360} 65% ${variant % 2 ? 55 : 38}%)`;
+  const names = Object.keys(soundings[0].size).slice(0, 4);
+  const pairs = names.length > 1 ? names.flatMap((a, i) => names.slice(i + 1).map(b => [a, b])) : [names];
+  const drawings = add(box, "div", {class: "maps"});
+  for (const [across, up] of pairs) {
+    const svg = drawings.appendChild(document.createElementNS(byId("finals").namespaceURI, "svg"));
+    const xs = soundings.map(({size}) => Math.max(size[across], 1));
+    const ys = soundings.map(({size, share}) => (up ? Math.max(size[up], 1) : share));
+    svg.setAttribute("viewBox", "0 0 380 220");
+    const [x, y] = axes(svg, xs, ys, {xLabel: across, yLabel: up ?? "share of the best", xLog: 2, yLog: up ? 2 : 0});
+    soundings.forEach(({size, variant, share, held_out: hollow}, i) => {
+      const paint = {fill: hollow ? "none" : hue(variant), stroke: hue(variant), "stroke-width": 1.5};
+      const dot = add(svg, "circle", {cx: x(xs[i]), cy: y(ys[i]), r: 3.5, "pointer-events": "all", ...paint});
+      add(dot, "title", {}, `${Object.entries(size).map(pair => pair.join("=")).join(" ")}: variant ${variant}, ${percent(share)}`);
+    });
+  }
+  const key = add(drawings, "div");
+  [entry.winner, ...(entry.reserves ?? [])].forEach(({config}, variant) => {
+    const line = add(key, "p");
+    add(line, "b", {style: `color: ${hue(variant)}`}, `\u25cf ${variant} `);
+    add(line, "code", {}, configText(config));
+  });
+}
