@@ -102,9 +102,10 @@ def yardstick(name, entry):
 
 
 def library():
+    """Those that are tuned for this GPU."""
     rows = []
     for name in ("matadd", "vecadd", "transpose", "mean", "simple", "primes", "convolution", "matmul"):
-        for entry in entries(name) if name == "matmul" else [largest(name)]:
+        for entry in entries(name) if name == "matmul" or not entries(name) else [largest(name)]:
             label, limit_ms = yardstick(name, entry)
             swept = (
                 None if limit_ms else cold(script(name), "--strategy", "exhaustive")[0]["results"][0]["best"]["config"]

@@ -94,18 +94,16 @@ static void add_arguments(Arena *arena, const Plan *record, Rows *sealed, Rows *
     }
 }
 
+/* With a member left out, the compiler would clear the whole struct first, at a third of the cost
+ * of a choice. */
 static void add_shape(Arena *arena, const Step *step, size_t number, Rows *assignments) {
     add_line(arena, assignments, "plan->shapes[%zu] = (gs_shape){", number);
     add_line(arena, assignments, "    .grid = {%s},", c_extents(arena, step->grid));
     add_line(arena, assignments, "    .block = {%s},", c_extents(arena, step->block));
-    if (!expression_is(step->cluster, 0))
-        add_line(arena, assignments, "    .cluster = {%s},", c_extents(arena, step->cluster));
-    if (!expression_is(&step->shared, 0))
-        add_line(arena, assignments, "    .shared = %s,", expression_text(arena, &step->shared));
-    if (step->cooperative)
-        add_line(arena, assignments, "    .cooperative = true,");
-    if (step->dependent)
-        add_line(arena, assignments, "    .dependent = true,");
+    add_line(arena, assignments, "    .cluster = {%s},", c_extents(arena, step->cluster));
+    add_line(arena, assignments, "    .shared = %s,", expression_text(arena, &step->shared));
+    add_line(arena, assignments, "    .cooperative = %s,", step->cooperative ? "true" : "false");
+    add_line(arena, assignments, "    .dependent = %s,", step->dependent ? "true" : "false");
     add_line(arena, assignments, "};");
 }
 

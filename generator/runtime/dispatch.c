@@ -6,13 +6,13 @@
 enum { GS_WORKSPACE_ALIGN = 256 };
 
 static bool gs_is_launchable(const gs_shape *shape, const gs_gpu *gpu) {
-    static const uint64_t grid_limits[3] = {INT32_MAX, 65535, 65535};
-    bool within = (uint64_t)shape->shared <= (uint64_t)gpu->max_shared_per_block;
-    for (int axis = 0; axis < 3; axis++)
-        within &= (uint64_t)shape->grid[axis] <= grid_limits[axis] &&
-                  (uint64_t)shape->block[axis] - 1 < (axis < 2 ? 1024u : 64u);
-    return within &&
-           shape->block[0] * shape->block[1] * shape->block[2] <= gpu->max_threads_per_block;
+    const int64_t *grid = shape->grid;
+    const int64_t *block = shape->block;
+    return (uint64_t)grid[0] <= INT32_MAX && (uint64_t)(grid[1] | grid[2]) <= UINT16_MAX &&
+           (uint64_t)block[0] - 1 < 1024 && (uint64_t)block[1] - 1 < 1024 &&
+           (uint64_t)block[2] - 1 < 64 &&
+           block[0] * block[1] * block[2] <= gpu->max_threads_per_block &&
+           (uint64_t)shape->shared <= (uint64_t)gpu->max_shared_per_block;
 }
 
 GS_API bool gs_plan_variant(const gs_library *library, const gs_context *context, int variant,

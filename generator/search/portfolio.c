@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #define WORTH_A_MEMBER 5e-4 /* of the mean loss */
-#define WORTH_A_SPLIT 0.04  /* of one average row's time; less is noise */
+#define WORTH_A_SPLIT 0.12  /* of one average row's time; less is noise */
 
 enum { DEEPEST = 7, LARGEST_DIVISOR = 256, LOOKED_INTO = 12 };
 

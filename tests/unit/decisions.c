@@ -26,6 +26,8 @@ TEST(a_clear_loser_stops_at_once_and_a_rival_does_not) {
     assert_int_equal(count, 1);
     sample(&random, (Sampling){.rival_ms = 0.1}, 0.1, 0.05, &count);
     assert_in_range(count, 7, 11);
+    sample(&random, (Sampling){.rival_ms = 0.005}, 0.005, 0.05, &count);
+    assert_in_range(count, 17, 35);
     sample(&random, (Sampling){.rival_ms = 0.1, .exactly = 5}, 9, 0.05, &count);
     assert_int_equal(count, 5);
 }
