@@ -17,7 +17,10 @@ def random_sizes(domain):
     """Uniform in the logarithm, as tuning's own are, but from another generator."""
     dice = random.Random(2)
     return [
-        {name: round(first * (last / first) ** dice.random() / step) * step for name, (first, last, step) in domain.items()}
+        {
+            name: round(first * (last / first) ** dice.random() / step) * step
+            for name, (first, last, step) in domain.items()
+        }
         for _ in range(SIZES)
     ]
 
@@ -72,7 +75,9 @@ def judge(name, script, job, domain, changes, tuning=(), separately=()):
     served, ns = choices(out / job, job, sizes)
     listed = copy_at(sizes, changes) / script
     own = [result["best"]["config"] for result in gridsmith("tune", listed, *common, *separately)["results"]]
-    times = race(listed, common, sizes, [[own[i], served[i], own[nearest_other(size, sizes)]] for i, size in enumerate(sizes)])
+    times = race(
+        listed, common, sizes, [[own[i], served[i], own[nearest_other(size, sizes)]] for i, size in enumerate(sizes)]
+    )
     vendor = json.loads(run(sys.executable, ROOT / "bench/vendor.py", name, json.dumps(sizes)))
     rows = []
     for label, column in [("the tree", 1), (f"the winner at the nearest of the other {SIZES - 1}", 2), ("PyTorch", 3)]:

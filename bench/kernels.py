@@ -55,18 +55,20 @@ def occupancy_choice(name, kernel, macros):
         "-o",
         cubin,
     )
-    query = "; ".join([
-        "from ctypes import *",
-        "cuda = CDLL('libcuda.so.1')",
-        "context, module, kernel, grid, block = c_void_p(), c_void_p(), c_void_p(), c_int(), c_int()",
-        "cuda.cuInit(0)",
-        "cuda.cuDevicePrimaryCtxRetain(byref(context), 0)",
-        "cuda.cuCtxSetCurrent(context)",
-        f"cuda.cuModuleLoad(byref(module), b'{cubin}')",
-        f"cuda.cuModuleGetFunction(byref(kernel), module, b'{kernel}')",
-        "assert not cuda.cuOccupancyMaxPotentialBlockSize(byref(grid), byref(block), kernel, None, c_size_t(0), 0)",
-        "print(block.value, grid.value)",
-    ])
+    query = "; ".join(
+        [
+            "from ctypes import *",
+            "cuda = CDLL('libcuda.so.1')",
+            "context, module, kernel, grid, block = c_void_p(), c_void_p(), c_void_p(), c_int(), c_int()",
+            "cuda.cuInit(0)",
+            "cuda.cuDevicePrimaryCtxRetain(byref(context), 0)",
+            "cuda.cuCtxSetCurrent(context)",
+            f"cuda.cuModuleLoad(byref(module), b'{cubin}')",
+            f"cuda.cuModuleGetFunction(byref(kernel), module, b'{kernel}')",
+            "assert not cuda.cuOccupancyMaxPotentialBlockSize(byref(grid), byref(block), kernel, None, c_size_t(0), 0)",
+            "print(block.value, grid.value)",
+        ]
+    )
     return map(int, run("python3", "-c", query).split())  # in a process that ends, and frees the GPU
 
 
@@ -113,16 +115,18 @@ def library():
             configs = [entry["baseline"]["config"], occupancy_config(name, entry), entry["winner"]["config"], swept]
             baseline, occupancy, tuned, best = side_by_side(script(name), configs, size=entry["size"])
             tuned = bench(emitted(name), *sizes(entry), "--bench")["time_ms"] if limit_ms else tuned
-            rows.append([
-                name,
-                " ".join(sizes(entry)).replace("--", ""),
-                baseline,
-                occupancy or "",
-                tuned,
-                label,
-                limit_ms or best,
-                (limit_ms or best) / tuned,
-            ])
+            rows.append(
+                [
+                    name,
+                    " ".join(sizes(entry)).replace("--", ""),
+                    baseline,
+                    occupancy or "",
+                    tuned,
+                    label,
+                    limit_ms or best,
+                    (limit_ms or best) / tuned,
+                ]
+            )
     table(
         "Times in ms",
         ["kernel", "size", "baseline", "occupancy API", "tuned", "against", "its time", "share of its speed"],
@@ -141,7 +145,9 @@ def tensor_cores():
         for result in cold(script("gemm"), "--job", job, "--strategy", search)[0]["results"]:
             ours, theirs = result["best"]["time_ms"], result["rival_ms"]
             rows.append([job, result["size"]["m"], ours, 2e-9 * result["size"]["m"] ** 3 / ours, theirs, theirs / ours])
-    table("Against cuBLAS and cuBLASLt", ["kernel", "size", "ms", "TFLOP/s", "the rival's ms", "share of its speed"], rows)
+    table(
+        "Against cuBLAS and cuBLASLt", ["kernel", "size", "ms", "TFLOP/s", "the rival's ms", "share of its speed"], rows
+    )
 
 
 def normalising():
@@ -182,11 +188,13 @@ def splits():
             [{**entry["winner"]["config"], "BLOCK_X": x, "BLOCK_Y": 256 // x} for x in widths],
             size=entry["size"],
         )
-        rows.append([
-            name,
-            ", ".join(f"{x}x{256 // x}: {ms:.4g}" for x, ms in zip(widths, times)),
-            f"{max(times) / min(times) - 1:.1%}",
-        ])
+        rows.append(
+            [
+                name,
+                ", ".join(f"{x}x{256 // x}: {ms:.4g}" for x, ms in zip(widths, times)),
+                f"{max(times) / min(times) - 1:.1%}",
+            ]
+        )
     table("256 threads in a block, split over x and y", ["kernel", "ms", "range"], rows)
 
 

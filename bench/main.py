@@ -102,13 +102,15 @@ def adapting():
     table(
         "Self-tuning among 8 variants",
         ["locked winner, ms", "settled, ms", "best of the 8, ms", "launches", "a second run starts at, ms"],
-        [[
-            times[frozenset(first["first"].split())],
-            times[frozenset(first["settled"].split())],
-            min(times.values()),
-            first["launches"],
-            times[frozenset(second["first"].split())],
-        ]],
+        [
+            [
+                times[frozenset(first["first"].split())],
+                times[frozenset(first["settled"].split())],
+                min(times.values()),
+                first["launches"],
+                times[frozenset(second["first"].split())],
+            ]
+        ],
     )
 
 

@@ -80,11 +80,13 @@ def main():
     trials = []
 
     def note(result):
-        trials.append({
-            "at_s": time.perf_counter() - start,
-            "time_ms": float(result["time"]),
-            "config": {name: int(result[name]) for name in names},
-        })
+        trials.append(
+            {
+                "at_s": time.perf_counter() - start,
+                "time_ms": float(result["time"]),
+                "config": {name: int(result[name]) for name in names},
+            }
+        )
         return 0
 
     start = time.perf_counter()
@@ -99,15 +101,17 @@ def main():
         metrics={"noted": note},
         strategy=request.get("strategy"),
         strategy_options=request.get("options"),
-        **options
+        **options,
     )
     print(
-        json.dumps({
-            "seconds": time.perf_counter() - start,
-            "count": len(results),
-            "trials": trials,
-            "version": kernel_tuner.__version__,
-        })
+        json.dumps(
+            {
+                "seconds": time.perf_counter() - start,
+                "count": len(results),
+                "trials": trials,
+                "version": kernel_tuner.__version__,
+            }
+        )
     )
 
 

@@ -23,7 +23,9 @@ ROWS += [(strategy, 1, "") for strategy in ("random", "coordinate", "product", "
 
 def kindred(path):
     stem = re.match("[a-z]*", path.name)[0]
-    return [other for folder in sys.argv[1:] for other in sorted(pathlib.Path(folder).glob(f"{stem}*.csv")) if other != path]
+    return [
+        other for folder in sys.argv[1:] for other in sorted(pathlib.Path(folder).glob(f"{stem}*.csv")) if other != path
+    ]
 
 
 def backward(path):

@@ -35,7 +35,9 @@ EARLIER = os.environ.get("EARLIER")
 
 
 def peer(script, source, **request):
-    space = request.pop("configs", None) or gridsmith("space", script, "--list", *request.pop("settings", []))["configs"]
+    space = (
+        request.pop("configs", None) or gridsmith("space", script, "--list", *request.pop("settings", []))["configs"]
+    )
     for config in space if request["job"] == "matmul" else []:
         config["block_size_x"] = config["BLOCK_M"] // config["THREAD_M"] * (config["BLOCK_N"] // config["THREAD_N"])
     path = scratch() / "request.json"
@@ -180,7 +182,8 @@ def memory():
         peak = max([peak, *(int(line.split()[1]) for line in lines if "VmHWM" in line)])
         time.sleep(0.02)
     seconds = time.perf_counter() - start
-    print(f"\n5,120 variants, in {seconds:.2f} s with status {process.returncode}: the coordinator peaks at {peak // 1000} MB.")
+    assert process.returncode == 0
+    print(f"\n5,120 variants, in {seconds:.2f} s: the coordinator peaks at {peak * 1024 // 10**6} MB.")
 
 
 run_parts([small, cub, heavy, slow, batching, matmul, unchanged, memory])

@@ -40,7 +40,11 @@ def run_test(name, checked=False):
     unittest.defaultTestLoader.loadTestsFromName(name).run(result)
     problems = result.failures + result.errors
     outcome = "failed" if problems else "skipped" if result.skipped else "passed"
-    return name + " (checked)" * checked, collections.Counter([outcome]), "".join(f"{test}\n{text}" for test, text in problems)
+    return (
+        name + " (checked)" * checked,
+        collections.Counter([outcome]),
+        "".join(f"{test}\n{text}" for test, text in problems),
+    )
 
 
 def names_in(suite):

@@ -13,6 +13,7 @@ import time
 import unittest
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
+CUTLASS = ROOT / "out/cutlass"
 FIXTURES = ROOT / "tests/fixtures"
 GRIDSMITH = os.environ.get("GRIDSMITH", str(ROOT / "out/bin/gridsmith"))
 NVCC = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")

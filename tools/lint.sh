@@ -4,12 +4,20 @@ set -eu
 
 files() {
     for pattern; do
-        find .ci bench generator kernels templates tests tools tuning -type f -name "$pattern"
+        find .ci bench examples generator kernels templates tests tools tuning -type f -name "$pattern"
     done
 }
+
+if [ ! -x out/mypy/bin/mypy ]; then
+    python3 -m venv --clear out/mypy
+    out/mypy/bin/pip install --quiet --disable-pip-version-check mypy==1.18.2 numpy==2.2.6
+fi
+python_headers=$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')
 
 files '*.[ch]' '*.cu' '*.cuh' | xargs clang-format --dry-run --Werror
 files '*.lua' | xargs luacheck --quiet
 files '*.sh' run | xargs shellcheck
 files '*.py' | xargs flake8
-files '*.c' | xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- -fno-caret-diagnostics "$@"
+find examples generator templates -name '*.py' | xargs out/mypy/bin/mypy
+files '*.c' | xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- -fno-caret-diagnostics \
+    -Wno-undefined-internal -isystem "$python_headers" "$@"

@@ -42,7 +42,8 @@ local function gemm(element, bytes, check)
     args = function(s, c) return {
       matrix("c_map", gs.output("c", "bf16", s.m * s.n, check), s.n, s.m, {64, 16}),
       matrix("a_map", gs.input("a", element, s.m * s.k, gs.random(-1, 1)), s.k, s.m, {128 // bytes, 64 * c.WARPGROUPS}),
-      matrix("b_map", gs.input("b", element, s.n * s.k, gs.random(-1, 1)), s.k, s.n, {128 // bytes, c.TILE_N // c.CLUSTER}),
+      matrix("b_map", gs.input("b", element, s.n * s.k, gs.random(-1, 1)), s.k, s.n,
+             {128 // bytes, c.TILE_N // c.CLUSTER}),
       gs.derived("m", "i32", s.m),
       gs.derived("n", "i32", s.n),
       gs.derived("k", "i32", s.k),

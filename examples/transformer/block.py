@@ -1,7 +1,7 @@
 """A transformer block, with PyTorch's RMSNorm and softmax and then with tuned ones.
 
-    gridsmith build tuning/ops.lua --python && pip install out/ops/*.whl
-    python3 examples/transformer/block.py
+gridsmith build tuning/ops.lua --python && pip install out/ops/*.whl
+python3 examples/transformer/block.py
 """
 
 import json

@@ -2,6 +2,7 @@
 
 #include <link.h>
 #include <malloc.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,11 @@
 #include <unistd.h>
 
 #define HUGE_PAGE ((uintptr_t)2 << 20)
-enum { HEAP_BYTES = 512 << 20, LARGEST_IN_HEAP = 32 << 20 };
+enum {
+    HEAP_BYTES = 512 << 20,
+    LARGEST_IN_HEAP = 32 << 20,
+    PIECE = 8 << 20, /* of code, which is in memory twice while it moves */
+};
 
 static char *round_up(uintptr_t address) {
     return (char *)((address + HUGE_PAGE - 1) & -HUGE_PAGE);
@@ -34,14 +39,14 @@ static int visit(struct dl_phdr_info *library, size_t size, void *address) {
         uintptr_t start = library->dlpi_addr + part->p_vaddr;
         char *first = round_up(start);
         char *end = round_up(start + part->p_memsz + 1) - HUGE_PAGE;
-        if (part->p_type == PT_LOAD && (uintptr_t)address - start < part->p_memsz && first < end)
-            move_code(first, (size_t)(end - first));
+        bool holds_address = part->p_type == PT_LOAD && (uintptr_t)address - start < part->p_memsz;
+        for (char *piece = first; holds_address && piece < end; piece += PIECE)
+            move_code(piece, (size_t)(end - piece < PIECE ? end - piece : PIECE));
     }
     return 0;
 }
 
 void pages_enlarge_code(const void *address) {
-
     dl_iterate_phdr(visit, (void *)address);
 }
 

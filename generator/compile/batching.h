@@ -18,7 +18,7 @@ typedef struct {
 
 void batching_learn(Batching *batching, size_t count, double ms);
 /* The size beyond which a larger batch would gain little. */
-size_t batching_appetite(const Batching *batching);
+size_t batching_appetite(const Batching *batching, size_t waiting, size_t workers);
 /* For the next of `idle` workers, out of `workers`, when so many units wait. */
 size_t batching_size(const Batching *batching, size_t waiting, size_t idle, size_t workers);
 /* A batch that takes longer than this holds something odd, and is taken apart. */

@@ -251,15 +251,16 @@ static const char *body_of(const Buffer *ptx) {
 /* The PTX that ships must be the code that was checked, which is what the tuned cubin was assembled
  * from. It is marked for an older architecture only if that one compiles to the very same, so no
  * source or header can have taken another path there. */
-static void widen_ptx(Compilation *compilation, Strings archs, size_t tuned) {
-    for (size_t i = 0; i < tuned && compilation->binary.size; i++) {
+static void widen_ptx(Compilation *compilation, Strings older_archs) {
+    EACH(arch, older_archs) {
+        if (!compilation->binary.size)
+            return;
         Compilation older = *compilation;
         older.binary = (Buffer){0};
         older.names = older.included = (Strings){0};
-        bool is_offered =
-            arch_number(archs.items[i]) == OLDEST_OFFERED ||
-            (arch_number(archs.items[i]) > OLDEST_OFFERED && text_ends_with(archs.items[i], "0"));
-        if (is_offered && compile_for(&older, archs.items[i]) &&
+        bool is_offered = arch_number(*arch) == OLDEST_OFFERED ||
+                          (arch_number(*arch) > OLDEST_OFFERED && text_ends_with(*arch, "0"));
+        if (is_offered && compile_for(&older, *arch) &&
             text_equal(body_of(&older.binary), body_of(&compilation->binary))) {
             buffer_free(&compilation->binary);
             compilation->binary = older.binary;
@@ -281,7 +282,7 @@ static bool compile_nvrtc(Compilation *compilation, Error *error) {
     compilation->declares_host_functions = !compilation->unit->released_headers &&
                                            strings_find(compilation->scan->foreign, "cuda.h") >= 0;
     if (compile_for(compilation, arch) && compilation->unit->ptx)
-        widen_ptx(compilation, archs, (size_t)position);
+        widen_ptx(compilation, (Strings){archs.items, (size_t)position});
     return true;
 }
 

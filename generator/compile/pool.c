@@ -120,7 +120,9 @@ Build *pool_request(Pool *pool, const Unit *unit, Company company, Error *error)
 }
 
 size_t pool_appetite(const Pool *pool) {
-    return pool->latest ? batching_appetite(&pool->latest->batching) : 1;
+    return pool->latest
+               ? batching_appetite(&pool->latest->batching, pool->waiting_count, pool->seat_count)
+               : 1;
 }
 
 static Binary obituary(Pool *pool, Seat *seat) {
@@ -225,7 +227,7 @@ static void fill(Pool *pool, Seat *seat, size_t idle) {
     const Batching *batching = &leader->family->batching;
     size_t size = batching_size(batching, kin, idle, pool->seat_count);
     if (pool->expecting && leader->company == COMPILE_BATCHED &&
-        size < batching_appetite(batching) &&
+        size < batching_appetite(batching, kin, pool->seat_count) &&
         (double)size * batching->each_ms < 3 * batching->fixed_ms)
         return;
     seat->builds[seat->count++] = leader;

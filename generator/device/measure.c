@@ -300,6 +300,7 @@ bool measure_reference(Bench *bench, const Runnable *runnable, Result *result, A
     Reply reply = {0};
     if (!measure(&(Sortie){bench, .arena = arena}, (Flight){&order, 1}, &reply, error))
         return false;
-    *result = reply.outcomes.items->result;
+    EACH(only, reply.outcomes)
+        *result = only->result;
     return true;
 }

@@ -47,7 +47,7 @@ def narrow(element: str, values: Array) -> Array:
         return values
     steps = numpy.nan_to_num(values_of_bytes(element)[: 127 if element == "e4m3" else 125], posinf=65536)
     middles = (steps[1:] + steps[:-1]) / 2
-    low, high = (numpy.searchsorted(middles, abs(values), side) for side in ("left", "right"))
+    low, high = middles.searchsorted(abs(values), "left"), middles.searchsorted(abs(values), "right")
     codes = numpy.where(low % 2, high, low) | numpy.signbit(values) << 7
     return numpy.where(numpy.isnan(values), 0x7F, codes)
 

@@ -15,6 +15,7 @@ typedef enum {
     COMPILER_COUNT
 } CompilerKind;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that reads well */
 typedef struct {
     const char *source; /* from the script's folder; if `builtin`, an embedded file */
     Pairs parameters;   /* macros that are tuned */

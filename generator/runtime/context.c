@@ -131,8 +131,10 @@ static int gs_fill_context(const gs_library *library, gs_context *context) {
     if (!context->modules || !context->variants)
         return GS_CU_OUT_OF_MEMORY;
     const char *too_old = gs_check_version(&gs_api, library->least_cuda);
-    if (too_old && (gs_api_problem = too_old))
+    if (too_old) {
+        gs_api_problem = too_old;
         return GS_ERROR_DRIVER;
+    }
     GS_TRY(gs_api.context_device(&device));
     GS_TRY(gs_api.device_name(context->name, sizeof context->name, device));
     context->gpu = (gs_gpu){
@@ -219,8 +221,8 @@ GS_API const char *gs_strerror(int status) {
     static const char *const texts[] = {
         [-GS_ERROR_GPU] =
             "no built-in variant runs on this GPU; tune on one like it, and emit again",
-        [-GS_ERROR_SIZE] = "this size is not accepted: it was not tuned, is outside `domain` or "
-                           "`accepts`, or overflows",
+        [-GS_ERROR_SIZE] = ("this size is not accepted: it was not tuned, is outside `domain` or "
+                            "`accepts`, or overflows"),
         [-GS_ERROR_POINTER] = "a pointer is null or misaligned",
         [-GS_ERROR_WORKSPACE] = "the workspace is null, misaligned or too small",
         [-GS_ERROR_COUNT] = "there are more values than the constant holds",

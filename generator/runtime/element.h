@@ -145,7 +145,7 @@ GS_INLINE double gs_value(gs_type type, gs_bits bits) {
 
 /* What to put in an output first, so that leaving it unwritten cannot pass for `want`. */
 GS_INLINE gs_bits gs_poison(gs_type type, gs_bits want) {
-    gs_bits ones = ~0ull >> (64 - 8 * gs_size_of(type));
+    gs_bits ones = gs_size_of(type) < 8 ? (1ull << 8 * gs_size_of(type)) - 1 : ~0ull;
     if (!gs_is_real(type))
         return want ^ (ones / 2 + 1) ^ 0x25;
     return gs_value(type, want) == gs_value(type, want) ? ones : 0;

@@ -116,7 +116,8 @@ static void sort_for(Cases cases, Split split) {
             item->key *= (double)item->point.at[__builtin_ctz(rest)];
         item->key = split.multiple_of ? fmod(item->key, (double)split.multiple_of) != 0 : item->key;
     }
-    qsort(cases.items, cases.count, sizeof(Case), by_key);
+    if (cases.items)
+        qsort(cases.items, cases.count, sizeof(Case), by_key);
 }
 
 static void add_splits(const Grower *grower, Cases cases, Split split, Splits *splits,

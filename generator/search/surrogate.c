@@ -250,7 +250,7 @@ static void predict_tile(Surrogate *surrogate, size_t first, const float *surpri
 void surrogate_predict(Surrogate *surrogate) {
     size_t count = surrogate->trial_count;
     float *values = surrogate->values;
-    float centres[MAX_PRIORS];
+    float centres[MAX_PRIORS] = {0};
     float said[SURROGATE_MAX_TRIALS] = {0};
     float surprise[SURROGATE_MAX_TRIALS];
     float finished = 0;

@@ -13,6 +13,7 @@
 
 #define FORMAT "gridsmith-lock"
 #define REMEDY "restore it from version control, or delete it and tune again"
+#define NEWER "%s was written by a newer Gridsmith; upgrade to read it"
 #define JOURNAL "%s.pending"
 
 enum { VERSION = 2 };
@@ -42,8 +43,7 @@ static bool read_file(const char *path, LockEntries *entries, Arena *arena, Erro
         return fail(error, ERROR_INPUT,
                     "%s is not a lock file of Gridsmith's; choose another with --lock", path);
     if (json_integer_value(version) > VERSION)
-        return fail(error, ERROR_INPUT, "%s was written by a newer Gridsmith; upgrade to read it",
-                    path);
+        return fail(error, ERROR_INPUT, NEWER, path);
     if (!json_is_integer(version) || !json_is_array(list))
         return fail(error, ERROR_INPUT, "%s: `%s` is missing or mistyped; " REMEDY, path,
                     json_is_array(list) ? "version" : "entries");
@@ -55,7 +55,8 @@ static bool read_file(const char *path, LockEntries *entries, Arena *arena, Erro
     return true;
 }
 
-/* A kill may have cut a line short. Its entry had not been reported, and the store still has it. */
+/* A line of the journal is a version and an entry. A kill may have cut one short. Its entry had not
+ * been reported, and the store still has it. */
 bool lock_read(const char *path, LockEntries *entries, Arena *arena, Error *error) {
     SCOPED_BUFFER(journal);
     const char *journal_path = arena_format(arena, JOURNAL, path);
@@ -69,7 +70,10 @@ bool lock_read(const char *path, LockEntries *entries, Arena *arena, Error *erro
     Strings lines = text_split(arena, buffer_text(&journal), "\n");
     EACH(line, lines) {
         LockEntry entry = {0};
-        SCOPED_JSON *object = json_loads(*line, 0, NULL);
+        char *rest = NULL;
+        if (strtol(*line, &rest, 10) > VERSION)
+            return fail(error, ERROR_INPUT, NEWER, journal_path);
+        SCOPED_JSON *object = json_loads(rest, 0, NULL);
         if (object && read_entry(object, &entry, arena, &(Error){0}))
             entries_put(entries, &entry, arena);
     }
@@ -161,8 +165,8 @@ static bool append_to_journal(const char *path, LockEntries entries, Error *erro
     int file = open(journal, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     bool written = file >= 0;
     EACH(entry, entries)
-        written = written &&
-                  dprintf(file, "\n%s\n", encode_line(&arena, TYPED(as_lock_entry, entry))) > 0;
+        written = written && dprintf(file, "\n%d %s\n", VERSION,
+                                     encode_line(&arena, TYPED(as_lock_entry, entry))) > 0;
     written = (written && fsync(file) == 0) || file_cannot("write", journal, error);
     if (file >= 0)
         close(file);

@@ -16,6 +16,7 @@ enum {
     MOST_LISTED = 200,
     LISTED_SEARCHES = 4,
     DOUBT_ROUNDS = 2,
+    TIMED_DOUBT_ROUNDS = 8, /* under a budget in seconds, as far as that goes */
     DOUBT_TREES = 6,
     DOUBT_DRAWS = 16,
     SCORED_SIZES = 24
@@ -214,7 +215,8 @@ static bool most_doubted(Campaigner *self, const Tree *trees, Point *doubted, Er
 }
 
 static bool settle_doubts(Campaigner *self, Error *error) {
-    for (int round = 0; round < DOUBT_ROUNDS && has_time(self); round++) {
+    int rounds = self->deadline > 0 ? TIMED_DOUBT_ROUNDS : DOUBT_ROUNDS;
+    for (int round = 0; round < rounds && has_time(self); round++) {
         Tree trees[DOUBT_TREES];
         Point point = {0};
         if (!fit(self, error))
@@ -232,7 +234,7 @@ static bool settle_doubts(Campaigner *self, Error *error) {
 
 /* Where it comes closest to the best. */
 static const Station *home_of(const Campaigner *self, size_t contender) {
-    const Station *home = NULL;
+    const Station *home = self->survey.stations.items[0];
     double least = INFINITY;
     EACH(station, self->survey.stations) {
         double ratio = ((*station)->scores[contender] - (*station)->best) /

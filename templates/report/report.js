@@ -175,7 +175,8 @@ function showSpeedUps(run) {
     runs.map(other => {
       const value = other.reference_ms / other.entry.winner.time_ms;
       return {
-        label: other.label,
+        label: other.label.replace(/\w+=/g, "").replaceAll(" ", " \u00d7 "),
+        title: other.label,
         value,
         colour: other === run ? "green" : "blue",
         note: rounded(value) + "\u00d7",

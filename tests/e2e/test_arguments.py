@@ -33,16 +33,16 @@ class Arguments(support.Case):
             "#include <cuda_fp8.h>",
         )
         buffers = 'gs.output("y", "e4m3", s.n)', 'gs.output("big", "bool", s.n)', 'gs.input("x", "e5m2", s.n, 1.5)'
-        self.write("twice_ref.c", "void twice_ref(char *y, char *big, char *x, int n) { while (n--) y[n] = 0x44, big[n] = 1; }")
+        self.write(
+            "twice_ref.c", "void twice_ref(char *y, char *big, char *x, int n) { while (n--) y[n] = 0x44, big[n] = 1; }"
+        )
         self.script(**modes([0, 1]), args=arguments(*buffers, N))
         self.only_mode_0_passes()
 
     def test_complex_numbers(self):
         self.kernel("float2 *y, const float2 *x", "y[i] = make_float2(2 * x[i].x, (2 - 4 * MODE) * x[i].y);")
         self.write("twice_ref.c", "void twice_ref(float *y, float *x, int n) { for (n *= 2; n--;) y[n] = 2 * x[n]; }")
-        self.script(
-            **modes([0, 1]), args=arguments('gs.output("y", "c64", s.n)', X.replace("f32", "c64"), N)
-        )
+        self.script(**modes([0, 1]), args=arguments('gs.output("y", "c64", s.n)', X.replace("f32", "c64"), N))
         self.only_mode_0_passes()
 
     def test_a_struct_of_pointers_has_guards(self):
@@ -65,7 +65,9 @@ class Arguments(support.Case):
 
     def test_a_texture(self):
         self.job(
-            **modes([0, 1]), args=arguments('gs.output("y", "f32", s.n)', f'gs.texture("pixels", {X})', N), accepts="true"
+            **modes([0, 1]),
+            args=arguments('gs.output("y", "f32", s.n)', f'gs.texture("pixels", {X})', N),
+            accepts="true",
         )
         self.kernel("float *y, cudaTextureObject_t pixels", "y[i] = 2 * tex1Dfetch<float>(pixels, MODE ? 0 : i);")
         self.only_mode_0_passes()
@@ -98,7 +100,9 @@ class Comparisons(support.Case):
         self.call("out/twice/twice", "--verify")
 
     def test_norm(self):
-        self.compare("compare = gs.norm(0.01)", "if (i == 5) { if (MODE < 2) y[i] = 2 * x[i] + 1 + 99 * MODE; return; }")
+        self.compare(
+            "compare = gs.norm(0.01)", "if (i == 5) { if (MODE < 2) y[i] = 2 * x[i] + 1 + 99 * MODE; return; }"
+        )
 
     def test_outliers(self):
         self.compare("tolerance = {outliers = 0.0025}", "if (i < 2 + MODE % 2) { if (MODE < 2) y[i] = 0; return; }")

@@ -20,7 +20,8 @@ TRICKS = {
     "__device__ int value() { return Of<int>::is; }",
     "an overload of the toolkit's": "__device__ int min(float2) { return MODE; }\n"
     "__device__ int value() { return min(min(float2{}), 99); }",
-    "the counter": "#ifndef __COUNTER__\n#define __COUNTER__ 0\n#endif\n__device__ int value() { return MODE + __COUNTER__; }",
+    "the counter": "#ifndef __COUNTER__\n#define __COUNTER__ 0\n#endif\n"
+    "__device__ int value() { return MODE + __COUNTER__; }",
     "the line": "__device__ int value() { return MODE + __LINE__ - 1; }",
     "a pragma": "struct Loose { char a; int b; };\n#pragma pack(1)\n"
     "__device__ int value() { return MODE + sizeof(Loose) - 8; }",
@@ -60,10 +61,10 @@ class Batching(support.Case):
     def test_the_shipped_kernels(self):
         for script in sorted((ROOT / "tuning").glob("*.lua")):
             if script.stem != "ops" and (self.device == "cuda" or script.stem != "gemm"):
-                done = self.gridsmith(
-                    "tune", "--strategy", "random", "--max-evals", 6, "--jobs", 1, "--batch", 6, "--shard", "1/1", "--json",
-                    script=script,
-                )  # fmt: skip
+                options = "--strategy random --max-evals 6 --jobs 1 --batch 6 --shard 1/1 --json"
+                done = self.gridsmith("tune", *options.split(), script=script)
                 summary = json.loads(done.stdout)
                 for job in summary.get("jobs", [summary]):
-                    self.assertEqual([result["failures"] for result in job["results"] if result["failures"]], [], script)
+                    self.assertEqual(
+                        [result["failures"] for result in job["results"] if result["failures"]], [], script
+                    )

@@ -93,3 +93,23 @@ class Released(support.Case):
         self.refuses(2, "newer Gridsmith", "tune", "--out", ".")
         os.truncate(self.folder / "results.db", 5000)
         self.refuses(2, "move the file aside", "tune", "--out", ".")
+
+
+class VersionTwo(support.Case):
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(FIXTURES / "version-2", self.folder, dirs_exist_ok=True)
+
+    def test_the_tree_dispatches_as_it_did(self):
+        self.gridsmith("emit", "--lock", "job.lock", "--allow-rebuild")
+        for n, block in [(8, 32), (4000, 64)]:
+            self.assertIn(f"BLOCK={block},", self.call("out/domain/domain", "--n", n).stdout)
+
+    def test_a_journal_is_read_whole_though_a_kill_cut_it_short(self):
+        whole = self.read("journal.txt")
+        self.write("job.lock.pending", whole + whole[:99])
+        self.call(support.GRIDSMITH, "merge", "job.lock", "--lock", "copy.lock")
+        sizes = [entry["size"]["n"] for entry in json.loads(self.read("copy.lock"))["entries"]]
+        self.assertEqual(sorted(sizes), [2, 3, 2106])
+        self.write("job.lock.pending", whole.replace("2 {", "99 {"))
+        self.refuses(2, "pending was written by a newer", "check", "--lock", "job.lock")

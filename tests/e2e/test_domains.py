@@ -75,7 +75,9 @@ class Domains(Case):
         self.assertEqual(self.chosen(300000), "MODE=4")
 
     def test_the_tree_never_picks_a_variant_that_refuses(self):
-        self.banded("if (MODE < 4 && n % 4) return;", accepts="function(c, s) return c.MODE == 4 or gs.divides(4, s.n) end")
+        self.banded(
+            "if (MODE < 4 && n % 4) return;", accepts="function(c, s) return c.MODE == 4 or gs.divides(4, s.n) end"
+        )
         self.gridsmith("build")
         self.assertEqual([self.chosen(n) for n in (5000, 5002)], ["MODE=2", "MODE=4"])
 

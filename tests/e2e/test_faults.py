@@ -119,8 +119,7 @@ class Faults(support.Case):
     def test_the_right_winner_among_faults(self):
         self.job(
             f"if (mode == 4) *(volatile float *)(size_t)(n - 1000) = 1; if (mode == 14) {HANG} if (mode == 24) y[i]"
-            " = 0;"
-            + SLOW % "mode % 10 == 4 ? 0 : mode == 17 ? 300 : 3000",
+            " = 0;" + SLOW % "mode % 10 == 4 ? 0 : mode == 17 ? 300 : 3000",
             **{
                 **modes([]),
                 "params": '{gs.param("MODE", gs.range(0, 29), {macro = false})}',

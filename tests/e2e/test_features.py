@@ -8,15 +8,17 @@ class Features(support.Case):
     def single(self, code, args, expected, **fields):
         """Builds a job of one thread."""
         self.write("twice.cu", code)
-        self.script(**{
-            "params": "{}",
-            "sizes": None,
-            "block": "1",
-            "grid": "1",
-            "args": args,
-            "reference": f"gs.expect {{{expected}}}",
-            **fields,
-        })
+        self.script(
+            **{
+                "params": "{}",
+                "sizes": None,
+                "block": "1",
+                "grid": "1",
+                "args": args,
+                "reference": f"gs.expect {{{expected}}}",
+                **fields,
+            }
+        )
         return self.tune(verb="build")
 
     def saved(self, *arguments, code="f"):

@@ -167,43 +167,45 @@ class Formats(support.Case):
         vector = {"Type": "float", "MemoryType": "Vector", "FillType": "Random", "FillValue": fill}
         self.write(
             "problem.json",
-            json.dumps({
-                "Budget": [{"Type": kind, "BudgetValue": amount} for kind, amount in budget],
-                "ConfigurationSpace": {
-                    "TuningParameters": [
-                        {
-                            "Name": "block_size_x",
-                            "Type": "int",
-                            "Values": "[2**i for i in range(4, 9) if i != 6] + list(range(96, 97))",
-                        },
-                        {"Name": "tile", "Type": "int", "Values": "[1, 2, 3, 4]", "Default": default},
-                        {"Name": "flag", "Type": "bool", "Values": "[True, False]"},
-                        *parameters,
-                    ],
-                    "Conditions": [{"Expression": text} for text in conditions],
-                },
-                "KernelSpecification": {
-                    "Language": "CUDA",
-                    "KernelName": "k",
-                    "KernelFile": "k.cu",
-                    "ProblemSize": [1000],
-                    "GridDivX": ["block_size_x", "tile"],
-                    "LocalSize": {"X": "block_size_x"},
-                    "Arguments": [
-                        {
-                            **vector,
-                            "Name": "y",
-                            "Size": "ProblemSize[0]",
-                            "AccessType": "WriteOnly",
-                            "FillType": "Constant",
-                            "FillValue": 0,
-                        },
-                        {**vector, "Name": "x", "Size": "ProblemSize[0] + max(tile) - 1", "AccessType": "ReadOnly"},
-                        {**vector, "Name": "taps", "Size": 4, "MemType": "Constant"},
-                        {"Name": "n", "Type": "int32", "MemoryType": "Scalar", "FillValue": 1000},
-                    ],
-                },
-            }),
+            json.dumps(
+                {
+                    "Budget": [{"Type": kind, "BudgetValue": amount} for kind, amount in budget],
+                    "ConfigurationSpace": {
+                        "TuningParameters": [
+                            {
+                                "Name": "block_size_x",
+                                "Type": "int",
+                                "Values": "[2**i for i in range(4, 9) if i != 6] + list(range(96, 97))",
+                            },
+                            {"Name": "tile", "Type": "int", "Values": "[1, 2, 3, 4]", "Default": default},
+                            {"Name": "flag", "Type": "bool", "Values": "[True, False]"},
+                            *parameters,
+                        ],
+                        "Conditions": [{"Expression": text} for text in conditions],
+                    },
+                    "KernelSpecification": {
+                        "Language": "CUDA",
+                        "KernelName": "k",
+                        "KernelFile": "k.cu",
+                        "ProblemSize": [1000],
+                        "GridDivX": ["block_size_x", "tile"],
+                        "LocalSize": {"X": "block_size_x"},
+                        "Arguments": [
+                            {
+                                **vector,
+                                "Name": "y",
+                                "Size": "ProblemSize[0]",
+                                "AccessType": "WriteOnly",
+                                "FillType": "Constant",
+                                "FillValue": 0,
+                            },
+                            {**vector, "Name": "x", "Size": "ProblemSize[0] + max(tile) - 1", "AccessType": "ReadOnly"},
+                            {**vector, "Name": "taps", "Size": 4, "MemType": "Constant"},
+                            {"Name": "n", "Type": "int32", "MemoryType": "Scalar", "FillValue": 1000},
+                        ],
+                    },
+                }
+            ),
         )
         return self.call(support.GRIDSMITH, "init", "problem.json", "--force", "--output", "job.lua", status=status)
 
@@ -230,6 +232,24 @@ class Formats(support.Case):
             self.problem(*conditions, default=default, budget=[("ConfigurationFraction", 0.5)])
             self.assertRegex(self.read("job.lua"), r"CONFIRM: .*Default of tile\.")
             self.assertRegex(self.read("job.lua"), "CONFIRM: .*ConfigurationFraction")
+            self.gridsmith("space")
+
+    def test_t1_validation_search_and_seeds_are_honoured_or_marked(self):
+        self.problem()
+        problem = json.loads(self.read("problem.json"))
+        kernel = problem["KernelSpecification"]
+        kernel["Arguments"][1]["RandomSeed"] = 5
+        kernel.update(GridDivY=[], GridDivZ=["1"])
+        for method, search, texts in [
+            ("SideBySideRelativeComparison", "Random", ["{abs = 0, rel = 0.25}", 'search = "random"']),
+            ("Telepathy", "Firefly", ["CONFIRM: the ValidationMethod Telepathy", "CONFIRM: the Search Firefly"]),
+        ]:
+            reference = {"TargetName": "y", "FillType": "Constant", "FillValue": 0, "ValidationThreshold": 0.25}
+            kernel["ReferenceArguments"] = [{**reference, "ValidationMethod": method}]
+            self.write("PROBLEM.JSON", json.dumps({**problem, "Search": {"Name": search}}))
+            self.call(support.GRIDSMITH, "init", "PROBLEM.JSON", "--force", "--output", "job.lua")
+            for text in [*texts, "CONFIRM: the RandomSeed of x"]:
+                self.assertIn(text, self.read("job.lua"))
             self.gridsmith("space")
 
     def test_t1_conditions_mean_what_they_do_in_python(self):

@@ -39,7 +39,10 @@ class Explain(Recorded):
         dice = random.Random(1)
 
         def as_a_search_would(config):  # IDLE goes with TILE, and slow ones are rare
-            return dice.random() < (0.9 if (config["IDLE"] > 3) == (config["TILE"] > 2) else 0.08) / planted(**config) ** 0.5
+            return (
+                dice.random()
+                < (0.9 if (config["IDLE"] > 3) == (config["TILE"] > 2) else 0.08) / planted(**config) ** 0.5
+            )
 
         for keep in (lambda config: True, as_a_search_would):
             self.record("planted.csv", VALUES, lambda **c: planted(**c) * (1 + dice.gauss(0, 0.004)), keep)
@@ -101,7 +104,9 @@ class Priors(Recorded):
         self.assertAlmostEqual(self.score(25, "there.csv"), 1)
         self.record("alien.csv", {"z": range(9)}, lambda z: z + 1)
         self.assertIn("left out", self.call(support.GRIDSMITH, "replay", "here.csv", "--prior", "alien.csv").stderr)
-        self.assertIn("absent.db", self.call(support.GRIDSMITH, "replay", "here.csv", "--prior", "absent.db", status=2).stderr)
+        self.assertIn(
+            "absent.db", self.call(support.GRIDSMITH, "replay", "here.csv", "--prior", "absent.db", status=2).stderr
+        )
 
     def test_lua_reaches_the_model_and_learns_whom_to_trust(self):
         self.record("same.csv", self.values, needle)
@@ -120,7 +125,9 @@ class Priors(Recorded):
             end""",
         )
         priors = [f"--prior={name}.csv" for name in ("same", "backward", "noise")]
-        self.assertEqual(self.ask("replay", "here.csv", "--strategy", "mine.lua", *priors)["results"][0]["best"]["time_ms"], 0.5)
+        self.assertEqual(
+            self.ask("replay", "here.csv", "--strategy", "mine.lua", *priors)["results"][0]["best"]["time_ms"], 0.5
+        )
 
     def test_the_store_serves_with_no_flag_and_with_one(self):
         self.write("show.lua", 'return function(t) error("from " .. t:priors()[1].name .. " for " .. t.size.n) end')
@@ -155,5 +162,7 @@ class LargeSpaces(support.Case):
         if "checked" in support.GRIDSMITH:
             self.skipTest("ASan reserves more than the limit")
         limit = [450 << 20] * 2
-        result = self.tune("--max-evals", 40, "--jobs", 1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, limit))
+        result = self.tune(
+            "--max-evals", 40, "--jobs", 1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, limit)
+        )
         self.assertEqual(result["measured"], 40)

@@ -1,6 +1,7 @@
 """Lock files, reproducible artefacts, build systems and packages."""
 
 import json
+import os
 import shutil
 import unittest
 
@@ -164,6 +165,12 @@ class Pipelines(support.Case):
         self.assertEqual(self.files("out"), merged)
         result = self.tune()
         self.assertEqual((result["measured"], result["reused"], self.lock_path().exists()), (0, 10, True))
+
+    def test_slurm_takes_a_percent_sign_in_a_folder_as_text(self):
+        self.job()
+        self.write("bin/sbatch", '#!/bin/sh\necho "$@" >>submitted; echo 7\n').chmod(0o755)
+        self.gridsmith("tune", "--slurm", 2, "--out", "a%j", env={"PATH": f"{self.folder}/bin:{os.environ['PATH']}"})
+        self.assertIn(f"--output={self.folder}/a%%j/slurm/shard-%j.log", self.read("submitted"))
 
     def test_locks_from_different_gpus_merge(self):
         self.job()

@@ -32,11 +32,13 @@ def expression(chance, depth):
     """Lua text, and the same as a Python function of n, whose // and % round as Lua's do."""
     if depth == 0:
         number = chance.choice([-7, -1, 2, 3, 64, 1000])
-        return chance.choice([
-            ("s.n", lambda n: n),
-            (f"(s.n - {abs(number)})", lambda n: n - abs(number)),
-            (f"({number})", lambda n: number),
-        ])
+        return chance.choice(
+            [
+                ("s.n", lambda n: n),
+                (f"(s.n - {abs(number)})", lambda n: n - abs(number)),
+                (f"({number})", lambda n: number),
+            ]
+        )
     (left, first), (right, second) = expression(chance, depth - 1), expression(chance, chance.randrange(depth))
     text, apply = chance.choice(OPERATIONS)
     return text.format(left, right), lambda n: apply(first(n), second(n))

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+import unittest
 
 from tests import support
 from tests.support import FIELDS, ROOT
@@ -63,7 +64,9 @@ class Bundles(support.Case):
         self.write("caller.c", CALLER)
         flags = ["-Iout/ops", "-Lout/ops", "-lops"]
         if shutil.which("pkg-config"):
-            flags = self.call("pkg-config", "--cflags", "--libs", "ops", env={"PKG_CONFIG_PATH": "out/ops"}).stdout.split()
+            flags = self.call(
+                "pkg-config", "--cflags", "--libs", "ops", env={"PKG_CONFIG_PATH": "out/ops"}
+            ).stdout.split()
         self.call("cc", f"-I{support.FIXTURES}", f"-DON_GPU={int(self.device == 'cuda')}", "caller.c", *flags)
         self.call("./a.out", env={"LD_LIBRARY_PATH": "out/ops:" + os.environ.get("LD_LIBRARY_PATH", "")})
         self.bundle("build")
@@ -152,6 +155,12 @@ class Toolkits(support.Case):
                 summary = json.loads(done.stdout)
                 for job in summary.get("jobs", [summary]):
                     self.assertEqual((job["compiled"] > 0, job["failed"]), (True, 0), script)
+
+    @unittest.skipUnless(support.CUTLASS.exists(), "examples/cutlass/gemm.lua says how to fetch CUTLASS")
+    def test_the_cutlass_example(self):
+        script, headers = ROOT / "examples/cutlass/gemm.lua", f"cutlass={support.CUTLASS}"
+        counts = json.loads(self.compile(script, "--set", headers, "--max-evals", 2, "--json").stdout)
+        self.assertEqual((counts["compiled"] > 0, counts["failed"]), (True, 0))
 
     def test_it_finds_what_would_fail_on_a_gpu(self):
         self.job("#if MODE == 2\n#error no\n#endif".join("\n\n"), **support.modes(range(5)), baseline="{MODE = 0}")

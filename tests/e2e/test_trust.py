@@ -31,8 +31,11 @@ class Trust(support.Case):
         self.assertIn("on a second set of inputs", [t for t in result["trials"] if t["status"] != "ok"][0]["message"])
 
     def test_a_reference_kernels_own_argument_is_an_input(self):
-        self.write("plain.cu", "__global__ void plain(float *y, const float *x, int k) { for (int i = 0; i < 1000; i++)"
-                   " y[i] = k * x[i]; }")
+        self.write(
+            "plain.cu",
+            "__global__ void plain(float *y, const float *x, int k) { for (int i = 0; i < 1000; i++)"
+            " y[i] = k * x[i]; }",
+        )
         reference = (
             'gs.kernel_reference {source = "plain.cu", kernel = "plain", block = 1, grid = 1,'
             ' args = {"y", "x", gs.derived("k", "i32", %d)}}'

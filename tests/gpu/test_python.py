@@ -14,7 +14,9 @@ class Frameworks(support.Case):
         if not importlib.util.find_spec(framework):
             self.skipTest(f"there is no {framework}")
         self.gridsmith("emit", "--python", "--allow-rebuild", script=ROOT / "tuning/ops.lua")
-        self.call(sys.executable, "-m", "pip", "install", "--no-index", "-t", "site", *self.folder.glob("out/ops/*.whl"))
+        self.call(
+            sys.executable, "-m", "pip", "install", "--no-index", "-t", "site", *self.folder.glob("out/ops/*.whl")
+        )
         return self.call(sys.executable, *command, env={"PYTHONPATH": "site", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"})
 
     def test_pytorch(self):

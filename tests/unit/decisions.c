@@ -1,4 +1,5 @@
 /* The rules that stop sampling and pick a winner, on seeded noise. */
+#include "compile/batching.h"
 #include "device/sampling.h"
 #include "runtime/contest.h"
 #include "runtime/samples.h"
@@ -30,6 +31,20 @@ TEST(a_clear_loser_stops_at_once_and_a_rival_does_not) {
     assert_in_range(count, 17, 35);
     sample(&random, (Sampling){.rival_ms = 0.1, .exactly = 5}, 9, 0.05, &count);
     assert_int_equal(count, 5);
+}
+
+static size_t batch_for(double unit_ms, size_t waiting) {
+    Batching batching = {BATCH_MOST, 40};
+    batching_learn(&batching, 1, 40 + unit_ms);
+    return batching_size(&batching, waiting, 1, 16);
+}
+
+TEST(batches_are_for_units_whose_time_is_mostly_fixed) {
+    assert_int_equal(batch_for(8, 5000), BATCH_MOST);
+    assert_int_equal(batch_for(8, 160), 10);
+    assert_int_equal(batch_for(300, 48), 1);
+    assert_int_equal(batch_for(300, 5000), 3);
+    assert_int_equal(batch_for(2000, 5000), 1);
 }
 
 /* The clock drops by 30% at turn `drop`. */
@@ -164,7 +179,8 @@ TEST(a_self_tuning_library_settles_near_the_best_within_20_launches_each) {
     }
 }
 
-RUN_ALL(RUN(a_clear_loser_stops_at_once_and_a_rival_does_not),
+RUN_ALL(RUN(batches_are_for_units_whose_time_is_mostly_fixed),
+        RUN(a_clear_loser_stops_at_once_and_a_rival_does_not),
         RUN(the_one_faster_variant_among_200_wins),
         RUN(it_wins_when_the_clock_drops_in_the_search_and_in_the_finals),
         RUN(a_tie_keeps_the_incumbent_and_a_real_gain_does_not),

@@ -44,6 +44,8 @@ TEST(counters_are_read_from_what_ncu_wrote) {
     assert_float_equal(counters.dram, 0.8483, 1e-6);
     assert_float_equal(counters.l2_hits, 0.5173, 1e-6);
     assert_int_equal(counters.bank_conflicts, 56671);
+    if (counters.stalls.count < 2)
+        abort();
     assert_string_equal(counters.stalls.items[0].name, "long_scoreboard");
     assert_string_equal(counters.stalls.items[1].name, "barrier");
     assert_float_equal(counters.stalls.items[0].share, 44.61f / 95.52f, 0.001);

@@ -155,7 +155,9 @@ local function add_tolerance(result, given, options, job_tolerance)
     "compare must come from gs.norm, gs.unordered, gs.total or gs.c_compare"
   )
   result.comparison, result.judge = compare.comparison, compare.file and functions.describe(compare)
-  if compare.comparison == "norm" then result.rel = arguments.tolerance({ rel = compare.rel or false }, compare.place).rel + 0.0 end
+  if compare.comparison == "norm" then
+    result.rel = arguments.tolerance({ rel = compare.rel or false }, compare.place).rel + 0.0
+  end
 end
 
 local function describe_buffer(result, given, job_tolerance)
@@ -177,7 +179,11 @@ local function describe_buffer(result, given, job_tolerance)
   end
   if role == "output" or role == "inout" then add_tolerance(result, given, options, job_tolerance) end
   check.that(result.rel or not options.compare, place, "only an output or an inout is compared")
-  check.that(role ~= "scratch" or given.fill == nil or not arguments.is_complex(given.type), place, "complex scratch takes no fill; make it real, and twice as long")
+  check.that(
+    role ~= "scratch" or given.fill == nil or not arguments.is_complex(given.type),
+    place,
+    "complex scratch takes no fill; make it real, and twice as long"
+  )
 end
 
 ---What every argument starts as.
@@ -214,7 +220,11 @@ function arguments.describe(given, place, job_tolerance, name)
     )
   end
   if given.role == "scalar" or given.role == "derived" then
-    check.that(not arguments.is_complex(given.type), given.place, "gs.derived cannot be complex; use a gs.struct of two")
+    check.that(
+      not arguments.is_complex(given.type),
+      given.place,
+      "gs.derived cannot be complex; use a gs.struct of two"
+    )
     result.fill = { kind = "number", low = bits_of(given.fill, given.type, given.place, ("'%s'"):format(given.name)) }
   else
     describe_buffer(result, given, job_tolerance)

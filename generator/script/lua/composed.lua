@@ -78,7 +78,13 @@ local function buffer_of(result, given, described)
     position, names[i] = argument.name == given.buffer and i - 1 or position, argument.name
   end
   if not position then
-    check.that(false, given.place, "no earlier argument is named '%s'%s", given.buffer, native.suggest(given.buffer, names))
+    check.that(
+      false,
+      given.place,
+      "no earlier argument is named '%s'%s",
+      given.buffer,
+      native.suggest(given.buffer, names)
+    )
   end
   local buffer = described.list[position + 1]
   check.that(buffer.align and buffer.role ~= "constant", given.place, "'%s' is not a buffer", buffer.name)
@@ -87,7 +93,8 @@ end
 
 local function options_of(given, known, described)
   local options, scope = {}, described.scope
-  for key, value in pairs(check.fields(given.options or {}, known, given.place, ("the options of '%s'"):format(given.name))) do
+  local what = ("the options of '%s'"):format(given.name)
+  for key, value in pairs(check.fields(given.options or {}, known, given.place, what)) do
     described.reads_config = described.reads_config or type(value) == "function"
     local values = table.pack(check.resolve(value, scope.c, scope.s, scope.gpu))
     options[key] = values.n > 1 and { table.unpack(values) } or values[1]
@@ -138,7 +145,13 @@ local function describe_tensor_map(result, given, described)
   strides[0] = bytes
   for axis = 1, rank do
     strides[axis] = strides[axis] or axis < rank and strides[axis - 1] * shape[axis]
-    table.move({ shape[axis], strides[axis - 1], box[axis], steps[axis] or 1 }, 1, 4, #result.numbers + 1, result.numbers)
+    table.move(
+      { shape[axis], strides[axis - 1], box[axis], steps[axis] or 1 },
+      1,
+      4,
+      #result.numbers + 1,
+      result.numbers
+    )
   end
   result.count, result.alignment, buffer.align = 128, 128, math.max(buffer.align, 16)
 end
@@ -155,7 +168,12 @@ local function describe_texture(result, given, described)
   local pitch = extents and (options.pitch or extents[1] * channels * element.bytes)
   result.numbers = {
     position,
-    check.that(TEXEL_FORMATS[buffer.type], place, "a texture cannot hold %s; use integers of up to 32 bits, f16 or f32", buffer.type),
+    check.that(
+      TEXEL_FORMATS[buffer.type],
+      place,
+      "a texture cannot hold %s; use integers of up to 32 bits, f16 or f32",
+      buffer.type
+    ),
     channels,
     ({ 1, 0, 2, 3 })[1 + choice(options, "address", { "clamp", "wrap", "mirror", "border" }, place)],
     choice(options, "filter", { "point", "linear" }, place),
@@ -172,12 +190,14 @@ local DESCRIBERS = { struct = describe_struct, tensor_map = describe_tensor_map,
 
 ---C has no complex type that a kernel takes, so such a scalar is a struct of two.
 local function as_struct(given)
-  local parts, fields = type(given.fill) == "table" and not getmetatable(given.fill) and given.fill or { given.fill, 0 }, {}
+  local parts = type(given.fill) == "table" and not getmetatable(given.fill) and given.fill or { given.fill, 0 }
+  local part_type, fields = given.type == "c64" and "f32" or "f64", {}
   for i, name in ipairs { "re", "im" } do
-    fields[i] = check.tag("argument", { role = "scalar", name = name, type = given.type == "c64" and "f32" or "f64", fill = parts[i] })
+    fields[i] = check.tag("argument", { role = "scalar", name = name, type = part_type, fill = parts[i] })
     fields[i].place = given.place
   end
-  return { role = "struct", name = given.name, fields = fields, alignment = arguments.TYPES[given.type].bytes, place = given.place }
+  local alignment = arguments.TYPES[given.type].bytes
+  return { role = "struct", name = given.name, fields = fields, alignment = alignment, place = given.place }
 end
 
 ---@param described Described
@@ -186,7 +206,8 @@ end
 ---@return integer position From 0.
 function add(described, given, name)
   local result
-  if check.is(given, "argument") and (DESCRIBERS[given.role] or given.role == "scalar" and not is_plain_scalar(given)) then
+  local role = check.is(given, "argument") and given.role
+  if DESCRIBERS[role] or role == "scalar" and not is_plain_scalar(given) then
     given = DESCRIBERS[given.role] and given or as_struct(given)
     result = arguments.name(name or given.name, given)
     result.type = "u8"
@@ -221,10 +242,16 @@ function composed.describe_all(list, scope, place)
     add(described, given)
   end
   for _, argument in ipairs(described.list) do
-    numbers, bytes = numbers + #(argument.numbers or {}), bytes + (argument.numbers and round_up(argument.count, 128) or 0)
+    numbers = numbers + #(argument.numbers or {})
+    bytes = bytes + (argument.numbers and round_up(argument.count, 128) or 0)
     argument.place = argument.place or place
   end
-  check.that(numbers <= MAX_NUMBERS and bytes <= MAX_BYTES, place, "the structs, tensor maps and textures may come to %d bytes, and about 16 tensor maps", MAX_BYTES)
+  check.that(
+    numbers <= MAX_NUMBERS and bytes <= MAX_BYTES,
+    place,
+    "the structs, tensor maps and textures may come to %d bytes, and about 16 tensor maps",
+    MAX_BYTES
+  )
   return described.list, described.reads_config
 end
 

@@ -15,9 +15,18 @@ local function nonempty(list) return #list > 0 and list or nil end
 ---@return table
 function functions.describe(given)
   local place, is_python = given.place, given.kind == "python"
-  local options = check.fields(given.options or {}, OPTIONS[given.kind] or OPTIONS.helper, place, "the table of options")
+  local options = check.fields(
+    given.options or {},
+    OPTIONS[given.kind] or OPTIONS.helper,
+    place,
+    "the table of options"
+  )
   check.file(given.file, place, is_python and "the Python file" or "the C file")
-  check.that(is_python or not given.file:find '["\\]', place, "C cannot include a path with a quote or a backslash; rename it")
+  check.that(
+    is_python or not given.file:find '["\\]',
+    place,
+    "C cannot include a path with a quote or a backslash; rename it"
+  )
   check.that(options.device == nil or type(options.device) == "boolean", place, "device must be true or false")
   return {
     source = given.file,

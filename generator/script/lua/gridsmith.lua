@@ -209,7 +209,9 @@ end
 ---@param last integer
 ---@param multiple? integer
 ---@return gs.Tagged
-function gs.between(first, last, multiple) return check.tag("span", { first = first, last = last, multiple = multiple }) end
+function gs.between(first, last, multiple)
+  return check.tag("span", { first = first, last = last, multiple = multiple })
+end
 
 ---Sizes from a CSV file, with a column for each name, and perhaps one for `weight`.
 ---@param path string

@@ -39,7 +39,8 @@ function methods.open(member)
   add_searcher(native.folder, modules)
   local chunk, text = native.load(native.path)
   local jobs = chunk()
-  jobs = type(jobs) == "table" and not getmetatable(jobs) and jobs[1] and check.list(jobs, native.path, "the jobs") or { jobs }
+  local is_list = type(jobs) == "table" and not getmetatable(jobs) and jobs[1]
+  jobs = is_list and check.list(jobs, native.path, "the jobs") or { jobs }
   check.that(#jobs <= MAX_JOBS, native.path, "a script returns at most %d jobs", MAX_JOBS)
   job = validate(jobs[member + 1], native.path, text)
   table.move(sizes.files, 1, #sizes.files, #modules + 1, modules)

@@ -7,7 +7,8 @@ local native = require "gridsmith.native"
 local plan = {}
 
 local MAX_STEPS, MAX_ARGUMENTS, MAX_BLOCK_Z = 16, 64, 64
-plan.STEP_FIELDS = { "kernel", "block", "grid", "shared", "cluster", "cooperative", "dependent", "prepare", "defines", "args" }
+plan.STEP_FIELDS =
+  { "kernel", "block", "grid", "shared", "cluster", "cooperative", "dependent", "prepare", "defines", "args" }
 
 ---@class Scope What the script's functions are called with.
 ---@field job table
@@ -44,7 +45,12 @@ local function add_defines(defines, field, scope, overrides)
   check.that(type(given) == "table", place, "defines must be a table such as {TILE = 16}")
   for name, value in pairs(given) do
     check.identifier(name, place, "the name of a define")
-    check.that(overrides or not scope.job.macros[name], place, "'%s' is both a parameter and a define; rename one", name)
+    check.that(
+      overrides or not scope.job.macros[name],
+      place,
+      "'%s' is both a parameter and a define; rename one",
+      name
+    )
     check.that(
       type(value) ~= "table" and type(value) ~= "function",
       place,
@@ -178,7 +184,11 @@ local function add_step(result, step, scope, is_reference)
     arguments = step_arguments(result, step, scope, is_reference),
   }
   local previous = result.steps[#result.steps]
-  check.that(not (planned.prepares and previous and not previous.prepares), place, "the steps that prepare must come first")
+  check.that(
+    not (planned.prepares and previous and not previous.prepares),
+    place,
+    "the steps that prepare must come first"
+  )
   local unit = add_implied(unit_of(scope, step, is_reference), step, planned, scope)
   planned.unit, planned.kernel = place_kernel(result, unit, kernel)
   table.insert(result.steps, planned)
@@ -253,7 +263,11 @@ function plan.make(scope, reference)
     add_step(result, step, scope, reference ~= nil)
   end
   check.that(#result.arguments <= MAX_ARGUMENTS, scope.job.place, "a job has at most %d arguments", MAX_ARGUMENTS)
-  check.that(not result.steps[#result.steps].prepares, scope.job.place, "every step prepares, so there is nothing to time")
+  check.that(
+    not result.steps[#result.steps].prepares,
+    scope.job.place,
+    "every step prepares, so there is nothing to time"
+  )
   result.unit_keys = nil
   return result
 end

@@ -34,7 +34,8 @@ local function odd_size(self, start, multiple)
   for i, name in ipairs(self.job.size_names) do
     local span = self.job.spans and self.job.spans[i] or { first = 0, last = math.maxinteger, multiple = 1 }
     local value, unit = start(name, i), multiple * span.multiple
-    value = value <= span.first and multiple == 1 and span.first or (symbolic.ceil_div(math.max(value, span.first), unit) | 1) * unit
+    value = value <= span.first and multiple == 1 and span.first
+      or (symbolic.ceil_div(math.max(value, span.first), unit) | 1) * unit
     size[name] = self.baked[name] and self.size[name] or math.min(value, span.last)
   end
   return size
@@ -48,7 +49,9 @@ local function first_admitted(self, start)
 end
 
 local function small(self, start)
-  return function(_, i) return start == 1 and 1 or start + 6 * (i - 1) + (self.job.spans and self.job.spans[i].first or 0) end
+  return function(_, i)
+    return start == 1 and 1 or start + 6 * (i - 1) + (self.job.spans and self.job.spans[i].first or 0)
+  end
 end
 
 ---@param job table
@@ -88,7 +91,9 @@ end
 ---A start in which the sizes that `moves` holds are so many times the origin, and the others small.
 local function along(self, origin, moves, factor)
   local others = small(self, 37)
-  return function(name, i) return moves[name] and math.floor(math.min(origin[name] * factor, FARTHEST)) or others(name, i) end
+  return function(name, i)
+    return moves[name] and math.floor(math.min(origin[name] * factor, FARTHEST)) or others(name, i)
+  end
 end
 
 local function with(size, name, value)
@@ -159,7 +164,9 @@ end
 function reach.probes(job, config, size, gpu)
   local self, origin, sizes, seen = reach_of(job, config, size, gpu), origin_of(job), {}, {}
   local function add(candidate)
-    sizes[#sizes + 1], seen[check.pairs_text(candidate)] = not seen[check.pairs_text(candidate)] and candidate or nil, true
+    local text = check.pairs_text(candidate)
+    if not seen[text] then sizes[#sizes + 1] = candidate end
+    seen[text] = true
   end
   for _, multiple in ipairs { 1, 2, 4, 8, 16, 64, 256, 1024 } do
     add(odd_size(self, small(self, 1), multiple))

@@ -32,10 +32,21 @@ function sizes.read(path)
       local value = not cell:find "^[1-9]%d?%d?[.,]%d%d%d$" and tonumber((cell:gsub(",", "."))) or nil
       if name:lower() == "weight" then
         weight = cell == "" and 1 or value or header.is_plain and tonumber(cell)
-        check.that(weight and weight >= 0 and weight < math.huge, place, "weight is '%s'; write a plain number, 0 or more", cell)
+        check.that(
+          weight and weight >= 0 and weight < math.huge,
+          place,
+          "weight is '%s'; write a plain number, 0 or more",
+          cell
+        )
       elseif name ~= "" then
         check.that(size[name] == nil, path, "two columns are named '%s'", name)
-        size[name] = check.that(value and math.tointeger(value), place, "%s is '%s'; write a whole number, with no separators", name, cell)
+        size[name] = check.that(
+          value and math.tointeger(value),
+          place,
+          "%s is '%s'; write a whole number, with no separators",
+          name,
+          cell
+        )
       end
     end
     local key = check.pairs_text(size)
@@ -89,7 +100,12 @@ local function validate_names(job)
   job.size_names, job.size_positions = check.texts(job.size_names or names, place, "size_names"), {}
   check.that(#job.size_names <= MAX_NAMES, place, "a size has at most %d names", MAX_NAMES)
   for i, name in ipairs(job.size_names) do
-    check.that(not job.size_positions[check.identifier(name, place, "the name of a size")], place, "size_names repeats '%s'", name)
+    check.that(
+      not job.size_positions[check.identifier(name, place, "the name of a size")],
+      place,
+      "size_names repeats '%s'",
+      name
+    )
     job.size_positions[name] = i - 1
   end
 end
@@ -99,9 +115,15 @@ local function span_of(given, name, place)
   check.that(check.is(given, "span"), place, "domain.%s must come from gs.between, or be one number", name)
   place = given.place or place
   local multiple = arguments.integer(given.multiple or 1, 1, 1 << 40, place, "the multiple")
-  local first = symbolic.ceil_div(arguments.integer(given.first, 0, 1 << 40, place, "the first size"), multiple) * multiple
+  local least = arguments.integer(given.first, 0, 1 << 40, place, "the first size")
+  local first = symbolic.ceil_div(least, multiple) * multiple
   local last = arguments.integer(given.last, 0, 1 << 40, place, "the last size") // multiple * multiple
-  check.that(first <= last and last > 0, place, "domain.%s holds no size; give the first, the last and a multiple", name)
+  check.that(
+    first <= last and last > 0,
+    place,
+    "domain.%s holds no size; give the first, the last and a multiple",
+    name
+  )
   return { first = first, last = last, multiple = multiple }
 end
 
@@ -109,7 +131,11 @@ local function within(job, s)
   local terms = {}
   for i, span in ipairs(job.spans) do
     local value = s[job.size_names[i]]
-    terms[i] = symbolic.all(symbolic.at_most(span.first, value), symbolic.at_most(value, span.last), span.multiple == 1 or symbolic.divides(span.multiple, value))
+    terms[i] = symbolic.all(
+      symbolic.at_most(span.first, value),
+      symbolic.at_most(value, span.last),
+      span.multiple == 1 or symbolic.divides(span.multiple, value)
+    )
   end
   return symbolic.all(table.unpack(terms))
 end
@@ -122,7 +148,8 @@ local function validate_domain(job, weights)
   job.spans = {}
   for i, name in ipairs(job.size_names) do
     local span = span_of(job.domain[name], name, place)
-    job.spans[i], middle[name] = span, math.max(math.floor(math.sqrt(1.0 * span.first * span.last)) // span.multiple * span.multiple, span.first)
+    local mean = math.floor(math.sqrt(1.0 * span.first * span.last))
+    job.spans[i], middle[name] = span, math.max(mean - mean % span.multiple, span.first)
   end
   function job.accepts(c, s, gpu)
     local inside = within(job, s)
@@ -130,7 +157,12 @@ local function validate_domain(job, weights)
   end
   job.variants = arguments.integer(job.variants or USUAL_VARIANTS, 1, MAX_VARIANTS, at(job, "variants"), "variants")
   for _, size in ipairs(job.sizes or {}) do
-    check.that(within(job, size), origins[size], "%s is outside the domain; widen that, or remove the size", check.pairs_text(size))
+    check.that(
+      within(job, size),
+      origins[size],
+      "%s is outside the domain; widen that, or remove the size",
+      check.pairs_text(size)
+    )
   end
   if not job.sizes then
     job.sizes = { middle }
@@ -140,7 +172,9 @@ local function validate_domain(job, weights)
   for _, size in ipairs(job.sizes) do
     texts[size] = check.pairs_text(size)
   end
-  table.sort(job.sizes, function(a, b) return weights[a] > weights[b] or weights[a] == weights[b] and texts[a] < texts[b] end)
+  table.sort(job.sizes, function(a, b)
+    return weights[a] > weights[b] or weights[a] == weights[b] and texts[a] < texts[b]
+  end)
   job.weights = {}
   for i, size in ipairs(job.sizes) do
     job.weights[i] = weights[size] + 0.0
@@ -150,10 +184,18 @@ end
 ---@param job table
 function sizes.validate(job)
   local weights
-  check.that(job.domain == nil or type(job.domain) == "table" and next(job.domain), at(job, "domain"), "domain must be such as { n = gs.between(1, 4096) }")
+  check.that(
+    job.domain == nil or type(job.domain) == "table" and next(job.domain),
+    at(job, "domain"),
+    "domain must be such as { n = gs.between(1, 4096) }"
+  )
   check.that(job.domain or not job.variants, at(job, "variants"), "variants has no effect without `domain`")
   job.sizes = job.sizes or not job.domain and { {} } or nil
-  check.that(job.sizes == nil or type(job.sizes) == "table" and type(job.sizes[1]) == "table", at(job, "sizes"), "sizes must be a list such as { {n = 1024} }")
+  check.that(
+    job.sizes == nil or type(job.sizes) == "table" and type(job.sizes[1]) == "table",
+    at(job, "sizes"),
+    "sizes must be a list such as { {n = 1024} }"
+  )
   validate_names(job)
   if job.sizes then
     job.sizes, weights = size_list(job, "sizes", job.domain and MAX_LISTED or MAX_SIZES)

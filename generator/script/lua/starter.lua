@@ -117,7 +117,9 @@ local function argument_line(kernel, parameter, extents, count)
       and (" -- CONFIRM: the source has '%s'; gs.struct describes a struct"):format(parameter.written)
     or ""
   local special = SPECIAL[parameter.written]
-  if special and not parameter.pointer then return special:format(name, cuda.quoted(parameter.name .. "_data"), count) end
+  if special and not parameter.pointer then
+    return special:format(name, cuda.quoted(parameter.name .. "_data"), count)
+  end
   if parameter.fields then
     local lines = {}
     for i, field in ipairs(parameter.fields) do
@@ -129,7 +131,8 @@ local function argument_line(kernel, parameter, extents, count)
   local is_bool = element == "bool"
   if not parameter.pointer then return ('gs.scalar(%s, "%s", %s),%s'):format(name, element, is_bool or 2, doubt) end
   local role = role_of(kernel, parameter)
-  local fill = (role == "output" or is_bool) and "" or element:find "^[iu]" and ", gs.random(1, 100)" or ", gs.random(1, 2)"
+  local random = element:find "^[iu]" and ", gs.random(1, 100)" or ", gs.random(1, 2)"
+  local fill = (role == "output" or is_bool) and "" or random
   return ('gs.%s(%s, "%s", %s%s%s),%s'):format(
     role,
     name,

@@ -235,7 +235,11 @@ local function argument_line(problem, given, position)
   -- An inout, because a T1 kernel may leave part of an output as it was filled.
   local role = given.AccessType == "ReadOnly" and "input" or "inout"
   if given.RandomSeed and given.FillType == "Random" then
-    remark(problem, "the RandomSeed of %s is not used, since a fill is seeded by its name; gs.file gives exact data.", name)
+    remark(
+      problem,
+      "the RandomSeed of %s is not used, since a fill is seeded by its name; gs.file gives exact data.",
+      name
+    )
   end
   local options = role == "inout" and problem.tolerances[name] or ""
   return ('gs.%s(%s, "%s", %s, %s%s),'):format(role, cuda.quoted(name), element, count, fill, options)
@@ -319,9 +323,18 @@ local function read_validation(problem, given, place)
   local pattern = VALIDATIONS[method]
   if threshold and pattern then problem.tolerances[name] = (", { tolerance = " .. pattern .. " }"):format(threshold) end
   if method == "AbsoluteDifference" and threshold then
-    remark(problem, "the ValidationMethod of %s limits the sum of the differences; here its threshold limits each.", name)
+    remark(
+      problem,
+      "the ValidationMethod of %s limits the sum of the differences; here its threshold limits each.",
+      name
+    )
   elseif not (pattern and threshold) and (threshold or given.ValidationMethod) then
-    remark(problem, "the ValidationMethod %s of %s, or its ValidationThreshold, is not used; give it a tolerance.", method, name)
+    remark(
+      problem,
+      "the ValidationMethod %s of %s, or its ValidationThreshold, is not used; give it a tolerance.",
+      method,
+      name
+    )
   end
   if given.RandomSeed then remark(problem, "the RandomSeed of the reference for %s is not used.", name) end
 end

@@ -121,10 +121,13 @@ local function validate_launch(job)
   for _, field in ipairs { "kernel", "block", "grid" } do
     check.that(job.steps or job[field], job.place, "the job lacks `%s`", field)
   end
-  for _, field in ipairs(job.steps and { "kernel", "block", "grid", "shared", "cluster", "cooperative", "dependent" } or {}) do
+  local launch_fields = { "kernel", "block", "grid", "shared", "cluster", "cooperative", "dependent" }
+  for _, field in ipairs(job.steps and launch_fields or {}) do
     check.that(job[field] == nil, job.place, "a job with `steps` gives `%s` in each step", field)
   end
 end
+
+local function is_in_c(reference) return check.is(reference, "reference") and reference.kind == "c" end
 
 local function validate_reference(job)
   local given = job.reference
@@ -136,12 +139,12 @@ local function validate_reference(job)
   )
   check.that(not job.init or check.is(job.init, "init"), at(job, "init"), "init must come from gs.c_init")
   check.that(
-    not job.verify or check.is(job.verify, "reference") and job.verify.kind == "c" and not functions.describe(job.verify).device,
+    not job.verify or is_in_c(job.verify) and not functions.describe(job.verify).device,
     at(job, "verify"),
     "verify must come from gs.c_reference, without `device`"
   )
   check.that(
-    not job.rival or check.is(job.rival, "reference") and job.rival.kind == "c" and functions.describe(job.rival).device,
+    not job.rival or is_in_c(job.rival) and functions.describe(job.rival).device,
     at(job, "rival"),
     "rival must come from gs.c_reference, with {device = true}"
   )
@@ -159,7 +162,13 @@ local function validate_reference(job)
   end
   job.reference_parameters = check.texts(options.params, given and given.place, "params")
   for _, name in ipairs(job.reference_parameters) do
-    check.that(names[name], given.place, "there is no parameter '%s'%s", name, native.suggest(name, { table.unpack(names) }))
+    check.that(
+      names[name],
+      given.place,
+      "there is no parameter '%s'%s",
+      name,
+      native.suggest(name, { table.unpack(names) })
+    )
   end
 end
 
@@ -198,7 +207,11 @@ local function validate_search(job)
   if type(job.objective) == "table" then
     local both = check.texts(job.objective, at(job, "objective"), "objective")
     local text = table.concat(both, " ")
-    check.that(text == "time energy" or text == "energy time" or #both == 1, at(job, "objective"), 'several objectives are "time" and "energy", in either order')
+    check.that(
+      text == "time energy" or text == "energy time" or #both == 1,
+      at(job, "objective"),
+      'several objectives are "time" and "energy", in either order'
+    )
     job.objective, job.objectives, job.energy = both[1], both[2] and both, job.energy or both[2] ~= nil
   end
   validate_choice(job, "objective", { "time", "energy", "a function" })
@@ -238,7 +251,11 @@ return function(tagged, path, text)
   validate_choice(job, "energy", { "a boolean" })
   validate_choice(job, "flush", { "a boolean" })
   validate_choice(job, "timing", { "events", "graph" })
-  check.that(job.timing ~= "graph" or not job.flush, at(job, "flush"), "launches in a graph share a warm cache; remove `flush`")
+  check.that(
+    job.timing ~= "graph" or not job.flush,
+    at(job, "flush"),
+    "launches in a graph share a warm cache; remove `flush`"
+  )
   validate_parameters(job)
   if job.baseline then validate_baseline(job) end
   sizes.validate(job)
