@@ -3,7 +3,8 @@
 VERSION := 0.1.0
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
-PYTHON ?= python3
+# Some tests need NumPy, which `make test` installs for the system's own Python.
+PYTHON ?= $(shell python3 -c 'import numpy' 2>/dev/null && echo python3 || echo /usr/bin/python3)
 
 GRIDSMITH := out/bin/gridsmith
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers

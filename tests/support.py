@@ -8,11 +8,13 @@ import os
 import pathlib
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 import unittest
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
+os.environ["PYTHON"] = sys.executable
 CUTLASS = ROOT / "out/cutlass"
 FIXTURES = ROOT / "tests/fixtures"
 GRIDSMITH = os.environ.get("GRIDSMITH", str(ROOT / "out/bin/gridsmith"))

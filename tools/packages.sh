@@ -7,7 +7,7 @@ packages_of() {
     case $1 in
     build) echo gcc libc6-dev liblua5.4-dev libsqlite3-dev libjansson-dev libxxhash-dev libcsv-dev zlib1g-dev ;;
     demo) echo g++ binutils m4 ;;
-    test) echo libcmocka-dev python3 python3-dev python3-numpy python3-venv pkgconf cmake ninja-build git ;;
+    test) echo libcmocka-dev python3 python3-dev python3-numpy python3-pip python3-venv pkgconf cmake ninja-build git ;;
     toolkit) echo python3-pip ;;
     lint) echo clang-format clang-tidy lua-check shellcheck flake8 python3-dev python3-venv ;;
     browser) echo chromium ;;

@@ -1,7 +1,5 @@
 """The arguments, comparisons and references of production kernels, in the tuner and the executable."""
 
-import sys
-
 from tests import support
 from tests.support import SLOW, modes
 
@@ -135,9 +133,9 @@ class Comparisons(support.Case):
             reference='gs.python_reference("reference.py", "twice")',
             accepts="true",
         )
-        self.assertEqual(self.statuses(env={"PYTHON": sys.executable}), {0: "ok", 1: "wrong"})
+        self.assertEqual(self.statuses(), {0: "ok", 1: "wrong"})
         self.write("reference.py", "def twice(x):\n    return 1 // 0\n")
-        self.refuses(1, "(?s)reference.py.*ZeroDivisionError", env={"PYTHON": sys.executable})
+        self.refuses(1, "(?s)reference.py.*ZeroDivisionError")
 
     def test_a_reference_may_depend_on_a_parameter(self):
         self.job(

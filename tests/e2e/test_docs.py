@@ -3,11 +3,13 @@
 A block whose first line is a comment that names a file is saved under that name. In a block marked
 `console`, each line that starts with `$ ` is run, on the host device, and must print the lines under it.
 Those may skip some with `...`. What a command measures, and where, is not compared.
+The README's domain is cut down to what a CPU can tune.
 """
 
 import os
 import re
 import shutil
+import sys
 
 from tests import support
 from tests.support import ROOT
@@ -33,12 +35,15 @@ class Docs(support.Case):
             f'#!/bin/sh\ncase $1 in build|tune|emit|check) exec {support.GRIDSMITH} "$@" --device host;; esac\n'
             f'exec {support.GRIDSMITH} "$@"\n',
         ).chmod(0o755)
+        for name, words in [("python3", ""), ("pip", "-m pip")]:
+            self.write(f"bin/{name}", f'#!/bin/sh\nexec {sys.executable} {words} "$@"\n').chmod(0o755)
+        path = {"PATH": f"{self.folder}/bin:{os.environ['PATH']}", "PIP_TARGET": "site", "PYTHONPATH": "site"}
         commands = 0
         for language, text in re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S):
             if named := re.match(r"(?://|--|#) ([\w.]+\.\w+)\n", text):
-                self.write(named[1], text)
+                self.write(named[1], text.replace("32768", "6").replace("16384", "256"))
             for line, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", text, re.M) if language == "console" else []:
-                printed = self.call("sh", "-ec", line, env={"PATH": f"{self.folder}/bin:{os.environ['PATH']}"}).stdout
+                printed = self.call("sh", "-ec", line, env=path).stdout
                 measured = re.search(r"gridsmith (build|tune)|--bench", line)
                 if shown:
                     whole = "".join(pattern_of(expected, measured) for expected in shown.splitlines())
@@ -51,6 +56,12 @@ class Docs(support.Case):
 
     def test_tutorial(self):
         self.follow("docs/tutorial.md")
+
+    def test_python(self):
+        self.follow("docs/python.md")
+
+    def test_explain(self):
+        self.follow("docs/explain.md")
 
     def test_search(self):
         self.follow("docs/search.md")
@@ -68,8 +79,8 @@ class Docs(support.Case):
         names = re.findall(r"^(?:function )?(gs\.\w+)", module, re.M) + re.findall(
             r"@field (\w+)", module.split("@class gs.Job")[1]
         )
-        reference = (ROOT / "docs/scripts.md").read_text()
-        self.assertEqual([name for name in names if f"`{name}" not in reference], [])
+        reference = (ROOT / "docs/scripts.md").read_text() + (ROOT / "docs/domains.md").read_text()
+        self.assertEqual([name for name in names if not re.search(f"`(compare = )?{name}", reference)], [])
 
     def test_links_lead_somewhere(self):
         for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:

@@ -132,7 +132,7 @@ class Wheel(support.Case):
             reference='gs.python_reference("scale.py", "scale")',
             accepts="true",
         )
-        self.gridsmith("build", "--python", env={"PYTHON": sys.executable})
+        self.gridsmith("build", "--python")
         (wheel,) = (self.folder / "out/twice").glob("twice-*-cp310-abi3-*.whl")
         self.call(sys.executable, "-m", "venv", "--system-site-packages", "fresh")
         self.call("fresh/bin/pip", "install", "--no-index", wheel, env={"PATH": "/nonexistent"})
