@@ -87,7 +87,7 @@ test-programs: $(GRIDSMITH) out/checked/gridsmith $(UNIT_TESTS)
 
 # On a GPU node that lacks the build's packages, copy the binary there and add `-o out/bin/gridsmith`.
 test-gpu: $(GRIDSMITH)
-	@$(PYTHON) tests/run.py gpu --need-gpu
+	@$(PYTHON) tests/run.py gpu --need-gpu $(AT_ONCE:%=-j %)
 
 test-slurm: $(GRIDSMITH)
 	@sh tools/packages.sh install test slurm

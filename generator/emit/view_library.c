@@ -94,17 +94,21 @@ static void add_arguments(Arena *arena, const Plan *record, Rows *sealed, Rows *
     }
 }
 
-/* With a member left out, the compiler would clear the whole struct first, at a third of the cost
- * of a choice. */
-static void add_shape(Arena *arena, const Step *step, size_t number, Rows *assignments) {
-    add_line(arena, assignments, "plan->shapes[%zu] = (gs_shape){", number);
-    add_line(arena, assignments, "    .grid = {%s},", c_extents(arena, step->grid));
-    add_line(arena, assignments, "    .block = {%s},", c_extents(arena, step->block));
-    add_line(arena, assignments, "    .cluster = {%s},", c_extents(arena, step->cluster));
-    add_line(arena, assignments, "    .shared = %s,", expression_text(arena, &step->shared));
-    add_line(arena, assignments, "    .cooperative = %s,", step->cooperative ? "true" : "false");
-    add_line(arena, assignments, "    .dependent = %s,", step->dependent ? "true" : "false");
-    add_line(arena, assignments, "};");
+/* The seal leaves out members that are 0. The code gives them all, or the compiler would clear the
+ * whole struct first, at a quarter of the cost of a choice. */
+static void add_shape(Arena *arena, const Step *step, size_t number, bool whole, Rows *lines) {
+    add_line(arena, lines, "plan->shapes[%zu] = (gs_shape){", number);
+    add_line(arena, lines, "    .grid = {%s},", c_extents(arena, step->grid));
+    add_line(arena, lines, "    .block = {%s},", c_extents(arena, step->block));
+    if (whole || !expression_is(step->cluster, 0))
+        add_line(arena, lines, "    .cluster = {%s},", c_extents(arena, step->cluster));
+    if (whole || !expression_is(&step->shared, 0))
+        add_line(arena, lines, "    .shared = %s,", expression_text(arena, &step->shared));
+    if (whole || step->cooperative)
+        add_line(arena, lines, "    .cooperative = %s,", step->cooperative ? "true" : "false");
+    if (whole || step->dependent)
+        add_line(arena, lines, "    .dependent = %s,", step->dependent ? "true" : "false");
+    add_line(arena, lines, "};");
 }
 
 static bool add_steps(Library *library, const Parcel *parcel, Rows *steps, Rows *described,
@@ -119,7 +123,7 @@ static bool add_steps(Library *library, const Parcel *parcel, Rows *steps, Rows 
             return false;
         EACH(position, step->arguments)
             strings_add(&positions, arena, arena_format(arena, "%zu", *position));
-        add_shape(arena, step, steps->count, assignments);
+        add_shape(arena, step, steps->count, false, assignments);
         const char *given = positions.count ? text_join(arena, positions, ", ") : "0";
         add_line(arena, described, "{%d, %s, %zu, {%s}, %s},", image,
                  text_c_literal(arena, lowered), positions.count, given,
@@ -163,6 +167,11 @@ static bool add_variant(Library *library, const Parcel *parcel, Error *error) {
     Rows assignments = {0};
     Macros variant = {0};
     add_arguments(arena, &parcel->record, &arguments, &described, &assignments);
+    Rows planned = {0};
+    EACH(line, assignments)
+        *LIST_ADD(arena, &planned) = *line;
+    EACH(step, parcel->record.steps)
+        add_shape(arena, step, POSITION(step, parcel->record.steps), true, &planned);
     if (!add_steps(library, parcel, &steps, &described_steps, &assignments, error))
         return false;
     m4_define(arena, &variant, M4_NUMBER("number", library->variants.count),
@@ -183,7 +192,7 @@ static bool add_variant(Library *library, const Parcel *parcel, Error *error) {
         add_node(view, parcel->entry->dispatch->tree, 0, 0, &tree);
     m4_define(arena, &variant, M4_TEXT("limits", c_limits(view, parcel)),
               M4_FLAG("reserve", parcel->is_reserve), M4_FLAG("has_tree", tree.count > 0),
-              M4_ROWS("tree", tree), M4_ROWS("described", described),
+              M4_ROWS("tree", tree), M4_ROWS("planned", planned), M4_ROWS("described", described),
               M4_ROWS("described_steps", described_steps));
     *LIST_ADD(arena, &library->variants) = variant;
     return true;

@@ -8,8 +8,6 @@
 
 enum { GS_MAX_NUMBERS = 384, GS_MAX_COMPOSED_BYTES = 8192 };
 
-typedef enum { GS_PREPARE = 1, GS_RUN = 2, GS_PREPARE_AND_RUN = 3 } gs_phases;
-
 /* Positive statuses are the driver's. */
 enum {
     GS_ERROR_DRIVER = -1,

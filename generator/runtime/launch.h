@@ -5,6 +5,8 @@
 
 enum { GS_MAX_STEPS = 16, GS_MAX_ARGUMENTS = 64, GS_MAX_SIZES = 8 };
 
+typedef enum { GS_PREPARE = 1, GS_RUN = 2, GS_PREPARE_AND_RUN = 3 } gs_phases;
+
 typedef struct {
     int64_t grid[3];
     int64_t block[3];

@@ -88,9 +88,9 @@ static void gs_poison_outputs(const gs_session *session, const gs_figures *figur
 static void gs_compare(const gs_session *session, int number, gs_figures *figures) {
     const gs_item *item = &session->program->items[number];
     gs_verdict verdict = {item->name, item->type, item->rule, item->judge,
-                          (size_t)session->data[number].count};
-    void *got = memcpy(gs_allocate_host(session, gs_bytes_of(session, number)),
-                       session->result[number], gs_bytes_of(session, number));
+                          .count = (size_t)session->data[number].count};
+    void *got = gs_allocate_host(session, gs_bytes_of(session, number));
+    memcpy(got, session->result[number], gs_bytes_of(session, number));
     if (!gs_verdict_compare(&verdict, got, figures->want[number], verdict.count)) {
         figures->mismatches += verdict.findings.tally.wrong ? verdict.findings.tally.wrong : 1;
         fprintf(stderr, "%s\n", verdict.complaint);

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "arithmetic.h"
-#include "call.h"
+#include "kinds.h"
+#include "launch.h"
 #include "timer.h"
 #include "verdict.h"
 

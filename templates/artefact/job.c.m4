@@ -14,7 +14,7 @@ static bool M_own[||]_plan_[||]M_number[||](const int64_t *size, const gs_gpu *g
     (void)size, (void)gpu, (void)math;
     if (!(M_accepts)M_limits)
         return false;
-M_assignments([|    M_line
+M_planned([|    M_line
 |])    return true;
 }
 

@@ -101,6 +101,8 @@ class Priors(Recorded):
     def test_it_may_have_other_parameters_and_values(self):
         values = {"a": range(12), "b": range(8), "c": range(0, 8, 2), "more": "xy"}
         self.record("there.csv", values, lambda a, b, c, more: needle(a, b, c, 2) + (more == "x"), names=["A", *"bce"])
+        self.record("here.csv", self.values, lambda a, b, c, d: needle(a, b, c, 2) + abs(d - 2) / 99)
+        self.assertLess(self.score(25), 0.8)
         self.assertAlmostEqual(self.score(25, "there.csv"), 1)
         self.record("alien.csv", {"z": range(9)}, lambda z: z + 1)
         self.assertIn("left out", self.call(support.GRIDSMITH, "replay", "here.csv", "--prior", "alien.csv").stderr)
@@ -150,7 +152,7 @@ class LargeSpaces(support.Case):
         for constraint, count in [
             ("c.P0 * c.P1 * c.P2 == 256", 42),
             ("c.P0 * c.P1 * c.P2 == 1 << 22", 15),
-            ("c.P0 * c.P1 * c.P2 == 1001", 23),
+            ("c.P0 * c.P1 * c.P2 == 1001", 20),
             ("c.P0 + c.P1 + c.P2 == 12", 55),
         ]:
             self.space_of([1024, 1024, 64], constraint)

@@ -57,7 +57,7 @@ class Scripts(support.Case):
             (["--device", "gpu"], "cuda or host"),
             (["--set", "n"], "KEY=VALUE"),
             (["--config", "BLOCK=3"], r"choose from \[64, 256\]"),
-            (["other.lua"], "usage"),
+            (["other.lua"], "cannot read other.lua"),
         ]:
             with self.subTest(arguments):
                 self.refuses(2, pattern, "tune", *arguments)

@@ -52,7 +52,7 @@ class Search(support.Case):
 
     def test_strategies_that_learn_beat_chance(self):
         scores = json.loads(
-            self.replay(*(f"--strategy={name}" for name in STRATEGIES), "--repeat", 8, "--max-evals", 100).stdout
+            self.replay(*(f"--strategy={name}" for name in STRATEGIES), "--repeat", 32, "--max-evals", 100).stdout
         )["comparison"]
         self.assertGreater(scores["auto"]["50"], 0.99)
         for name in ("coordinate", "anneal", "genetic"):
@@ -156,13 +156,13 @@ class Search(support.Case):
             "\ufeff" + text.replace("\n", "\r\n"),
             text.replace("\n", ",,\n\n") + ",,,\n",
             quoted,
+            text.replace(",", ";"),
             text.replace(",", " , "),
             text.replace("\n16,", "\n16.0,"),
         ):
             self.write("a b.csv", saved)
             self.assertEqual(self.played("--max-evals", 30, path="a b.csv")["trials"], clean)
         for saved, words in [
-            (text.replace(",", ";"), ":1: .*semicolons"),
             (text.encode("utf-16"), "UTF-8"),
             (text + bowl()[0], ":1442: .*twice"),
             (HEADER + "1,1,1,a,ok,1,5,2,3\n", ":2: .*decimal comma"),

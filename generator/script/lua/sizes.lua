@@ -43,7 +43,7 @@ function sizes.read(path)
         size[name] = check.that(
           value and math.tointeger(value),
           place,
-          "%s is '%s'; write a whole number, with no separators",
+          "%s is '%s'; write a whole number, with no separators, or delete the column if it is no size",
           name,
           cell
         )
