@@ -49,11 +49,11 @@ def table(title, headings, rows):
     sys.stdout.flush()
 
 
-def run_parts(parts):
-    print(f"{gpu_name()}, {len(os.sched_getaffinity(0))} cores")
-    for part in parts:
-        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            part()
+def run_parts(parts, on_host=()):
+    chosen = [part for part in [*parts, *on_host] if part.__name__ in sys.argv[1:] or len(sys.argv) == 1]
+    print(f"{gpu_name() if set(chosen) & set(parts) else 'The host'}, {len(os.sched_getaffinity(0))} cores")
+    for part in chosen:
+        part()
 
 
 def edited(script, old, new):

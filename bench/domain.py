@@ -121,4 +121,4 @@ def many():
     table("Listed sizes, with two evaluations at each, on the host device", ["sizes", "seconds"], rows)
 
 
-run_parts([rmsnorm, matmul, graph, many])
+run_parts([rmsnorm, matmul, graph], on_host=[many])

@@ -18,6 +18,6 @@ files '*.[ch]' '*.cu' '*.cuh' | xargs clang-format --dry-run --Werror
 files '*.lua' | xargs luacheck --quiet
 files '*.sh' run | xargs shellcheck
 files '*.py' | xargs flake8
-find examples generator templates -name '*.py' | xargs out/mypy/bin/mypy
+find examples generator templates -name '*.py' -exec out/mypy/bin/mypy {} +
 files '*.c' | xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- -fno-caret-diagnostics \
     -Wno-undefined-internal -isystem "$python_headers" "$@"
