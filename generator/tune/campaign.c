@@ -261,7 +261,7 @@ static bool vet_members(Campaigner *self, LockEntry *entry, Error *error) {
         return false;
     bool vetted = vetting_run(&exam, candidates, yardstick_of(self, largest_station(self)),
                               self->arena, error);
-    for (size_t i = 0; vetted && i < members.count; i++) {
+    for (size_t i = 0; vetted && i < candidates.count; i++) {
         const Candidate *candidate = &candidates.items[i];
         SCOPED(variant_free) Variant variant = {0};
         Ranked *ranked = i ? LIST_ADD(self->arena, &entry->reserves) : &entry->winner;
