@@ -89,4 +89,5 @@ class Docs(support.Case):
                 self.assertTrue(target.exists(), f"{page.name}: {name}")
                 if anchor:
                     headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
-                    self.assertIn(anchor, [heading.replace(" ", "-") for heading in headings], page.name)
+                    anchors = [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+                    self.assertIn(anchor, anchors, page.name)
