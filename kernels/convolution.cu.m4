@@ -9,7 +9,7 @@ constexpr int span = (TILE_X + border + 3) / 4 * 4; // of the inputs under one r
 constexpr int outputs_x = BLOCK_X * TILE_X, outputs_y = BLOCK_Y * TILE_Y;
 constexpr int window_x = outputs_x + border, window_y = outputs_y + border;
 
-using Window = float[window_y][outputs_x - TILE_X + span];
+using Window = float[window_y][(window_x + 3) / 4 * 4]; // each row is aligned for float4
 
 __constant__ float filter[FILTER * FILTER];
 
@@ -20,8 +20,9 @@ template <int Floats> __device__ __forceinline__ void start_copy_if(bool wanted,
     asm volatile("{ .reg .pred p; setp.ne.b32 p, %0, 0; @p cp.async.ca.shared.global [%1], [%2], %3; }"
                  :: "r"((int)wanted), "r"((unsigned)__cvta_generic_to_shared(to)), "l"(from), "n"(4 * Floats));
 #else
-    for (int i = 0; wanted && i < Floats; i++)
-        to[i] = from[i];
+    struct __align__(4 * Floats) Piece { float at[Floats]; };
+    if (wanted)
+        *(Piece *)to = *(const Piece *)from;
 #endif
 }
 

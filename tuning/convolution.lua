@@ -27,9 +27,9 @@ return gs.job {
     function(c) return c.SHARED and c.CONSTANT or c.TILE_X * c.TILE_Y <= 8 end, -- or they compile slowly, and lose
     function(c) return not c.SHARED or (c.BLOCK_X * c.TILE_X + 16) * (c.BLOCK_Y * c.TILE_Y + 14) * 4 <= 47 * 1024 end,
   },
-  baseline = { BLOCK_X = 16, BLOCK_Y = 16, TILE_X = 1, TILE_Y = 1, ROLLED = false, SHARED = false, CONSTANT = true,
-               READ_ONLY = false },
-  budget = { evals = 300 },
+  baseline = { BLOCK_X = 16, BLOCK_Y = 16, TILE_X = 1, TILE_Y = 1, ROLLED = false, SHARED = false, READ_ONLY = false,
+               CONSTANT = true },
+  budget = { evals = 400 },
 
   block = function(c) return c.BLOCK_X, c.BLOCK_Y end,
   grid  = function(c, s)

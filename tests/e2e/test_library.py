@@ -23,6 +23,14 @@ class Library(support.Case):
         self.build(name)
         self.assertIn("verify: passed", self.call(f"out/{name}/{name}", "--verify", *AWKWARD[name]).stdout)
 
+    def test_each_way_that_the_convolution_reads_its_input(self):
+        common = "BLOCK_X=8,BLOCK_Y=8,TILE_Y=3,ROLLED=true,CONSTANT=true,READ_ONLY=false"
+        for tile, shared in [(1, "true"), (8, "true"), (1, "false")]:
+            config = f"{common},TILE_X={tile},SHARED={shared}"
+            with self.subTest(config):
+                done = self.gridsmith("tune", "--config", config, script=support.ROOT / "tuning/convolution.lua")
+                self.assertIn("\nok: ", done.stdout)
+
 
 for job in AWKWARD:
     setattr(Library, f"test_{job}", lambda self, name=job: self.check(name))
