@@ -37,7 +37,7 @@ typedef struct {
     double bench_ms;  /* checking and timing, on the wall clock */
     double at_s;      /* when it finished, from the start of its search */
     double timeout_s; /* the limit that it ran into */
-    /* Of the first step's kernel and launch: */
+    /* Of the first timed step's kernel and launch: */
     double registers;
     double local_bytes;
     double shared_bytes;

@@ -29,7 +29,7 @@ typedef struct {
     const char *gpu;    /* that it was tuned on */
     int64_t size[8];    /* that it was tuned at */
     double time_ms;     /* there */
-    int64_t grid[3];    /* of its first step, at the size asked about */
+    int64_t grid[3];    /* of its first timed step, at the size asked about */
     int64_t block[3];
     int same_gpu;       /* this GPU is the model that it was tuned on */
     int untuned;        /* it runs from PTX, on an architecture that was not tuned */

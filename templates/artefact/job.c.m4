@@ -105,8 +105,11 @@ static int M_own[||]_describe(const int64_t *size, M_name[||]_variant *out) {
     out->untuned = match == GS_BY_PTX;
     out->rebuilt = variant->rebuilt;
     memcpy(out->size, variant->size, sizeof out->size);
-    memcpy(out->grid, choice.plan.shapes[0].grid, sizeof out->grid);
-    memcpy(out->block, choice.plan.shapes[0].block, sizeof out->block);
+    int step = 0;
+    while (variant->recipe.steps[step].prepares)
+        step++;
+    memcpy(out->grid, choice.plan.shapes[step].grid, sizeof out->grid);
+    memcpy(out->block, choice.plan.shapes[step].block, sizeof out->block);
     return 0;
 }
 

@@ -75,7 +75,7 @@ class Arguments(support.Case):
             **{**modes([1, 3]), "block": None, "grid": None},
             kernel=None,
             args=arguments('gs.output("y", "f32", s.n)', X, 'gs.scratch("wide", "f32", s.n * c.MODE)', N),
-            steps='{{kernel = "spread", block = 256, grid = 4, prepare = true, args = {"wide", "x", "n"}},'
+            steps='{{kernel = "spread", block = 128, grid = 8, prepare = true, args = {"wide", "x", "n"}},'
             ' {kernel = "twice", block = 256, grid = 4, dependent = true, args = {"y", "wide", "n"}}}',
         )
         self.kernel(
@@ -84,7 +84,7 @@ class Arguments(support.Case):
             f"__global__ void spread(float *wide, const float *x, int n) {{ {HEAD} wide[i * MODE] = x[i]; }}",
         )
         self.assertEqual(self.statuses(verb="build"), {1: "ok", 3: "ok"})
-        self.call("out/twice/twice", "--verify")
+        self.assertIn("grid 4x1x1, block 256x1x1", self.call("out/twice/twice", "--verify").stdout)
 
     def test_a_type_that_disagrees_is_named(self):
         self.job(args=arguments('gs.output("y", "f32", s.n)', X, 'gs.derived("n", "f32", s.n)'))
