@@ -1,6 +1,6 @@
 # `make` builds out/bin/gridsmith and installs nothing. README.md describes the other targets.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 # Some tests need NumPy, which `make test` installs for the system's own Python.
@@ -17,7 +17,7 @@ LIBRARIES := -l:liblua5.4.a -l:libxxhash.a -l:libcsv.a -l:libz.a -lsqlite3 -ljan
 
 # The rest of the runtime is compiled only into artefacts.
 RUNTIME := $(addprefix generator/runtime/,array_file.c call.c driver_cuda.c driver_host.c fill.c launch.c timer.c verdict.c)
-SOURCES := $(sort $(filter-out generator/runtime/%,$(wildcard generator/*/*.c))) $(RUNTIME)
+SOURCES := $(sort $(filter-out generator/runtime/%,$(wildcard generator/*/*.c generator/*/*/*.c))) $(RUNTIME)
 EMBEDDED := $(sort $(wildcard generator/script/lua/*.lua tuning/searches/*.lua \
 	templates/artefact/* templates/python/*.* templates/report/* \
 	$(addprefix generator/,$(addsuffix /*,compile/headers/0.1 compile/host device/kernels runtime/kinds runtime/python) compile/headers/*.h device/*.py runtime/*.[ch])))
@@ -30,7 +30,7 @@ PARALLEL := $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all demo toolkit test test-programs test-gpu test-slurm lint types retune install deb clean \
-	bench-main bench-domain bench-kernels bench-search bench-tuning
+	bench-checks bench-main bench-domain bench-kernels bench-search bench-tuning
 
 all: $(GRIDSMITH)
 
@@ -93,7 +93,7 @@ test-slurm: $(GRIDSMITH)
 	@sh tools/packages.sh install test slurm
 	@$(PYTHON) tests/run.py slurm
 
-bench-main bench-domain bench-kernels bench-tuning: bench-%: $(GRIDSMITH)
+bench-checks bench-main bench-domain bench-kernels bench-tuning: bench-%: $(GRIDSMITH)
 	@$(PYTHON) -m bench.$* $(ONLY)
 
 bench-search: $(GRIDSMITH)
@@ -115,7 +115,7 @@ install: $(GRIDSMITH)
 	sed s/@VERSION@/$(VERSION)/ templates/package/GridsmithConfigVersion.cmake >"$(DESTDIR)$(PREFIX)/share/cmake/Gridsmith/GridsmithConfigVersion.cmake"
 	install -D -m 644 generator/script/lua/gridsmith.lua "$(DESTDIR)$(PREFIX)/share/gridsmith/lua/gridsmith.lua"
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/gridsmith/docs" docs/*.md docs/*.png
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/gridsmith" README.md
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/gridsmith" README.md CHANGELOG.md
 
 deb: $(GRIDSMITH)
 	rm -rf out/deb

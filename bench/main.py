@@ -37,8 +37,15 @@ def headline():
         ["tuner, ms", "--bench, ms", "GB/s", "copy, GB/s", "of the copy"],
         [[tuned, shipped, 12 * 8192**2 / shipped / 1e6, 8 * 8192**2 / copy / 1e6, 1.5 * copy / shipped]],
     )
-    result, seconds = cold(JOBS / "small.lua")
-    print(f"{result['results'][0]['measured'] / seconds:.0f} small variants a second, over the whole command")
+
+
+def rate():
+    """The median of three cold runs, each timed over the whole command."""
+    runs = [cold(JOBS / "small.lua", "--set", "times=10", "--profile") for _ in range(3)]
+    result, seconds = sorted(runs, key=lambda run: run[1])[1]
+    measured, gate = result["results"][0]["measured"], result["profile"]["checking_s"]
+    print(f"\n{measured} small variants in {seconds:.2f} s, or {measured / seconds:.0f} a second.")
+    print(f"Of that, the gate takes {gate:.2f} s.")
 
 
 def steadiness():
@@ -152,4 +159,4 @@ def starting():
     )
 
 
-run_parts([headline, steadiness, crashes, overhead, adapting, energy, starting])
+run_parts([headline, rate, steadiness, crashes, overhead, adapting, energy, starting])

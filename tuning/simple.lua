@@ -22,7 +22,7 @@ return gs.job {
     gs.inout("a", "u32", s.n * s.n, gs.random(1, 10000)),
     gs.input("b", "u32", s.n * s.n, gs.random(1, 10000)),
     gs.derived("n", "i32", s.n),
-    gs.scalar("repeats", "i32", 200),
+    gs.scalar("repeats", "i32", 200, { also = {0, 3} }),
   } end,
 
   reference = gs.c_reference("../kernels/simple_ref.c", "simple_ref"),

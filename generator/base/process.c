@@ -109,19 +109,28 @@ static void finish(const Child *child, Arena *arena, CommandOutput *output) {
     output->err = process_drain(child->files[2], arena);
 }
 
-static bool start(const Command *command, Arena *arena, Child *child, Error *error) {
+const char *process_find(const Command *command, Arena *arena, Error *error) {
     const char *name = command->argv.items[0];
     const char *program = strchr(name, '/') ? name : path_of_program(arena, name);
-    if (!program || !file_exists(program))
-        return fail(error, ERROR_MISSING, "cannot find the program %s; install %s", name,
-                    command->package ? command->package : "it");
+    if (program && file_exists(program))
+        return path_absolute(arena, program);
+    error_set(error, ERROR_MISSING, "cannot find the program %s; install %s", name,
+              command->package ? command->package : "it");
+    return NULL;
+}
+
+static bool start(const Command *command, Arena *arena, Child *child, Error *error) {
+    const char *name = command->argv.items[0];
+    const char *program = process_find(command, arena, error);
+    if (!program)
+        return false;
     *child = (Child){-1, {process_memory_file(), process_memory_file(), process_memory_file()}};
     const char *input = command->input ? command->input : "";
     bool opened = child->files[0] >= 0 && child->files[1] >= 0 && child->files[2] >= 0;
     errno = opened ? ENOSPC : errno; /* which a short write does not set */
     if (opened && pwrite(child->files[0], input, strlen(input), 0) == (ssize_t)strlen(input) &&
         (child->pid = fork_tied(SIGUSR1)) == 0)
-        supervise(command, path_absolute(arena, program), child->files);
+        supervise(command, program, child->files);
     if (child->pid > 0)
         return true;
     error_set(error, ERROR_MISSING, "cannot start %s: %s", name, strerror(errno));

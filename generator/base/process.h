@@ -18,6 +18,8 @@ typedef struct {
     const char *err;
 } CommandOutput;
 
+/* The absolute path of the command's program. NULL if it is missing. */
+const char *process_find(const Command *command, Arena *arena, Error *error);
 /* Fails only if the program could not be started. The output lives in the arena. */
 bool process_run(const Command *command, Arena *arena, CommandOutput *output, Error *error);
 /* As process_run, and an exit status other than 0 is an error that quotes the program. */

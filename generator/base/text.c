@@ -169,3 +169,16 @@ const char *text_suggest(Arena *arena, const char *word, Strings candidates) {
         return "";
     return arena_format(arena, "; choose from %s", text_join(arena, candidates, ", "));
 }
+
+const char *text_shell_word(Arena *arena, const char *text) {
+    static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+                                "0123456789_-+=.,/:@";
+    SCOPED_BUFFER(word);
+    if (text[0] && !text[strspn(text, plain)])
+        return text;
+    buffer_put(&word, "'");
+    for (const char *at = text; *at; at++)
+        buffer_add(&word, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
+    buffer_put(&word, "'");
+    return buffer_finish(&word, arena);
+}

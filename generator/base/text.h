@@ -37,6 +37,8 @@ bool text_to_integer(const char *text, int64_t *value);
 bool text_to_real(const char *text, double *value);
 /* A C string literal in plain ASCII. It is also safe inside a comment. */
 char *text_c_literal(Arena *arena, const char *text);
+/* As one word of a shell's command line. */
+const char *text_shell_word(Arena *arena, const char *text);
 /* A copy, with '?' for each byte that is not part of valid UTF-8. */
 char *text_made_valid(Arena *arena, const char *original);
 /* "; did you mean 'x'?" if a candidate is close to `word`, else "; choose from ...". */

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -36,10 +37,36 @@ bool worker_start(Worker *worker, WorkerMain *serve, const void *context, Error 
     return true;
 }
 
+typedef struct {
+    const Command *command;
+    const char *path;
+    int log;
+} Program;
+
+static void become_program(int channel, const void *context) {
+    const Program *program = context;
+    dup2(channel, STDIN_FILENO);
+    dup2(program->log, STDOUT_FILENO);
+    dup2(program->log, STDERR_FILENO);
+    if (!program->command->folder || chdir(program->command->folder) == 0)
+        execv(program->path, (char *const *)program->command->argv.items);
+    perror(program->path);
+}
+
+bool worker_run(Worker *worker, const Command *command, int log, Error *error) {
+    SCOPED_ARENA(arena);
+    Program program = {command, process_find(command, &arena, error), log};
+    return program.path && worker_start(worker, become_program, &program, error);
+}
+
 int worker_stop(Worker *worker) {
     if (!worker->pid)
         return 0;
     kill(worker->pid, SIGKILL);
+    return worker_wait(worker);
+}
+
+int worker_wait(Worker *worker) {
     int status = process_wait(worker->pid);
     close(worker->channel);
     *worker = (Worker){0};

@@ -14,8 +14,13 @@ typedef void WorkerMain(int channel, const void *context);
 
 /* The child runs `serve` on a copy of our memory, with its stdout turned to stderr. */
 bool worker_start(Worker *worker, WorkerMain *serve, const void *context, Error *error);
+/* The child runs a program that has the channel as its standard input. What that prints goes to the
+ * file `log`. */
+bool worker_run(Worker *worker, const Command *command, int log, Error *error);
 /* Kills the process if it is alive. Gives how it ended, as process_wait does. */
 int worker_stop(Worker *worker);
+/* The same for a process that is ending by itself. */
+int worker_wait(Worker *worker);
 /* Waits at most `seconds` for one of the workers to be ready. */
 void worker_poll(Worker *const *workers, size_t count, double seconds);
 

@@ -13,6 +13,11 @@ static bool has_failed(const Trial *trial) {
     return trial->finished && trial->result.status != STATUS_OK;
 }
 
+/* A total, and a comparison of the script's own, have no norm. */
+static bool is_narrow(const Miss *miss) {
+    return miss && miss->norm > 0 && miss->norm <= NARROW;
+}
+
 /* To one digit, with some room to spare. */
 static double generous(double value) {
     double unit = pow(10, floor(log10(1.2 * value)));
@@ -43,7 +48,7 @@ static void add_narrow_misses(const Search *search, Strings *advice, Arena *aren
     bool rel_serves = true;
     for (size_t i = 0; i < search->count; i++) {
         const Miss *miss = search->trials[i]->result.miss;
-        if (!miss || miss->norm > NARROW || (count && !text_equal(miss->output, worst.output)))
+        if (!is_narrow(miss) || (count && !text_equal(miss->output, worst.output)))
             continue;
         rel_serves &= miss->rel > 0;
         worst = (Miss){miss->output,
@@ -65,10 +70,9 @@ static void add_baseline(const Study *study, Strings *advice, Arena *arena) {
     if (!trial || !has_failed(trial))
         return;
     const Result *result = &trial->result;
-    const char *cause = result->miss && result->miss->norm <= NARROW
-                            ? remedy_for(result->miss, arena)
-                        : result->message ? result->message
-                                          : "";
+    const char *cause = is_narrow(result->miss) ? remedy_for(result->miss, arena)
+                        : result->message       ? result->message
+                                                : "";
     strings_add(advice, arena,
                 arena_format(arena, "the baseline failed (%s): %.*s", status_name(result->status),
                              (int)strcspn(cause, "\n"), cause));

@@ -5,6 +5,7 @@
 #include "store/lock.h"
 #include "tune/campaign.h"
 #include "tune/priors.h"
+#include "tune/recheck.h"
 
 #include <math.h>
 
@@ -39,6 +40,7 @@ static void agenda_close(Agenda *agenda) {
     if (agenda->rewrite_due > 0)
         lock_update(agenda->invocation->lock_path, (LockEntries){0}, &(Error){0});
     agenda->rewrite_due = 0;
+    gate_close(&agenda->gate);
     rig_close(&agenda->rig);
 }
 
@@ -80,6 +82,8 @@ bool agenda_start(Agenda *agenda, Error *error) {
                             : STORE_FILE;
     if (!invocation_open_rig(agenda->invocation, &agenda->rig, store, error))
         return false;
+    agenda->gate = (Gate){&agenda->rig, invocation_tune_command(agenda->invocation)};
+    agenda->options.gate = &agenda->gate;
     agenda->summary.device =
         arena_text(&agenda->invocation->arena, agenda->rig.hardware->facts.name);
     return true;
@@ -87,7 +91,10 @@ bool agenda_start(Agenda *agenda, Error *error) {
 
 static bool report(Agenda *agenda, SizeSummary summary, Error *error) {
     Invocation *invocation = agenda->invocation;
-    *LIST_ADD(&invocation->arena, &agenda->summary.results) = summary;
+    SizeSummary *own = NULL; /* a size that is settled twice is listed once */
+    EACH(earlier, agenda->summary.results)
+        own = agenda->is_revisiting && size_equal(earlier->size, summary.size) ? earlier : own;
+    *(own ? own : LIST_ADD(&invocation->arena, &agenda->summary.results)) = summary;
     return invocation->options->json ||
            summary_print(invocation->job, &summary, agenda->summary.device, agenda->rig.hardware,
                          error);
@@ -150,10 +157,15 @@ static bool tune_size(Agenda *agenda, Size size, StudyOptions options, Error *er
            report(agenda, summary, error) && tuned;
 }
 
-/* Sets `entry` to the one for this size if it can be emitted as it is. */
-static bool find_standing(Agenda *agenda, Size size, const LockEntry **entry, Error *error) {
+static const LockEntry *locked_entry(const Agenda *agenda, Size size) {
+    const Invocation *invocation = agenda->invocation;
+    return entries_find(invocation->lock, invocation->job->name, agenda->summary.device, size);
+}
+
+/* Sets `entry` to the one for this size if it is fresh, and this compiler may build it. */
+static bool find_fresh(Agenda *agenda, Size size, const LockEntry **entry, Error *error) {
     Invocation *invocation = agenda->invocation;
-    *entry = entries_find(invocation->lock, invocation->job->name, agenda->summary.device, size);
+    *entry = agenda->options.shards ? NULL : locked_entry(agenda, size);
     if (*entry && !invocation->options->allow_rebuild &&
         !text_equal((*entry)->compiler, agenda->rig.compiler))
         *entry = NULL;
@@ -164,24 +176,47 @@ static bool find_standing(Agenda *agenda, Size size, const LockEntry **entry, Er
     return true;
 }
 
+static bool search(Agenda *agenda, const Size *size, Sizes sizes, Error *error) {
+    Invocation *invocation = agenda->invocation;
+    StudyOptions options = agenda->options;
+    options.lock = invocation->lock;
+    if (options.budget.seconds > 0)
+        options.budget.seconds =
+            fmax(options.budget.seconds - agenda->rig.profile.searching, 1e-3) /
+            (double)(sizes.count - POSITION(size, sizes));
+    return invocation->job->domain.count ? tune_domain(agenda, options, error)
+                                         : tune_size(agenda, *size, options, error);
+}
+
+/* A fresh entry that lacks only the gate is given that, and needs a search only if it fails. */
+static bool settle(Agenda *agenda, const Size *size, Sizes sizes, bool only_lacking, Error *error) {
+    Invocation *invocation = agenda->invocation;
+    const LockEntry *entry = NULL;
+    Error lack;
+    if (!find_fresh(agenda, *size, &entry, error))
+        return false;
+    bool needs_gate = entry && (!invocation_require_checked(invocation, entry, &lack) ||
+                                (only_lacking && gate_doubts(&agenda->gate, entry)));
+    if (needs_gate && !recheck_entry(&agenda->gate, entry, &entry, &invocation->arena, error))
+        return false;
+    if (!entry || !(needs_gate || only_lacking))
+        return search(agenda, size, sizes, error);
+    return lock_in(agenda, entry, error) &&
+           report(agenda, (SizeSummary){entry->size, entry, .is_rechecked = needs_gate}, error);
+}
+
+/* A later size may show that a variant which an earlier one has locked is wrong there. */
 bool agenda_tune(Agenda *agenda, bool only_lacking, Error *error) {
     Invocation *invocation = agenda->invocation;
     Sizes sizes = job_keys(invocation->job);
-    double seconds = agenda->options.budget.seconds;
-    EACH(size, sizes) {
-        const LockEntry *entry = NULL;
-        StudyOptions options = agenda->options;
-        options.lock = invocation->lock;
-        if (seconds > 0)
-            options.budget.seconds = fmax(seconds - agenda->rig.profile.searching, 1e-3) /
-                                     (double)(sizes.count - POSITION(size, sizes));
-        if (only_lacking && !find_standing(agenda, *size, &entry, error))
+    EACH(size, sizes)
+        if (!settle(agenda, size, sizes, only_lacking, error))
             return false;
-        if (entry && invocation->options->sanitize && !sanitize_entry(invocation, entry, error))
-            return false;
-        if (!(entry                           ? agenda_recall(agenda, entry, error)
-              : invocation->job->domain.count ? tune_domain(agenda, options, error)
-                                              : tune_size(agenda, *size, options, error)))
+    agenda->is_revisiting = true;
+    for (size_t i = 0; agenda->gate.faults.count && sizes.count > 1 && i < sizes.count; i++) {
+        const LockEntry *entry = locked_entry(agenda, sizes.items[i]);
+        if (entry && gate_doubts(&agenda->gate, entry) &&
+            !settle(agenda, &sizes.items[i], sizes, true, error))
             return false;
     }
     rig_dismiss(&agenda->rig);

@@ -7,10 +7,12 @@
 typedef struct {
     Invocation *invocation;
     Rig rig;
+    Gate gate;
     Timing timing; /* once the rig is closed */
     StudyOptions options;
     Summary summary;
     Error no_winner; /* for the first size that had none */
+    bool is_revisiting;
     double emitting_s;
     double rewrite_due; /* of the lock file; 0 until it has been written */
 } Agenda;

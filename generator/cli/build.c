@@ -14,7 +14,8 @@ static LockEntries unchanged_entries(const Project *project, Agenda *agenda) {
     EACH(size, keys) {
         const LockEntry *entry =
             entries_find(invocation->lock, invocation->job->name, agenda->summary.device, *size);
-        if (!entry || !invocation_require_fresh(invocation, entry, &stale))
+        if (!entry || !invocation_require_fresh(invocation, entry, &stale) ||
+            !invocation_require_checked(invocation, entry, &stale))
             return (LockEntries){0};
         *LIST_ADD(&invocation->arena, &entries) = *entry;
     }
@@ -26,7 +27,7 @@ static bool find_usable(Agenda *agenda, LockEntries *usable, Error *error) {
     Invocation *invocation = agenda->invocation;
     LockEntries entries = invocation_entries(invocation);
     EACH(entry, entries) {
-        if (invocation_require_fresh(invocation, entry, error))
+        if (invocation_require_shippable(invocation, entry, error))
             *LIST_ADD(&invocation->arena, usable) = *entry;
         else if (error->kind == ERROR_CHECK && !text_equal(entry->gpu.name, agenda->summary.device))
             error_warn("an entry is left out of the artefact: %s", error->message);

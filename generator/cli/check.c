@@ -41,13 +41,13 @@ static bool measure_entry(Invocation *invocation, Rig *rig, const LockEntry *ent
     const Result *result = &task.result;
     Config config;
     config_from_settings(&job->parameters, entry->winner.config, &config);
-    Size at = entry->winner.size.count ? entry->winner.size : entry->size;
+    Size at = entry_size_of(entry, &entry->winner);
     rig->target.nvcc = entry_target(entry).nvcc;
     if (!exam_open(&exam, rig, job_anchor(job, &config), at, error) ||
         !exam_plan(&exam, &config, &variant, NULL, error))
         return false;
     for (int attempt = 0; attempt < ATTEMPTS && result->time_ms > limit_ms; attempt++)
-        if (!exam_run(&exam, INPUTS_USUAL, &task, 1, error)) /* only a lasting slowdown counts */
+        if (!exam_run(&exam, &task, 1, error)) /* only a lasting slowdown counts */
             return false;
     if (result->status != STATUS_OK)
         return fail(error, ERROR_CHECK, "at %s the locked variant fails (%s): %s", size,
@@ -77,6 +77,8 @@ static bool check_lock(Invocation *invocation, Error *error) {
     const Options *options = invocation->options;
     LockEntries entries;
     bool passed = invocation_fresh_entries(invocation, &entries, error);
+    EACH(entry, entries)
+        passed = passed && invocation_require_checked(invocation, entry, error);
     EACH(name, options->required_gpus)
         passed = passed && require_gpu(invocation, entries, *name, error);
     passed = passed && (!(options->measure || options->sanitize) ||

@@ -4,6 +4,8 @@
 #include "compile/fingerprint.h"
 #include "store/lock.h"
 
+#include <errno.h>
+
 enum { LEAST_REFERENCE_S = 10, REFERENCE_PER_LAUNCH = 30 };
 
 bool invocation_open(Invocation *self, const Options *options, const char *path, size_t member,
@@ -56,6 +58,23 @@ bool invocation_require_fresh(Invocation *self, const LockEntry *entry, Error *e
                 job_size_text(self->job, &self->arena, entry_key(entry)), change);
 }
 
+bool invocation_require_checked(Invocation *self, const LockEntry *entry, Error *error) {
+    const char *lack = NULL;
+    return fingerprint_check_gate(self->job, entry, &lack, error) &&
+           (!lack ||
+            fail(error, ERROR_CHECK,
+                 "%s must be checked again for %s at %s: %s; run `gridsmith tune` there, which "
+                 "searches only if its variants fail. Until then `emit --allow-rebuild` ships it, "
+                 "labelled as unchecked",
+                 self->lock_path, entry->gpu.name,
+                 job_size_text(self->job, &self->arena, entry_key(entry)), lack));
+}
+
+bool invocation_require_shippable(Invocation *self, const LockEntry *entry, Error *error) {
+    return invocation_require_fresh(self, entry, error) &&
+           (self->options->allow_rebuild || invocation_require_checked(self, entry, error));
+}
+
 bool invocation_require_sizes(Invocation *self, LockEntries entries, Error *error) {
     Sizes keys = job_keys(self->job);
     EACH(size, keys) {
@@ -76,7 +95,7 @@ bool invocation_require_sizes(Invocation *self, LockEntries entries, Error *erro
 bool invocation_fresh_entries(Invocation *self, LockEntries *entries, Error *error) {
     *entries = invocation_entries(self);
     EACH(entry, *entries)
-        if (!invocation_require_fresh(self, entry, error))
+        if (!invocation_require_shippable(self, entry, error))
             return false;
     return invocation_require_sizes(self, *entries, error);
 }
@@ -90,6 +109,26 @@ bool invocation_open_rig(Invocation *self, Rig *rig, const char *store, Error *e
         {options->timeout, options->reference_timeout > 0 ? options->reference_timeout : usual},
         text_equal(options->compiler ? options->compiler : self->job->compiler, "nvcc")};
     return rig_open(rig, self->job, self->pool, &chosen, error);
+}
+
+const char *invocation_tune_command(Invocation *self) {
+    Arena *arena = &self->arena;
+    const Options *options = self->options;
+    Strings words = {0};
+    strings_extend(&words, arena, STRINGS(program_invocation_name, "tune", self->job->path));
+    if (self->job->siblings > 1)
+        strings_extend(&words, arena, STRINGS("--job", self->job->name));
+    if (!text_equal(options->device, "cuda"))
+        strings_extend(&words, arena, STRINGS("--device", options->device));
+    if (options->compiler)
+        strings_extend(&words, arena, STRINGS("--compiler", options->compiler));
+    if (!text_equal(options->out, "out"))
+        strings_extend(&words, arena, STRINGS("--out", options->out));
+    EACH(setting, options->settings)
+        strings_extend(&words, arena, STRINGS("--set", *setting));
+    EACH(word, words)
+        *word = text_shell_word(arena, *word);
+    return text_join(arena, words, " ");
 }
 
 bool invocation_shard(const Invocation *self, size_t *index, size_t *count, Error *error) {

@@ -29,12 +29,18 @@ bool invocation_read_lock(Invocation *self, Error *error);
 LockEntries invocation_entries(Invocation *self);
 /* Fails with an ERROR_CHECK that names what changed. */
 bool invocation_require_fresh(Invocation *self, const LockEntry *entry, Error *error);
+/* Likewise, if a fresh entry must go through the gate again. */
+bool invocation_require_checked(Invocation *self, const LockEntry *entry, Error *error);
+/* Both of those; but --allow-rebuild lets an artefact hold an entry that is only fresh. */
+bool invocation_require_shippable(Invocation *self, const LockEntry *entry, Error *error);
 /* Fails unless the entries cover every size. */
 bool invocation_require_sizes(Invocation *self, LockEntries entries, Error *error);
-/* The entries, if all are fresh and they cover every size. */
+/* The entries, if all may ship and they cover every size. */
 bool invocation_fresh_entries(Invocation *self, LockEntries *entries, Error *error);
 
 /* `store` is a file name within --out. */
 bool invocation_open_rig(Invocation *self, Rig *rig, const char *store, Error *error);
+/* `gridsmith tune` with the options that decide what this job's variants are, for a shell. */
+const char *invocation_tune_command(Invocation *self);
 /* Parses --shard into an index from 0, and a count that is 0 without the option. */
 bool invocation_shard(const Invocation *self, size_t *index, size_t *count, Error *error);

@@ -1,4 +1,5 @@
 #include "cli/options.h"
+#include "device/sanitizer.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -74,6 +75,8 @@ int main(int count, const char **words) {
         print_help(stderr);
         return ERROR_INPUT;
     }
+    if (text_equal(words[1], SANITIZER_WORKER))
+        return sanitizer_serve();
     process_catch_signals();
     bool done = dispatch((Strings){words + 1, (size_t)count - 1}, &error) &&
                 ((fflush(stdout) == 0 && !ferror(stdout)) ||

@@ -2,6 +2,7 @@
 #include "cli/agenda.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum { SAMPLES = 9 };
 
@@ -26,6 +27,20 @@ static void print_findings(const Agenda *agenda, Size size, const Variant *varia
                100 * result->occupancy);
 }
 
+/* The gate runs the variant at this very size first, and so repeats any failure there. */
+static bool run_checks(Agenda *agenda, const Variant *variant, Size size, Result *result,
+                       Error *error) {
+    Candidate candidate = {variant->config, size, result->time_ms};
+    if (result->status != STATUS_OK)
+        return true;
+    if (!gate_run(&agenda->gate, (Candidates){&candidate, 1}, &agenda->invocation->arena, error))
+        return false;
+    EACH(skipped, agenda->gate.skipped)
+        error_warn("not checked in full: %s, because %s", skipped->name, skipped->text);
+    *result = candidate.failure.status == STATUS_OK ? *result : candidate.failure;
+    return true;
+}
+
 static bool probe_at(Agenda *agenda, Size size, const Config *config, Error *error) {
     SCOPED(exam_close) Exam exam = {0};
     SCOPED(variant_free) Variant variant = {0};
@@ -33,8 +48,9 @@ static bool probe_at(Agenda *agenda, Size size, const Config *config, Error *err
     const Job *job = agenda->invocation->job;
     Task task = {&variant, {.exactly = SAMPLES}};
     if (!exam_open(&exam, &agenda->rig, job_anchor(job, config), size, error) ||
-        !exam_plan(&exam, config, &variant, NULL, error) ||
-        !exam_run(&exam, INPUTS_USUAL, &task, 1, error))
+        !exam_plan(&exam, config, &variant, NULL, error) || !exam_run(&exam, &task, 1, error))
+        return false;
+    if (agenda->gate.only.count && !run_checks(agenda, &variant, size, &task.result, error))
         return false;
     Finding *trial =
         arena_copy(arena, &(Finding){config_settings(arena, &job->parameters, config), task.result},
@@ -51,14 +67,46 @@ static bool probe_at(Agenda *agenda, Size size, const Config *config, Error *err
     return true;
 }
 
+/* Names that the text leaves out keep their values in the first listed size. */
+static bool parse_size(const Job *job, const char *text, Size *size, Arena *arena, Error *error) {
+    Strings pairs = text_split(arena, text, ", ");
+    *size = job->sizes.items[0];
+    schema_own(&as_size, size, arena);
+    EACH(pair, pairs) {
+        const char *name = arena_copy(arena, *pair, strcspn(*pair, "="));
+        const char *value = *pair + strlen(name);
+        if (size_get(*size, name) < 0)
+            return fail(error, ERROR_INPUT, "--size: there is no size '%s'%s", name,
+                        text_suggest(arena, name, job->size_names));
+        EACH(extent, *size)
+            if (text_equal(extent->name, name) &&
+                !(*value && text_to_integer(value + 1, &extent->value) && extent->value >= 0))
+                return fail(error, ERROR_INPUT, "--size: '%s' is not of the form %s=1024", *pair,
+                            name);
+    }
+    return true;
+}
+
 bool probe_configuration(Agenda *agenda, Error *error) {
+    Arena *arena = &agenda->invocation->arena;
+    const Options *options = agenda->invocation->options;
     const Job *job = agenda->invocation->job;
     Config config = job->baseline ? *job->baseline : (Config){0};
-    if (!config_parse(&job->parameters, agenda->invocation->options->config, &config, error))
+    Strings known = gate_check_names(arena);
+    Sizes sizes = job->sizes;
+    Size given;
+    if (!config_parse(&job->parameters, options->config, &config, error))
         return fail_within(error, "--config: ");
-    if (!agenda_start(agenda, error))
+    EACH(name, options->checks)
+        if (strings_find(known, *name) < 0)
+            return fail(error, ERROR_INPUT, "--check: there is no check '%s'%s", *name,
+                        text_suggest(arena, *name, known));
+    if ((options->size && !parse_size(job, options->size, &given, arena, error)) ||
+        !agenda_start(agenda, error))
         return false;
-    EACH(size, job->sizes)
+    agenda->gate.only = options->checks;
+    sizes = options->size ? (Sizes){&given, 1} : sizes;
+    EACH(size, sizes)
         if (!probe_at(agenda, *size, &config, error))
             return false;
     return true;

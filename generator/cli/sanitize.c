@@ -8,13 +8,10 @@
 static bool run_tool(Invocation *invocation, const char *tool, const char *program, Size size,
                      Error *error) {
     Arena *arena = &invocation->arena;
-    const char *beside =
-        path_join(arena, invocation->pool->toolchain->toolkit, "bin/compute-sanitizer");
-    Strings argv = {0};
+    Strings argv = sanitizer_program(invocation->pool->toolchain->toolkit, arena);
     strings_extend(&argv, arena,
-                   STRINGS(file_exists(beside) ? beside : "compute-sanitizer", "--tool", tool,
-                           "--error-exitcode", "1", "--print-limit", "4", "--show-backtrace", "no",
-                           "--report-api-errors", "no", program));
+                   STRINGS("--tool", tool, "--error-exitcode", "1", "--print-limit", "4",
+                           "--show-backtrace", "no", "--report-api-errors", "no", program));
     EACH(extent, size)
         strings_add(&argv, arena, arena_format(arena, "--%s=%ld", extent->name, extent->value));
     CommandOutput output;

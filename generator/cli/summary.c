@@ -13,6 +13,7 @@ typedef struct {
     double rival_ms;
     const Ranking *reserves;
     const Dispatch *dispatch;
+    const Checks *checks;
 } Written;
 
 static bool was_searched(const void *written) {
@@ -32,11 +33,13 @@ static const Schema as_written = RECORD(Written,
     OWN(search_s, &as_measure, .applies = was_searched),
     OWN(failures, &as_tallies, .applies = was_searched),
     OWN(advice, &as_strings, OPTIONAL),
+    NAMED_FIELD("rechecked", Written, own.is_rechecked, &as_flag, OPTIONAL),
     OWN(front, LIST_OF(&as_finding), OPTIONAL),
     FIELD(Written, best, &as_typed),
     FIELD(Written, rival_ms, &as_real, OPTIONAL),
     FIELD(Written, reserves, POINTER_TO(LIST_OF(&as_ranked)), OPTIONAL),
     FIELD(Written, dispatch, POINTER_TO(&as_dispatch), OPTIONAL),
+    FIELD(Written, checks, POINTER_TO(&as_checks), OPTIONAL),
     FIELD(Written, runners_up, POINTER_TO(LIST_OF(&as_ranked)), OPTIONAL),
     FIELD(Written, baseline, POINTER_TO(&as_ranked), OPTIONAL));
 
@@ -47,7 +50,7 @@ static Typed write_size(const void *data, Arena *arena) {
         entry ? (Written){*summary,           TYPED(as_ranked, &entry->winner),
                           &entry->runners_up, entry->baseline,
                           entry->rival_ms,    entry->reserves.count ? &entry->reserves : NULL,
-                          entry->dispatch}
+                          entry->dispatch,    &entry->checks}
               : (Written){*summary, TYPED(as_finding, summary->leader)};
     return TYPED(as_written, arena_copy(arena, &written, sizeof written));
 }
@@ -60,6 +63,7 @@ static const Schema as_timing = RECORD(Timing,
     NAMED_FIELD("proposing_s", Timing, rig.proposing, &as_real),
     NAMED_FIELD("storing_s", Timing, rig.storing, &as_real),
     NAMED_FIELD("finals_s", Timing, rig.finals, &as_real),
+    NAMED_FIELD("checking_s", Timing, rig.checking, &as_real),
     FIELD(Timing, emitting_s, &as_real),
     FIELD(Timing, total_s, &as_real),
     FIELD(Timing, compiling_s, &as_real),
@@ -138,6 +142,7 @@ void summary_print_timing(const Timing *timing) {
         "  proposing and planning",
         "  storing",
         "finals",
+        "  the gate",
         "emitting",
         "total",
         "meanwhile, a compile worker was busy",

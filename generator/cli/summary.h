@@ -19,7 +19,8 @@ typedef struct {
     double search_s;
     LIST(Tally) failures;
     Strings advice;
-    Findings front; /* where the job has several objectives */
+    bool is_rechecked; /* the lock file's entry went through the gate again */
+    Findings front;    /* where the job has several objectives */
 } SizeSummary;
 
 /* For --profile. */

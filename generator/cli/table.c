@@ -102,6 +102,15 @@ static void print_portfolio(const Job *job, const LockEntry *entry) {
                job_size_text(job, &arena, dispatch->worst_size));
 }
 
+static void print_checks(const Job *job, const LockEntry *entry) {
+    SCOPED_ARENA(arena);
+    const Range *range = &entry->winner.range;
+    if (range->limit.count && !entry->dispatch)
+        printf("  the winner serves %s\n", job_range_text(job, &arena, range->least, range->limit));
+    EACH(skipped, entry->checks.skipped)
+        printf("  not checked in full: %s, because %s\n", skipped->name, skipped->text);
+}
+
 bool summary_print(const Job *job, const SizeSummary *summary, const char *gpu,
                    const Hardware *hardware, Error *error) {
     SCOPED_ARENA(arena);
@@ -119,7 +128,10 @@ bool summary_print(const Job *job, const SizeSummary *summary, const char *gpu,
         printf("  %zu measured and %zu reused in %.1f s; %s\n", summary->measured, summary->reused,
                summary->search_s, summary->stopped);
     else
-        puts("  from the lock file");
+        puts(summary->is_rechecked ? "  from the lock file, and checked again"
+                                   : "  from the lock file");
+    if (summary->entry)
+        print_checks(job, summary->entry);
     if (summary->failures.count)
         printf("  failures: %s\n", map_text(&arena, TYPED(as_tallies, &summary->failures)));
     EACH(sentence, summary->advice)

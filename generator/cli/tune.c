@@ -9,6 +9,8 @@ static bool tune_job(Agenda *agenda, Error *error) {
 static bool run_tune(const Options *options, Error *error) {
     SCOPED(project_close) Project project = {0};
     SCOPED(agendas_close) Agendas agendas = {0};
+    if (!options->config && (options->checks.count || options->size))
+        return fail(error, ERROR_INPUT, "--check and --size go with --config");
     if (!project_open(&project, options, error) || !agendas_open(&agendas, &project, error))
         return false;
     if (options->slurm)

@@ -147,3 +147,19 @@ bool fingerprint_check(const Job *job, Toolchain *toolchain, const LockEntry *en
             return false;
     return true;
 }
+
+bool fingerprint_check_gate(const Job *job, const LockEntry *entry, const char **lack,
+                            Error *error) {
+    SCOPED_ARENA(arena);
+    Plan record = {0};
+    Config config;
+    config_from_settings(&job->parameters, entry->winner.config, &config);
+    if (!job->ask->plan(job, &config, entry_place(entry), PLAN_RECORDED, &record, &arena, error))
+        return false;
+    *lack = entry->checks.revision < CHECKS_REVISION
+                ? "it has passed only an earlier release's checks"
+            : digest_equal(entry->checks.inputs, identity_of_checks(job, &record))
+                ? NULL
+                : "`checks` changed, or what `args` says about checking";
+    return true;
+}

@@ -17,6 +17,11 @@ bool fingerprint_take(const Job *job, Toolchain *toolchain, const Config *winner
 bool fingerprint_check(const Job *job, Toolchain *toolchain, const LockEntry *entry,
                        const char **change, Arena *arena, Error *error);
 
+/* Sets `lack` to NULL if a fresh entry has passed today's gate as the script now sets it, and else
+ * to a phrase that says why not. */
+bool fingerprint_check_gate(const Job *job, const LockEntry *entry, const char **lack,
+                            Error *error);
+
 static inline Target entry_target(const LockEntry *entry) {
     return (Target){entry->gpu.arch, text_starts_with(entry->compiler, "nvcc")};
 }

@@ -224,9 +224,7 @@ static bool lacks_implied_name(const char *log) {
 /* A source that was written for the stand-ins of 0.1.0 may rely on their types. */
 static bool compile_for(Compilation *compilation, const char *arch) {
     bool uses_standard = false;
-    if (compile_with(compilation,
-                     compilation->unit->released_headers ? LIBRARY_RELEASED : LIBRARY_TOOLKIT, arch,
-                     &uses_standard))
+    if (compile_with(compilation, LIBRARY_TOOLKIT, arch, &uses_standard))
         return true;
     if (!compilation->declares_host_functions && strstr(compilation->log, "-default-device")) {
         compilation->declares_host_functions = true;
@@ -279,8 +277,7 @@ static bool compile_nvrtc(Compilation *compilation, Error *error) {
         return fail(error, ERROR_MISSING,
                     "this CUDA toolkit cannot compile for %s, only for %s; install one that can",
                     arch, text_join(compilation->arena, archs, " "));
-    compilation->declares_host_functions = !compilation->unit->released_headers &&
-                                           strings_find(compilation->scan->foreign, "cuda.h") >= 0;
+    compilation->declares_host_functions = strings_find(compilation->scan->foreign, "cuda.h") >= 0;
     if (compile_for(compilation, arch) && compilation->unit->ptx)
         widen_ptx(compilation, (Strings){archs.items, (size_t)position});
     return true;

@@ -147,6 +147,7 @@ static bool keep(const Compilation *compilation, const Commission *commission, B
                  Delivery *delivery, Error *error) {
     Arena *arena = compilation->arena;
     Units units = commission->units;
+    whole.image.is_ptx = units.items->ptx;
     whole.image.stateless = cubin_is_stateless(&compilation->binary);
     bool kept =
         cache_keep_image(compilation->toolchain, &compilation->binary, &whole.image.hash, error);

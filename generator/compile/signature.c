@@ -116,27 +116,27 @@ static bool could_be_meant(const Argument *argument, const char *type, Arena *ar
            (!gs_is_real(taken) && !gs_is_real(given) && gs_size_of(taken) == gs_size_of(given));
 }
 
-static bool check_step(const Plan *plan, const Step *step, const Buffer *binary, Strings *warned,
-                       Arena *arena, Error *error) {
-    const char *kernel = step_kernel(plan, step);
+static bool check_type(const Argument *argument, size_t position, const char *kernel,
+                       const char *type, Arena *arena, Error *error) {
+    return argument->checking.reinterpret || could_be_meant(argument, type, arena) ||
+           fail(error, ERROR_INPUT,
+                "the argument '%s' is %s %s of %s, but parameter %zu of %s is '%s'; make `args` "
+                "match the kernel, or give the argument {reinterpret = true} if that is meant",
+                argument->name, argument->kind <= GS_INOUT ? "an" : "a",
+                argument->kind == GS_DERIVED ? "value" : gs_kind_name(argument->kind),
+                gs_type_name(argument->type), position + 1, kernel, type);
+}
+
+static bool check_step(const Plan *plan, const Step *step, const Buffer *binary, Arena *arena,
+                       Error *error) {
     Formal formal;
     size_t count = 0;
-    for (; find_formal(binary, step->kernel, count, &formal, arena) && formal.bytes; count++) {
-        const Argument *argument = count < step->arguments.count
-                                       ? &plan->arguments.items[step->arguments.items[count]]
-                                       : NULL;
-        if (argument && !step_fits_parameter(plan, step, count, formal.bytes, error))
+    for (; find_formal(binary, step->kernel, count, &formal, arena) && formal.bytes; count++)
+        if (count < step->arguments.count &&
+            !(step_fits_parameter(plan, step, count, formal.bytes, error) &&
+              check_type(&plan->arguments.items[step->arguments.items[count]], count,
+                         step_kernel(plan, step), formal.type, arena, error)))
             return false;
-        if (!argument || could_be_meant(argument, formal.type, arena) ||
-            strings_find(*warned, argument->name) >= 0)
-            continue;
-        strings_add(warned, arena, argument->name);
-        error_warn("the argument '%s' is %s %s of %s, but parameter %zu of %s is '%s'; unless that "
-                   "is meant, make `args` match the kernel",
-                   argument->name, argument->kind <= GS_INOUT ? "an" : "a",
-                   argument->kind == GS_DERIVED ? "value" : gs_kind_name(argument->kind),
-                   gs_type_name(argument->type), count + 1, kernel, formal.type);
-    }
     return !find_formal(binary, step->kernel, count, &formal, arena) ||
            step_fits_count(plan, step, count, error);
 }
@@ -144,13 +144,12 @@ static bool check_step(const Plan *plan, const Step *step, const Buffer *binary,
 bool signature_check(const Variant *probe, const Job *job, Error *error) {
     SCOPED_ARENA(arena);
     SCOPED_BUFFER(binary);
-    Strings warned = {0};
     if (variant_failure(probe))
         return true;
     EACH(step, probe->plan.steps)
         if (!file_read(job_cache_path(job, &arena, probe->builds[step->unit]->binary.image.hash),
                        &binary, error) ||
-            !check_step(&probe->plan, step, &binary, &warned, &arena, error))
+            !check_step(&probe->plan, step, &binary, &arena, error))
             return false;
     return true;
 }

@@ -12,6 +12,6 @@ const char *signature_probe(const Unit *unit, Arena *arena);
 /* Asks for the probes of a planned variant. `probe` borrows its plan. */
 bool signature_request(Variant *probe, const Variant *variant, Pool *pool, Target target,
                        Error *error);
-/* The probe must be built. A wrong count or size is an error. A wrong type could be meant, and is a
- * warning. A probe that did not compile shows nothing. */
+/* The probe must be built. A wrong count, size or type is an error.
+ * A probe that did not compile shows nothing. */
 bool signature_check(const Variant *probe, const Job *job, Error *error);

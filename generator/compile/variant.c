@@ -32,6 +32,17 @@ bool variant_request(Variant *variant, Pool *pool, Target target, Company compan
     return true;
 }
 
+bool variant_request_ptx(Variant *portable, const Variant *variant, Pool *pool, Target target,
+                         Error *error) {
+    *portable = (Variant){variant->config, .plan.units = variant->plan.units};
+    if (target_compiler(target) == COMPILER_HOST || variant->plan.units.items[0].arch)
+        return true;
+    schema_own(&as_units, &portable->plan.units, &portable->arena);
+    EACH(unit, portable->plan.units)
+        unit->ptx = true;
+    return variant_request(portable, pool, target, COMPILE_ALONE, error);
+}
+
 void variant_hurry(const Variant *variant) {
     for (size_t i = 0; i < variant->build_count; i++)
         variant->builds[i]->priority = INFINITY;
@@ -49,6 +60,13 @@ bool variant_is_built(const Variant *variant) {
         if (variant->builds[i]->state != BUILD_DONE)
             return false;
     return true;
+}
+
+bool variant_is_batched(const Variant *variant) {
+    for (size_t i = 0; i < variant->build_count; i++)
+        if (variant->builds[i]->company == COMPILE_BATCHED)
+            return true;
+    return false;
 }
 
 const Binary *variant_failure(const Variant *variant) {

@@ -17,6 +17,10 @@ bool variant_plan(Variant *variant, const Job *job, const Config *config, Place 
 void variant_free(Variant *variant);
 /* Asks the pool for its units. */
 bool variant_request(Variant *variant, Pool *pool, Target target, Company company, Error *error);
+/* Asks for a planned variant's units as PTX, in `portable`. That gets no builds on the host
+ * device, or where the job requires an architecture. */
+bool variant_request_ptx(Variant *portable, const Variant *variant, Pool *pool, Target target,
+                         Error *error);
 /* Puts them ahead of all others. */
 void variant_hurry(const Variant *variant);
 bool variant_wait(const Variant *variant, Pool *pool, Error *error);
@@ -24,6 +28,8 @@ bool variant_is_built(const Variant *variant);
 
 /* These need it built. */
 
+/* Whether any of its units shared a compilation with other variants. */
+bool variant_is_batched(const Variant *variant);
 /* The first binary that did not compile, or NULL. */
 const Binary *variant_failure(const Variant *variant);
 Runnable variant_runnable(const Variant *variant, Arena *arena);

@@ -1,5 +1,7 @@
 #include "device/bench.h"
 
+#include "device/fence.h"
+
 #include <string.h>
 
 bool bench_succeeded(const Bench *bench, int status, Error *error) {
@@ -29,7 +31,7 @@ static bool load_checkers(Bench *bench, const Image *image, Error *error) {
     for (size_t i = 0; loaded && i < CHECKER_COUNT; i++)
         loaded = bench_succeeded(
             bench,
-            bench->driver.module_function(&bench->checkers[i], module, image->names.items[i]),
+            gs_find_kernel(&bench->driver, module, image->names.items[i], &bench->checkers[i]),
             error);
     bench->checker = image->hash;
     return loaded;
@@ -48,29 +50,60 @@ bool bench_open(Bench *bench, const Problem *problem, Error *error) {
 }
 
 int bench_guard(const Bench *bench, size_t position, size_t bytes) {
-    return bench->driver.set8(bench->slots[position].data + bytes, guard_pattern(position),
-                              GUARD_BYTES, NULL);
+    const Slot *slot = &bench->slots[position];
+    size_t tail = slot_tail_bytes(slot, bytes);
+    return tail ? bench->driver.set8(slot->data + bytes, slot->pattern, tail, NULL) : 0;
 }
 
 /* A buffer that claims to need less than the usual alignment is given no more than it claims. */
-static int allocate(Bench *bench, size_t position, size_t align, size_t bytes) {
-    Slot *slot = &bench->slots[position];
+static int place_between_guards(const Bench *bench, Slot *slot, size_t align, size_t bytes) {
     size_t head = GUARD_BYTES + (align < 16 ? align : 0);
     GS_TRY(bench->driver.allocate(&slot->block, head + bytes + GUARD_BYTES));
     slot->data = slot->block + head;
+    return 0;
+}
+
+static int place_at_fence(const Bench *bench, Slot *slot, size_t align, size_t bytes) {
+    slot->fenced = bytes + GUARD_BYTES;
+    GS_TRY(fence_allocate(&bench->driver, bench->device, &slot->block, &slot->fenced));
+    slot->data = slot->block;
+    if (bench->placement == PLACED_AT_END)
+        slot->data += (slot->fenced - bytes) / align * align;
+    return 0;
+}
+
+/* Each buffer's guards hold another byte, so that copying one guard to another still shows. */
+static int allocate(Bench *bench, size_t position, size_t align, size_t bytes) {
+    Slot *slot = &bench->slots[position];
+    size_t poison = bench->problem.poison;
+    GS_TRY((bench->placement ? place_at_fence : place_between_guards)(bench, slot, align, bytes));
     slot->room = bytes;
-    GS_TRY(bench->driver.set8(slot->block, guard_pattern(position), head, NULL));
+    slot->pattern = (unsigned char)(poison ? poison : 0x31 + position % 14);
+    if (slot->data > slot->block)
+        GS_TRY(bench->driver.set8(slot->block, slot->pattern, slot->data - slot->block, NULL));
     return bench_guard(bench, position, bytes);
 }
 
+static void release(const Bench *bench, Slot *slot) {
+    if (slot->block && slot->fenced) {
+        bench->driver.stream_wait(NULL);
+        fence_release(&bench->driver, slot->block, slot->fenced);
+    } else if (slot->block) {
+        bench->driver.release(slot->block);
+    }
+    slot->block = 0;
+}
+
+/* Beside a fence, a buffer with room to spare would not end where it should. */
 int bench_reserve(Bench *bench, size_t position, const Argument *argument) {
     Slot *slot = &bench->slots[position];
     size_t align = (size_t)argument->align;
-    if (slot->block && slot->room >= argument_bytes(argument) && slot->data % align == 0)
+    size_t bytes = argument_bytes(argument);
+    size_t wanted = bench->placement ? bytes : GREATER(bytes, slot->room);
+    if (slot->block && slot->room == wanted && slot->data % align == 0)
         return 0;
-    GS_TRY(slot->block ? bench->driver.release(slot->block) : 0);
-    slot->block = 0;
-    int status = allocate(bench, position, align, GREATER(argument_bytes(argument), slot->room));
+    release(bench, slot);
+    int status = allocate(bench, position, align, wanted);
     GS_TRY(status == GS_CU_OUT_OF_MEMORY ? allocate(bench, position, align, slot->room) : 0);
     return status;
 }
@@ -78,10 +111,11 @@ int bench_reserve(Bench *bench, size_t position, const Argument *argument) {
 void bench_empty_slots(Bench *bench) {
     gs_destroy_textures(&bench->driver, &bench->textures);
     for (Slot *slot = bench->slots; slot < bench->slots + GS_MAX_ARGUMENTS; slot++) {
-        gs_address blocks[] = {slot->block, slot->fresh, slot->want};
-        for (size_t i = 0; i < COUNT_OF(blocks); i++)
-            if (blocks[i])
-                bench->driver.release(blocks[i]);
+        release(bench, slot);
+        if (slot->fresh)
+            bench->driver.release(slot->fresh);
+        if (slot->want)
+            bench->driver.release(slot->want);
         *slot = (Slot){0};
     }
 }

@@ -12,14 +12,17 @@ enum { GUARD_BYTES = 256 << 10, MOST_IN_ROUND = 16 };
 
 /* The device memory of one argument. */
 typedef struct {
-    gs_address block; /* a guard band, then `data`, then another */
-    gs_address data;  /* what the kernel is given */
-    size_t room;      /* which grows where the count depends on the configuration */
-    gs_address fresh; /* an inout's or a constant's first contents */
-    gs_address want;  /* the right contents afterwards */
+    gs_address block;      /* a guard band, then `data`, then another */
+    size_t fenced;         /* the block's bytes if unmapped pages surround it, and otherwise 0 */
+    unsigned char pattern; /* in the guard bands */
+    gs_address data;       /* what the kernel is given */
+    size_t room;           /* which grows where the count depends on the configuration */
+    gs_address fresh;      /* an inout's or a constant's first contents */
+    gs_address want;       /* the right contents afterwards */
     gs_bits given_checksum;
     gs_bits want_checksum;
     gs_sums want_sums;
+    gs_rule rule; /* the argument's, scaled to the right contents */
     gs_judge *judge;
 } Slot;
 
@@ -56,6 +59,7 @@ typedef struct {
 
     Problem problem;
     Arena problem_arena;
+    Placement placement; /* of the slots, which is the reference's while that runs */
     Slot slots[GS_MAX_ARGUMENTS];
     struct gs_texture *_Atomic textures;
 } Bench;
@@ -70,7 +74,7 @@ int bench_reserve(Bench *bench, size_t position, const Argument *argument);
 int bench_guard(const Bench *bench, size_t position, size_t bytes);
 void bench_empty_slots(Bench *bench);
 
-/* Each buffer's guards hold another byte, so that copying one guard to another still shows. */
-static inline unsigned char guard_pattern(size_t position) {
-    return (unsigned char)(0x31 + position % 14);
+/* Of the guard that follows a buffer of so many bytes. */
+static inline size_t slot_tail_bytes(const Slot *slot, size_t bytes) {
+    return slot->fenced ? slot->block + slot->fenced - slot->data - bytes : GUARD_BYTES;
 }

@@ -1,6 +1,13 @@
 #include "device/check.h"
 
+#include <math.h>
+#include <stdio.h>
 #include <string.h>
+
+/* A miss may be rounding if it is within this share of the mean right value, or so many times the
+ * norm that is allowed. */
+#define CLOSE_SHARE 0.02
+#define CLOSE_NORMS 4
 
 _Static_assert((int)GS_MAX_OUTPUTS == GS_MAX_ARGUMENTS, "any argument may be an output");
 
@@ -21,8 +28,9 @@ void check_open(Check *check, Bench *bench, Berth *berth, Arguments arguments, b
         const Slot *slot = &bench->slots[i];
         size_t bytes = argument_bytes(argument);
         if (slot->block) {
-            watch(check, i, (gs_region){slot->block, slot->data - slot->block, guard_pattern(i)});
-            watch(check, i, (gs_region){slot->data + bytes, GUARD_BYTES, guard_pattern(i)});
+            watch(check, i, (gs_region){slot->block, slot->data - slot->block, slot->pattern});
+            watch(check, i,
+                  (gs_region){slot->data + bytes, slot_tail_bytes(slot, bytes), slot->pattern});
         }
         if (argument_is(argument, GS_DATA))
             watch(check, i, (gs_region){given_of(slot), bytes, .sum = slot->given_checksum});
@@ -32,7 +40,7 @@ void check_open(Check *check, Bench *bench, Berth *berth, Arguments arguments, b
                               .sum = slot->want_checksum});
         if (slot->want && compares)
             berth->list.outputs[check->output_count++] =
-                (gs_output){slot->data, slot->want, (gs_bits)argument->count.number, argument->rule,
+                (gs_output){slot->data, slot->want, (gs_bits)argument->count.number, slot->rule,
                             argument->type};
     }
 }
@@ -71,8 +79,7 @@ static int run_sum(const Bench *bench, gs_address data, gs_output output, size_t
     return run(bench, SUM, 1, (void *[]){&output, &sums});
 }
 
-/* The argument that an output of the list stands for. */
-static size_t position_of(const Check *check, const gs_output *output) {
+size_t check_position_of(const Check *check, const gs_output *output) {
     size_t position = 0;
     while (check->bench->slots[position].want != output->want)
         position++;
@@ -98,20 +105,38 @@ int check_remember(Bench *bench) {
             *(list->regions[i].start == slot->want ? &slot->want_checksum : &slot->given_checksum) =
                 totals.sums[i];
     }
-    for (size_t i = 0; i < check.output_count; i++)
-        bench->slots[position_of(&check, &list->outputs[i])].want_sums = totals.findings[i].got;
+    for (size_t i = 0; i < check.output_count; i++) {
+        size_t position = check_position_of(&check, &list->outputs[i]);
+        const Argument *argument = &bench->problem.arguments.items[position];
+        Slot *slot = &bench->slots[position];
+        slot->want_sums = totals.findings[i].got;
+        slot->rule = gs_rule_scaled(argument->rule, argument->type, &slot->want_sums);
+    }
     return 0;
 }
 
-/* Where no NaN is wanted, a real's poison is all ones, and nothing need be read. */
+/* A comparison of the user's may accept a small integer that happens to equal the poison. */
+static bool needs_two_poisons(gs_output output) {
+    return output.rule.comparison == GS_BY_FUNCTION && !gs_is_real(output.type) &&
+           gs_size_of(output.type) <= 2;
+}
+
+/* 0 where each element needs a poison of its own. */
+static unsigned char poison_byte(const Check *check, gs_output output, size_t launch) {
+    const Slot *slot = &check->bench->slots[check_position_of(check, &output)];
+    if (needs_two_poisons(output))
+        return launch % 2 ? 0x5A : 0xA5;
+    if (gs_is_real(output.type) && !slot->want_sums.not_finite)
+        return 0xFF; /* which is a NaN */
+    return gs_blanket_poison(output.type, output.rule, launch);
+}
+
 int check_poison(Check *check) {
     const Bench *bench = check->bench;
     for (size_t i = 0; i < check->output_count; i++) {
         gs_output output = check->berth->list.outputs[i];
-        size_t position = position_of(check, &output);
-        unsigned char byte = gs_is_real(output.type) && !bench->slots[position].want_sums.not_finite
-                                 ? 0xFF
-                                 : gs_blanket_poison(output.type, output.rule, check->poisonings);
+        size_t position = check_position_of(check, &output);
+        unsigned char byte = poison_byte(check, output, check->poisonings);
         if (check->arguments.items[position].kind == GS_OUTPUT && output.count)
             GS_TRY(byte ? bench->driver.set8(output.got, byte,
                                              output.count * gs_size_of(output.type), NULL)
@@ -150,35 +175,77 @@ bool check_needs_outputs(const Check *check) {
     return false;
 }
 
-static int judge_on_cpu(const Bench *bench, gs_output output, gs_verdict *verdict, bool *passed) {
+/* The first element that held the poison after two launches in a row, or `count` if none did. */
+static size_t first_unwritten(Check *check, size_t number, const void *got, Arena *arena) {
+    gs_output output = check->berth->list.outputs[number];
+    gs_bits poison = (gs_bits)poison_byte(check, output, check->poisonings - 1) *
+                     (gs_size_of(output.type) == 1 ? 1U : 0x0101U);
+    size_t first = output.count;
+    if (!check->suspects[number])
+        check->suspects[number] = arena_new(arena, output.count, sizeof(bool));
+    for (size_t i = output.count; i--;) {
+        bool is_poison = gs_load(output.type, got, i) == poison;
+        first = is_poison && check->suspects[number][i] ? i : first;
+        check->suspects[number][i] = is_poison;
+    }
+    return first;
+}
+
+static int judge_on_cpu(Check *check, size_t number, gs_verdict *verdict, bool *passed,
+                        Arena *arena) {
     SCOPED_BUFFER(got);
     SCOPED_BUFFER(want);
+    const gs_driver *driver = &check->bench->driver;
+    gs_output output = check->berth->list.outputs[number];
     size_t bytes = output.count * gs_size_of(output.type);
-    GS_TRY(bench->driver.download(buffer_extend(&got, bytes), output.got, bytes, NULL));
-    GS_TRY(bench->driver.download(buffer_extend(&want, bytes), output.want, bytes, NULL));
-    GS_TRY(bench->driver.stream_wait(NULL));
-    *passed = gs_verdict_compare(verdict, got.data, want.data, output.count);
+    GS_TRY(driver->download(buffer_extend(&got, bytes), output.got, bytes, NULL));
+    GS_TRY(driver->download(buffer_extend(&want, bytes), output.want, bytes, NULL));
+    GS_TRY(driver->stream_wait(NULL));
+    bool is_poisoned = check->arguments.items[check_position_of(check, &output)].kind == GS_OUTPUT;
+    size_t unwritten = is_poisoned && check->poisonings && needs_two_poisons(output)
+                           ? first_unwritten(check, number, got.data, arena)
+                           : output.count;
+    if (unwritten < output.count)
+        snprintf(verdict->complaint, sizeof verdict->complaint, "%s[%zu] was never written",
+                 verdict->name, unwritten);
+    *passed =
+        unwritten == output.count && gs_verdict_compare(verdict, got.data, want.data, output.count);
     return 0;
+}
+
+static bool is_close(const gs_verdict *verdict) {
+    const gs_sums *want = &verdict->want;
+    gs_rule rule = verdict->rule;
+    if (rule.rel == 0 && rule.abs == 0)
+        return false;
+    if (rule.comparison == GS_BY_NORM)
+        return gs_verdict_norm(verdict) <= CLOSE_NORMS * rule.rel;
+    return rule.comparison == GS_BY_TOTAL
+               ? gs_verdict_error(verdict) <= CLOSE_SHARE * want->magnitudes
+               : verdict->findings.tally.abs * (double)GREATER(want->nonzero, 1) <=
+                     CLOSE_SHARE * want->magnitudes;
 }
 
 static const Miss *miss_of(const gs_verdict *verdict, Arena *arena) {
     const gs_tally *tally = &verdict->findings.tally;
-    Miss miss = {verdict->name,
-                 tally->worst,
-                 tally->rel < 1 ? tally->rel : 0,
-                 tally->abs,
-                 gs_verdict_norm(verdict),
-                 (double)tally->wrong / (double)verdict->count};
-    if (verdict->rule.comparison == GS_BY_NORM)
-        miss.rel = miss.abs = miss.share = 0;
-    bool is_measured = tally->worst > 0 && !tally->unwritten && !tally->not_finite &&
-                       miss.norm * 0 == 0 && !verdict->judge;
+    gs_comparison comparison = verdict->rule.comparison;
+    Miss miss = {verdict->name, gs_verdict_error(verdict), .close = is_close(verdict)};
+    if (comparison != GS_BY_TOTAL && comparison != GS_BY_FUNCTION)
+        miss.norm = gs_verdict_norm(verdict);
+    if (comparison == GS_BY_ELEMENT || comparison == GS_IN_ANY_ORDER) {
+        miss.rel = tally->rel < 1 ? tally->rel : 0;
+        miss.abs = tally->abs;
+        miss.share = (double)tally->wrong / (double)verdict->count;
+    }
+    bool is_measured = miss.error > 0 && isfinite(miss.error) && isfinite(miss.norm) &&
+                       !tally->unwritten && !tally->not_finite &&
+                       verdict->findings.got.not_finite <= verdict->want.not_finite;
     return is_measured ? arena_copy(arena, &miss, sizeof miss) : NULL;
 }
 
-static int judge_output(const Check *check, size_t number, Result *result, Arena *arena) {
+int check_judge_output(Check *check, size_t number, Result *result, Arena *arena) {
     gs_output output = check->berth->list.outputs[number];
-    size_t position = position_of(check, &output);
+    size_t position = check_position_of(check, &output);
     const Slot *slot = &check->bench->slots[position];
     gs_verdict verdict = {check->arguments.items[position].name,
                           output.type,
@@ -192,7 +259,7 @@ static int judge_output(const Check *check, size_t number, Result *result, Arena
     if (!is_judged_on_cpu(output.rule))
         passed = gs_verdict_reach(&verdict);
     else if (!passed)
-        GS_TRY(judge_on_cpu(check->bench, output, &verdict, &passed));
+        GS_TRY(judge_on_cpu(check, number, &verdict, &passed, arena));
     if (!passed) {
         result_set_failure(result, arena, STATUS_WRONG, "%s", verdict.complaint);
         result->miss = miss_of(&verdict, arena);
@@ -200,20 +267,23 @@ static int judge_output(const Check *check, size_t number, Result *result, Arena
     return 0;
 }
 
-int check_judge(const Check *check, Result *result, Arena *arena) {
+static const char *offence_in(const gs_region *region, const Slot *slot) {
+    if (region->pattern)
+        return region->start < slot->data ? "before the start of" : "past the end of";
+    return region->start == slot->data ? "to the input"
+                                       : "far outside its buffers, into the tuner's copy of";
+}
+
+int check_judge(Check *check, Result *result, Arena *arena) {
     size_t broken = ~check->berth->report.broken_inverted;
     if (broken < check->region_count) {
-        gs_address start = check->berth->list.regions[broken].start;
-        const Slot *slot = &check->bench->slots[check->owners[broken]];
-        const char *offence = start == slot->block                         ? "before the start of"
-                              : check->berth->list.regions[broken].pattern ? "past the end of"
-                              : start == slot->data
-                                  ? "to the input"
-                                  : "far outside its buffers, into the tuner's copy of";
-        result_set_failure(result, arena, STATUS_OVERRUN, "it wrote %s '%s'", offence,
-                           check->arguments.items[check->owners[broken]].name);
+        size_t owner = check->owners[broken];
+        result_set_failure(
+            result, arena, STATUS_OVERRUN, "it wrote %s '%s'",
+            offence_in(&check->berth->list.regions[broken], &check->bench->slots[owner]),
+            check->arguments.items[owner].name);
     }
     for (size_t i = 0; i < check->output_count && result->status == STATUS_OK; i++)
-        GS_TRY(judge_output(check, i, result, arena));
+        GS_TRY(check_judge_output(check, i, result, arena));
     return 0;
 }

@@ -12,6 +12,7 @@ typedef struct {
     size_t output_count;
     unsigned char owners[GS_MAX_REGIONS]; /* the argument of each region */
     size_t poisonings;
+    bool *suspects[GS_MAX_OUTPUTS]; /* the elements that held the poison after the last check */
 } Check;
 
 /* The slots must be large enough. Without `compares`, it looks only for stray writes. */
@@ -28,4 +29,8 @@ int check_enqueue(const Check *check, int64_t next_ticket);
 /* Whether a verdict may need the outputs themselves, so that nothing else may run before it. */
 bool check_needs_outputs(const Check *check);
 /* Once the stream has passed the check. It sets the result's status if the launches did wrong. */
-int check_judge(const Check *check, Result *result, Arena *arena);
+int check_judge(Check *check, Result *result, Arena *arena);
+/* The same for the output at this place in the list alone. */
+int check_judge_output(Check *check, size_t number, Result *result, Arena *arena);
+/* The argument that an output of the list stands for. */
+size_t check_position_of(const Check *check, const gs_output *output);

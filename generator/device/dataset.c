@@ -2,6 +2,7 @@
 
 #include "base/process.h"
 #include "device/modules.h"
+#include "device/pattern.h"
 #include "device/python.h"
 #include "runtime/array_file.h"
 
@@ -13,25 +14,38 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, CHUNK = 1 << 20, MAX_THREADS = 16 };
+enum { PAGE = 4096, FENCE_BYTES = 256 << 10, CHUNK = 1 << 20, MAX_THREADS = 16 };
 
-static size_t lay_out(Dataset *dataset, Arguments arguments) {
+/* Gives the offset at which the next buffer may start. Nothing is placed until there is a header.
+ */
+static size_t place(Dataset *dataset, size_t offset, size_t bytes, Placement placement,
+                    void **data) {
+    size_t fence = placement ? FENCE_BYTES : 0;
+    size_t pages = (bytes / PAGE + 1) * PAGE;
+    char *start = dataset->header ? (char *)dataset->header + offset + fence : NULL;
+    if (start)
+        *data = placement == PLACED_AT_END ? start + pages - bytes : start;
+    if (start && fence) {
+        mprotect(start - fence, fence, PROT_NONE);
+        mprotect(start + pages, fence, PROT_NONE);
+    }
+    return offset + fence + pages + fence;
+}
+
+static size_t lay_out(Dataset *dataset, Arguments arguments, Placement placement) {
     size_t size = PAGE;
-    for (size_t i = 0; i < arguments.count; i++) {
-        const Argument *argument = &arguments.items[i];
-        void **places[] = {argument_is(argument, GS_DATA) ? &dataset->given[i] : NULL,
-                           argument_is(argument, GS_CHECKED) ? &dataset->want[i] : NULL};
-        for (size_t k = 0; k < COUNT_OF(places); k++) {
-            if (places[k] && dataset->header)
-                *places[k] = (char *)dataset->header + size;
-            size += places[k] ? (argument_bytes(argument) / PAGE + 1) * PAGE : 0;
-        }
+    EACH(argument, arguments) {
+        size_t i = POSITION(argument, arguments);
+        if (argument_is(argument, GS_DATA))
+            size = place(dataset, size, argument_bytes(argument), placement, &dataset->given[i]);
+        if (argument_is(argument, GS_CHECKED))
+            size = place(dataset, size, argument_bytes(argument), placement, &dataset->want[i]);
     }
     return size;
 }
 
 size_t dataset_bytes(Arguments arguments) {
-    return lay_out(&(Dataset){0}, arguments);
+    return lay_out(&(Dataset){0}, arguments, PLACED_BETWEEN_GUARDS);
 }
 
 /* Touching the pages of a file that has them already is slower than asking for all at once. */
@@ -46,9 +60,9 @@ static void *map(int file, size_t size) {
                : MAP_FAILED;
 }
 
-bool dataset_map(Dataset *dataset, int file, Arguments arguments, Error *error) {
+bool dataset_map(Dataset *dataset, int file, const Problem *problem, Error *error) {
     *dataset = (Dataset){file};
-    size_t size = dataset_bytes(arguments);
+    size_t size = lay_out(dataset, problem->arguments, problem->reference_placement);
     if (size / PAGE > (size_t)sysconf(_SC_PHYS_PAGES))
         return fail(
             error, ERROR_INPUT,
@@ -61,7 +75,7 @@ bool dataset_map(Dataset *dataset, int file, Arguments arguments, Error *error) 
                     "smaller size",
                     size, strerror(errno));
     dataset->header = start;
-    dataset->size = lay_out(dataset, arguments);
+    dataset->size = lay_out(dataset, problem->arguments, problem->reference_placement);
     return true;
 }
 
@@ -151,16 +165,30 @@ static void blank(const Argument *output, void *data) {
     fill_in_parallel(&fill, &parts, data);
 }
 
+static bool fill_inputs(const Dataset *dataset, const Job *job, const Problem *problem,
+                        Error *error) {
+    Arguments arguments = problem->arguments;
+    EACH(argument, arguments) {
+        void *data = dataset->given[POSITION(argument, arguments)];
+        if (data && !apply_fill(job, &argument->fill, argument, data, error))
+            return false;
+        if (data)
+            pattern_apply(problem->pattern, argument, data);
+    }
+    if (problem->init && !call_c(dataset, job, problem->init, "gs_init", arguments, false, error))
+        return false;
+    for (size_t i = 0; problem->nudge > 0 && i < arguments.count; i++)
+        if (dataset->given[i])
+            pattern_nudge(problem->pattern, problem->nudge, &arguments.items[i], dataset->given[i]);
+    return true;
+}
+
 bool dataset_compute(Dataset *dataset, const Job *job, const Problem *problem, Error *error) {
     Arguments arguments = problem->arguments;
-    if (digest_equal(dataset->header->computed, problem->key))
+    if (digest_equal(dataset->header->computed, problem->data))
         return true;
     *dataset->header = (DatasetHeader){0};
-    for (size_t i = 0; i < arguments.count; i++)
-        if (dataset->given[i] && !apply_fill(job, &arguments.items[i].fill, &arguments.items[i],
-                                             dataset->given[i], error))
-            return false;
-    if (problem->init && !call_c(dataset, job, problem->init, "gs_init", arguments, false, error))
+    if (!fill_inputs(dataset, job, problem, error))
         return false;
     for (size_t i = 0; i < arguments.count; i++) {
         const Argument *argument = &arguments.items[i];
@@ -176,10 +204,10 @@ bool dataset_compute(Dataset *dataset, const Job *job, const Problem *problem, E
     if (problem->call &&
         !call_c(dataset, job, problem->call, "gs_reference", arguments, true, error))
         return false;
+    dataset->header->reference_ms = 1e3 * (process_clock() - start);
     if (problem->python && !python_call(dataset, job, problem, error))
         return false;
-    dataset->header->computed = problem->key;
-    dataset->header->reference_ms = problem->call ? 1e3 * (process_clock() - start) : 0;
+    dataset->header->computed = problem->data;
     return true;
 }
 

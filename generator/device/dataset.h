@@ -6,7 +6,7 @@
 #include "device/protocol.h"
 
 typedef struct {
-    Digest computed; /* the problem's key, once dataset_compute has done its part */
+    Digest computed; /* the problem's `data`, once dataset_compute has done its part */
     Digest complete; /* likewise, once everything is in place */
     double reference_ms;
 } DatasetHeader;
@@ -20,8 +20,9 @@ typedef struct {
 } Dataset;
 
 size_t dataset_bytes(Arguments arguments);
-/* It waits while another process has the file mapped. */
-bool dataset_map(Dataset *dataset, int file, Arguments arguments, Error *error);
+/* It waits while another process has the file mapped. The buffers lie as the problem's
+ * `reference_placement` says. */
+bool dataset_map(Dataset *dataset, int file, const Problem *problem, Error *error);
 void dataset_unmap(Dataset *dataset);
 /* Fills the inputs, and the outputs too unless the problem's reference runs on the device. */
 bool dataset_compute(Dataset *dataset, const Job *job, const Problem *problem, Error *error);

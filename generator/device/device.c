@@ -77,6 +77,7 @@ bool device_ready(Device *device, const Problem *problem) {
     if (device->state == DEVICE_READY && !device->pending &&
         !digest_equal(problem->key, device->loaded)) {
         device->loaded = problem->key;
+        device->loads_tuned = problem->dataset == DATASET_TUNED && problem->call;
         device->state = DEVICE_LOADING;
         send(device, (Request){.problem = problem});
     }
@@ -99,8 +100,7 @@ static void cook(int channel, const void *context) {
     Dataset dataset;
     Error unheard;
     (void)channel;
-    if (dataset_map(&dataset, recipe->device->datasets[problem->dataset], problem->arguments,
-                    &unheard) &&
+    if (dataset_map(&dataset, recipe->device->datasets[problem->dataset], problem, &unheard) &&
         dataset_compute(&dataset, recipe->device->job, problem, &unheard))
         dataset_unmap(&dataset);
 }
@@ -212,6 +212,7 @@ News device_collect(Device *device, Reply *reply, Arena *arena, Error *error) {
     *(state == DEVICE_LOADING ? &device->load_seconds : &device->busy_seconds) +=
         now - device->since;
     device->since = now;
-    device->reference_ms = reply->reference_ms > 0 ? reply->reference_ms : device->reference_ms;
-    return state == DEVICE_LOADING ? NEWS_NONE : on_result(device, reply, error);
+    if (state == DEVICE_LOADING && device->loads_tuned)
+        device->reference_ms = reply->reference_ms;
+    return state == DEVICE_LOADING ? NEWS_LOADED : on_result(device, reply, error);
 }

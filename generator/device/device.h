@@ -34,13 +34,15 @@ typedef struct {
     volatile gs_pulse *pulse;
     Worker cooks[DATASET_COUNT]; /* that compute datasets ahead of need */
     Digest loaded;
-    Reply verdict; /* on a variant that ended the worker, until a new one proves the GPU sound */
+    bool loads_tuned; /* that problem is a tuned size's, and has a C reference */
+    Reply verdict;    /* on a variant that ended the worker, until a new one proves the GPU sound */
     double since;
     Arena arena;
 } Device;
 
 typedef enum {
     NEWS_NONE,
+    NEWS_LOADED,
     NEWS_REPLY,
     NEWS_ERROR, /* the device is lost if its state says so; otherwise the job is at fault */
 } News;
@@ -61,6 +63,11 @@ void device_order(Device *device, Flight flight);
 void device_cook(Device *device, const Problem *problem);
 /* Call when worker_poll finds the worker ready. */
 News device_collect(Device *device, Reply *reply, Arena *arena, Error *error);
+
+/* How many other processes of ours are on its GPU. It shares the pulse's page. */
+static inline volatile size_t *device_companions(const Device *device) {
+    return (volatile size_t *)(device->pulse + 1);
+}
 
 /* A WorkerMain whose context is the Device. */
 void device_service(int channel, const void *context);

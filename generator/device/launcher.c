@@ -1,5 +1,7 @@
 #include "device/launcher.h"
 
+#include "device/shared_memory.h"
+
 enum { SCRATCH_POISON = 0xCD };
 
 static int device_limit(const Launcher *launcher, int attribute) {
@@ -103,7 +105,8 @@ static bool set_constants(const Launcher *launcher, void *module, const Image *i
 static bool load_kernels(Launcher *launcher, Images images, Error *error) {
     Bench *bench = launcher->bench;
     for (size_t i = 0; i < images.count; i++)
-        if (!modules_borrow(&bench->modules, &images.items[i], &launcher->modules[i], error) ||
+        if (!modules_borrow(&bench->modules, &images.items[i], launcher->instance,
+                            &launcher->modules[i], error) ||
             !set_constants(launcher, launcher->modules[i], &images.items[i],
                            launcher->plan->units.items[i].kernels.count, error))
             return false;
@@ -148,8 +151,11 @@ static void describe(Launcher *launcher, Arena *arena) {
     }
     launcher->recipe =
         (gs_recipe){arguments, (int)plan->arguments.count, steps, (int)plan->steps.count};
-    launcher->call = (gs_call){&bench->driver,    &launcher->recipe, &launcher->numbers,
-                               launcher->kernels, &bench->textures,  launcher->given};
+    const gs_driver *driver =
+        bench->problem.poison ? shared_memory_poisoner(bench) : &bench->driver;
+    launcher->call =
+        (gs_call){driver,           &launcher->recipe, &launcher->numbers, launcher->kernels,
+                  &bench->textures, launcher->given};
 }
 
 bool launcher_reserve(Bench *bench, const Plan *plan, Result *result, Arena *arena, Error *error) {
@@ -179,15 +185,19 @@ static bool open_function(Launcher *launcher, const Image *image, Arena *arena, 
     return launcher->function != NULL;
 }
 
-bool launcher_open(Launcher *launcher, Bench *bench, const Runnable *runnable, Result *result,
+bool launcher_open(Launcher *launcher, Bench *bench, const Order *order, Result *result,
                    Arena *arena, Error *error) {
+    const Runnable *runnable = &order->runnable;
+    launcher->instance = order->instance;
     launcher->bench = bench;
     launcher->plan = &runnable->plan;
     describe(launcher, arena);
     if (runnable->call)
         return open_function(launcher, runnable->call, arena, error);
-    if (!load_kernels(launcher, runnable->images, error))
-        return false;
+    if (!load_kernels(launcher, runnable->images, error)) {
+        result_set_failure(result, arena, STATUS_LAUNCH_ERROR, "%s", error->message);
+        return runnable->images.items->is_ptx; /* which a driver older than the toolkit refuses */
+    }
     for (size_t i = 0; i < launcher->plan->steps.count && result->status == STATUS_OK; i++)
         within_limits(launcher, i, result, arena);
     note_resources(launcher, result);
@@ -201,11 +211,13 @@ bool launcher_open(Launcher *launcher, Bench *bench, const Runnable *runnable, R
 
 /* A caller's workspace may hold anything, so a variant never finds what its last launch left. */
 static int spoil_scratch(const Launcher *launcher, bool prepared) {
+    size_t poison = launcher->bench->problem.poison;
     EACH(argument, launcher->plan->arguments) {
         size_t i = POSITION(argument, launcher->plan->arguments);
         if (argument->kind == GS_SCRATCH && launcher->recipe.arguments[i].prepared == prepared &&
             argument_bytes(argument))
-            GS_TRY(launcher->bench->driver.set8(launcher->bench->slots[i].data, SCRATCH_POISON,
+            GS_TRY(launcher->bench->driver.set8(launcher->bench->slots[i].data,
+                                                (unsigned char)(poison ? poison : SCRATCH_POISON),
                                                 argument_bytes(argument), NULL));
     }
     return 0;

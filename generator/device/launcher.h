@@ -7,6 +7,7 @@ typedef struct {
     gs_call call;
     Bench *bench;
     const Plan *plan;
+    Digest instance;
     void *modules[GS_MAX_STEPS];
     void *kernels[GS_MAX_STEPS];
     void *given[GS_MAX_ARGUMENTS + 1];
@@ -19,7 +20,7 @@ typedef struct {
 /* A variant that cannot launch sets the result's status; an error is a fault of the script or of
  * the device. Reserve for every variant of a flight before opening any, since buffers may move. */
 bool launcher_reserve(Bench *bench, const Plan *plan, Result *result, Arena *arena, Error *error);
-bool launcher_open(Launcher *launcher, Bench *bench, const Runnable *runnable, Result *result,
+bool launcher_open(Launcher *launcher, Bench *bench, const Order *order, Result *result,
                    Arena *arena, Error *error);
 
 /* Takes over the buffers from another variant, and runs the steps that prepare. */

@@ -64,7 +64,7 @@ static int enqueue_launches(Run *run) {
         run->poisons = i + 1 == launches;
         GS_TRY(gs_timer_enqueue(&run->check.bench->timer,
                                 run->graph.launches && !run->poisons ? &repeated : &run->work,
-                                &run->check.berth->spans[i]));
+                                &run->check.berth->spans[i], run->order->sampling.check_only));
     }
     run->poisons = false;
     return 0;
@@ -137,7 +137,9 @@ static void take_off(const Sortie *sortie, const Run *first) {
     EACH(run, sortie->runs)
         most = GREATER(most, run->is_due ? launches_in_turn(run) : 0);
     sortie->bench->owner->pulse->ticket = first->order->ticket;
-    deadline_set(sortie->bench->owner->limits.launch * (double)most);
+    double limit = sortie->bench->owner->limits.launch;
+    deadline_set((sortie->compares ? limit : problem_limit(&sortie->bench->problem, limit)) *
+                 (double)most);
 }
 
 /* A launch that the driver refuses leaves the context usable. A fault in a kernel does not. */
@@ -182,7 +184,7 @@ static const char *disturbance(Bench *bench) {
     double start = process_clock();
     if (start < bench->nvml_due)
         return NULL;
-    const char *found = nvml_disturbance(&bench->nvml);
+    const char *found = nvml_disturbance(&bench->nvml, *device_companions(bench->owner));
     bench->nvml_due = found ? 0 : start + (process_clock() - start) / NVML_SHARE;
     return found;
 }
@@ -249,8 +251,7 @@ static bool board(Sortie *sortie, Flight flight, Error *error) {
         run->work = (gs_work){reset, launch, run};
         *bench->owner->pulse = (gs_pulse){run->order->ticket};
         if (run->result.status == STATUS_OK &&
-            !launcher_open(&run->launcher, bench, &run->order->runnable, &run->result,
-                           sortie->arena, error))
+            !launcher_open(&run->launcher, bench, run->order, &run->result, sortie->arena, error))
             return false;
         if ((run->is_due = run->result.status == STATUS_OK))
             check_open(&run->check, bench, &bench->berths[i], run->order->runnable.plan.arguments,
@@ -268,6 +269,9 @@ static void report(const Sortie *sortie, double ms, Reply *reply) {
         if (!run->is_due)
             *LIST_ADD(sortie->arena, &reply->outcomes) = (Outcome){run->order->ticket, run->result};
         gs_graph_close(&run->graph);
+        EACH(image, run->order->runnable.images)
+            if (run->result.status != STATUS_OK)
+                modules_forget(&sortie->bench->modules, image, run->order->instance);
     }
 }
 

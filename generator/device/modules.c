@@ -4,7 +4,7 @@
 
 #include <dlfcn.h>
 
-enum { KEPT_FLIGHTS = 24 };
+enum { KEPT_FLIGHTS = 64 };
 
 bool modules_load(const Modules *modules, const Image *image, void **handle, Error *error) {
     SCOPED_ARENA(arena);
@@ -24,25 +24,44 @@ bool modules_load(const Modules *modules, const Image *image, void **handle, Err
                 gs_driver_error(modules->driver, status));
 }
 
-bool modules_borrow(Modules *modules, const Image *image, void **handle, Error *error) {
+static Digest key_of(const Image *image, Digest instance) {
+    return image->stateless  ? image->hash
+           : instance.hex[0] ? DIGEST(image->hash.hex, instance.hex)
+                             : (Digest){0};
+}
+
+static Module *find(const Modules *modules, Digest key) {
     EACH(module, *modules)
-        if (digest_equal(module->hash, image->hash)) {
-            module->flight = modules->flight;
-            *handle = module->handle;
-            return true;
-        }
+        if (key.hex[0] && digest_equal(module->key, key))
+            return module;
+    return NULL;
+}
+
+bool modules_borrow(Modules *modules, const Image *image, Digest instance, void **handle,
+                    Error *error) {
+    Module *known = find(modules, key_of(image, instance));
+    if (known) {
+        known->flight = modules->flight;
+        *handle = known->handle;
+        return true;
+    }
     if (!modules_load(modules, image, handle, error))
         return false;
     modules->items = memory_grow(modules->items, modules->count, sizeof(Module));
-    modules->items[modules->count++] =
-        (Module){*handle, modules->flight, digest_parse(image->stateless ? image->hash.hex : NULL)};
+    modules->items[modules->count++] = (Module){*handle, modules->flight, key_of(image, instance)};
     return true;
+}
+
+void modules_forget(Modules *modules, const Image *image, Digest instance) {
+    Module *known = image->stateless ? NULL : find(modules, key_of(image, instance));
+    if (known)
+        known->key = (Digest){0};
 }
 
 void modules_end_flight(Modules *modules) {
     size_t kept = 0;
     EACH(module, *modules)
-        if (module->hash.hex[0] && modules->flight - module->flight < KEPT_FLIGHTS)
+        if (module->key.hex[0] && modules->flight - module->flight < KEPT_FLIGHTS)
             modules->items[kept++] = *module;
         else
             modules->driver->module_unload(module->handle);

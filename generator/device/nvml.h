@@ -18,7 +18,8 @@ typedef struct {
 } Nvml;
 
 void nvml_open(Nvml *nvml, const gs_driver *driver, int device);
-/* A sentence on what is disturbing measurements now, or NULL. */
-const char *nvml_disturbance(const Nvml *nvml);
+/* A sentence on what is disturbing measurements now, or NULL. `companions` are idle processes of
+ * our own. */
+const char *nvml_disturbance(const Nvml *nvml, size_t companions);
 /* The energy used since the driver loaded. The counter moves in steps, some tens of ms apart. */
 bool nvml_energy(const Nvml *nvml, unsigned long long *millijoules);

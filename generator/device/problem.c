@@ -4,6 +4,7 @@
 #include "device/check.h"
 #include "device/dataset.h"
 #include "device/measure.h"
+#include "device/outputs.h"
 
 static int allocate_slot(Bench *bench, size_t position) {
     const Argument *argument = &bench->problem.arguments.items[position];
@@ -38,7 +39,7 @@ static bool allocate(Bench *bench, Error *error) {
     return bench_succeeded(bench, status, error);
 }
 
-static int upload(Bench *bench, const Dataset *dataset) {
+static int upload_dataset(const Bench *bench, const Dataset *dataset) {
     for (size_t i = 0; i < bench->problem.arguments.count; i++) {
         size_t bytes = argument_bytes(&bench->problem.arguments.items[i]);
         const Slot *slot = &bench->slots[i];
@@ -48,6 +49,11 @@ static int upload(Bench *bench, const Dataset *dataset) {
         if (dataset->want[i] && bytes)
             GS_TRY(bench->driver.upload(slot->want, dataset->want[i], bytes, NULL));
     }
+    return 0;
+}
+
+static int upload(Bench *bench, const Dataset *dataset) {
+    GS_TRY(upload_dataset(bench, dataset));
     return check_remember(bench);
 }
 
@@ -77,19 +83,20 @@ static bool run_reference(Bench *bench, const Dataset *dataset, Error *error) {
                     : bench->problem.kernel->call               ? "reference"
                                                                 : "reference kernel",
                     status_name(result.status), result.message);
+    dataset->header->reference_ms = result.bench_ms;
     return bench_succeeded(bench, exchange_outputs(bench, dataset, false), error);
 }
 
 static bool compute(Bench *bench, Dataset *dataset, Error *error) {
     const Problem *problem = &bench->problem;
     bench->owner->pulse->ticket = RUNNING_C;
-    deadline_set(bench->owner->limits.reference);
+    deadline_set(problem_limit(problem, bench->owner->limits.reference));
     bool computed =
-        dataset_map(dataset, bench->owner->datasets[problem->dataset], problem->arguments, error) &&
+        dataset_map(dataset, bench->owner->datasets[problem->dataset], problem, error) &&
         dataset_compute(dataset, bench->job, problem, error);
     deadline_set(0);
     bench->owner->pulse->ticket = RUNNING_UNKNOWN;
-    if (!computed || digest_equal(dataset->header->complete, problem->key))
+    if (!computed || digest_equal(dataset->header->complete, problem->data))
         return computed;
     return (!problem->kernel || run_reference(bench, dataset, error)) &&
            dataset_check_written(dataset, problem->arguments, error);
@@ -106,16 +113,39 @@ static bool find_judges(Bench *bench, Error *error) {
     return true;
 }
 
-bool problem_load(Bench *bench, const Problem *problem, double *reference_ms, Error *error) {
+static bool place(Bench *bench, Placement placement, Error *error) {
+    bench_empty_slots(bench);
+    bench->placement = placement;
+    return allocate(bench, error) && find_judges(bench, error);
+}
+
+bool problem_load(Bench *bench, const Problem *given, Reply *reply, Arena *arena, Error *error) {
     SCOPED(dataset_unmap) Dataset dataset = {0};
     SCOPED(arena_free) Arena previous = bench->problem_arena;
-    bench_empty_slots(bench);
-    bench->problem = *problem;
+    Problem *problem = &bench->problem;
+    *problem = *given;
     bench->problem_arena = (Arena){0};
-    schema_own(&as_problem, &bench->problem, &bench->problem_arena);
-    if (!allocate(bench, error) || !find_judges(bench, error) || !compute(bench, &dataset, error))
+    schema_own(&as_problem, problem, &bench->problem_arena);
+    Placement first = problem->kernel ? problem->reference_placement : problem->placement;
+    if (!place(bench, first, error) || !compute(bench, &dataset, error) ||
+        (first != problem->placement && !place(bench, problem->placement, error)) ||
+        !bench_succeeded(bench, upload(bench, &dataset), error))
         return false;
-    dataset.header->complete = problem->key;
-    *reference_ms = problem->dataset == DATASET_TUNED ? dataset.header->reference_ms : 0;
-    return bench_succeeded(bench, upload(bench, &dataset), error);
+    bool is_new = !digest_equal(dataset.header->complete, problem->data);
+    if (is_new && !outputs_accept_reference(bench, error))
+        return false;
+    dataset.header->complete = problem->data;
+    reply->reference_ms = dataset.header->reference_ms;
+    return !problem->is_case || outputs_describe(bench, &reply->facts, arena, error);
+}
+
+bool problem_adopt(Bench *bench, const Problem *problem, int file, Error *error) {
+    SCOPED(dataset_unmap) Dataset dataset = {0};
+    bench->problem = *problem;
+    bench_empty_slots(bench);
+    return allocate(bench, error) && dataset_map(&dataset, file, problem, error) &&
+           (digest_equal(dataset.header->complete, problem->data) ||
+            fail(error, ERROR_MISSING, "the inputs were not ready")) &&
+           bench_succeeded(bench, upload_dataset(bench, &dataset), error) &&
+           bench_succeeded(bench, bench->driver.stream_wait(NULL), error);
 }

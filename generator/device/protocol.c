@@ -1,10 +1,22 @@
 #include "device/protocol.h"
 
+static const Schema as_pattern =
+    CHOICE(((const char *const[]){"none", "ends", "highest", "some zeros", "zeros", "ties", NULL}));
+static const Schema as_placement = CHOICE(((const char *const[]){"guards", "end", "start", NULL}));
+
 const Schema as_problem = RECORD(Problem,
     FIELD(Problem, key, &as_digest),
+    FIELD(Problem, data, &as_digest),
     FIELD(Problem, dataset, &as_integer),
     FIELD(Problem, size, &as_size),
     FIELD(Problem, arguments, &as_arguments),
+    FIELD(Problem, pattern, &as_pattern),
+    FIELD(Problem, nudge, &as_real),
+    FIELD(Problem, placement, &as_placement),
+    FIELD(Problem, reference_placement, &as_placement),
+    FIELD(Problem, poison, &as_integer),
+    FIELD(Problem, patience_s, &as_real),
+    FIELD(Problem, is_case, &as_flag),
     FIELD(Problem, init, POINTER_TO(&as_image), OPTIONAL),
     FIELD(Problem, call, POINTER_TO(&as_image), OPTIONAL),
     FIELD(Problem, python, POINTER_TO(&as_function), OPTIONAL),
@@ -21,11 +33,12 @@ static const Schema as_sampling =
     FIELD(Sampling, exactly, &as_integer),
     FIELD(Sampling, check_only, &as_flag));
 
-static const Schema as_order =
+const Schema as_order =
     RECORD(Order,
     FIELD(Order, ticket, &as_integer),
     FIELD(Order, runnable, &as_runnable),
-    FIELD(Order, sampling, &as_sampling));
+    FIELD(Order, sampling, &as_sampling),
+    FIELD(Order, instance, &as_digest, OPTIONAL));
 
 const Schema as_request =
     RECORD(Request,
@@ -37,10 +50,20 @@ static const Schema as_outcome =
     FIELD(Outcome, ticket, &as_integer),
     FIELD(Outcome, result, &as_result));
 
-const Schema as_reply =
-    RECORD(Reply,
+static const Schema as_output_facts =
+    RECORD(OutputFacts,
+    FIELD(OutputFacts, position, &as_integer),
+    FIELD(OutputFacts, not_finite, &as_integer),
+    FIELD(OutputFacts, is_zero, &as_flag),
+    FIELD(OutputFacts, is_uniform, &as_flag),
+    FIELD(OutputFacts, zeros_pass, &as_flag),
+    FIELD(OutputFacts, hash, &as_integer),
+    FIELD(OutputFacts, abs, &as_real));
+
+const Schema as_reply = RECORD(Reply,
     FIELD(Reply, hardware, POINTER_TO(&as_hardware), OPTIONAL),
     FIELD(Reply, reference_ms, &as_measure, OPTIONAL),
+    FIELD(Reply, facts, LIST_OF(&as_output_facts), OPTIONAL),
     FIELD(Reply, outcomes, LIST_OF(&as_outcome)),
     FIELD(Reply, last_ticket, &as_integer),
     FIELD(Reply, warning, &as_text, OPTIONAL),

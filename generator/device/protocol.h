@@ -7,17 +7,49 @@
 
 /* Each has a memory file of its own, so that one does not displace another. The rest serve the
  * references that depend on parameters. */
-enum { DATASET_TUNED, DATASET_OTHER_INPUTS, DATASET_OTHER_SIZE, DATASET_SPARE, DATASET_COUNT = 8 };
+enum {
+    DATASET_TUNED,
+    DATASET_RESEEDED, /* the same size with other random inputs */
+    DATASET_CASE,     /* whatever else the gate is trying */
+    DATASET_DOUBT,    /* that case again, to see whether the reference can be trusted on it */
+    DATASET_SPARE,
+    DATASET_COUNT = 9
+};
 
-#define CHECKERS "gs_checksum", "gs_spoil", "gs_sum", "gs_compare", "gs_publish"
-enum { CHECKSUM, SPOIL, SUM, COMPARE, PUBLISH, CHECKER_COUNT };
+/* What becomes of the values of each random fill. */
+typedef enum {
+    PATTERN_NONE,
+    PATTERN_ENDS,       /* each is one end of its range or the other */
+    PATTERN_HIGHEST,    /* all are the high end */
+    PATTERN_SOME_ZEROS, /* where 0 is in the range, as for the next */
+    PATTERN_ZEROS,
+    PATTERN_TIES, /* four values take turns at random */
+} Pattern;
+
+/* Where a buffer lies. */
+typedef enum {
+    PLACED_BETWEEN_GUARDS,
+    PLACED_AT_END,   /* an unmapped page follows it, as closely as its alignment allows */
+    PLACED_AT_START, /* an unmapped page comes right before it */
+} Placement;
+
+#define CHECKERS "gs_checksum", "gs_spoil", "gs_sum", "gs_compare", "gs_publish", "gs_fill_shared"
+enum { CHECKSUM, SPOIL, SUM, COMPARE, PUBLISH, FILL_SHARED, CHECKER_COUNT };
 
 /* One size's inputs, and the outputs that a variant must produce from them. */
 typedef struct {
     Digest key;
+    Digest data; /* the same for problems that differ only in what the variants find around it */
     size_t dataset;
     Size size;
     Arguments arguments;
+    Pattern pattern;
+    double nudge; /* each real input grows by up to twice this share of itself */
+    Placement placement;
+    Placement reference_placement;
+    size_t poison;     /* if not 0, the byte in guard bands, scratch and shared memory */
+    double patience_s; /* if not 0, the reference is given no longer than this */
+    bool is_case;      /* of the gate, so that modules stay loaded and the outputs are described */
     const Image *init; /* of C; may be NULL */
     /* It has one of these four. */
     const Image *call;
@@ -30,11 +62,25 @@ typedef struct {
     const Image *timer;
 } Problem;
 
+/* What one of a problem's right outputs is like, and so whether comparing with it can fail. */
+typedef struct {
+    size_t position; /* among the arguments */
+    size_t not_finite;
+    bool is_zero;
+    bool is_uniform;
+    bool zeros_pass;
+    int64_t hash; /* of its first element, if it is uniform */
+    double abs;   /* the tolerance, once it is scaled */
+} OutputFacts;
+
+typedef LIST(OutputFacts) ProblemFacts;
+
 /* A variant to check and time on the problem that was loaded last. */
 typedef struct {
     int64_t ticket; /* above 0 */
     Runnable runnable;
     Sampling sampling;
+    Digest instance; /* orders with the same one, if any, run on the same loaded modules */
 } Order;
 
 /* Orders that the device works through together, with one wait for each round of them. */
@@ -55,7 +101,8 @@ typedef struct {
 /* The first one, unasked, has `hardware`. */
 typedef struct {
     const Hardware *hardware;
-    double reference_ms;    /* that a problem's C reference took */
+    double reference_ms;    /* that a problem's reference took */
+    ProblemFacts facts;     /* of a problem that is a case of the gate */
     LIST(Outcome) outcomes; /* an order that has none must be given again */
     int64_t last_ticket;    /* of the flight */
     const char *warning;    /* of something that disturbed it */
@@ -63,4 +110,9 @@ typedef struct {
     const Complaint *complaint;
 } Reply;
 
-extern const Schema as_problem, as_request, as_reply;
+extern const Schema as_problem, as_order, as_request, as_reply;
+
+/* How long the problem's reference may take, where any other may take so many seconds. */
+static inline double problem_limit(const Problem *problem, double seconds) {
+    return problem->patience_s > 0 ? LESSER(problem->patience_s, seconds) : seconds;
+}

@@ -38,6 +38,8 @@ static const Schema as_call =
     FIELD(Call, size, &as_size),
     FIELD(Call, items, LIST_OF(&as_item)));
 
+static const Schema as_answer = RECORD(DatasetHeader, FIELD(DatasetHeader, reference_ms, &as_real));
+
 static size_t offset_in(const Dataset *dataset, const void *data) {
     return data ? (size_t)((const char *)data - (const char *)dataset->header) : 0;
 }
@@ -53,6 +55,19 @@ static void add_value(Call *call, const Argument *argument, Arena *arena) {
             .value = gs_is_real(type) ? REAL_VALUE(gs_value(type, bits)) : INTEGER_VALUE(bits)};
 }
 
+static Worker interpreter;
+static int printed; /* a file of what it has written to its standard error */
+
+static bool start(const Job *job, Error *error) {
+    SCOPED_ARENA(arena);
+    Command command = {process_program(&arena, "PYTHON", "python3"), job->folder,
+                       .package = "python3-numpy"};
+    strings_extend(&command.argv, &arena,
+                   STRINGS("-B", "-c", embedded_text("generator/device/reference.py")));
+    printed = process_memory_file();
+    return worker_run(&interpreter, &command, printed, error);
+}
+
 bool python_call(const Dataset *dataset, const Job *job, const Problem *problem, Error *error) {
     SCOPED_ARENA(arena);
     Call call = {arena_format(&arena, "/proc/%d/fd/%d", getpid(), dataset->file), *problem->python,
@@ -66,14 +81,19 @@ bool python_call(const Dataset *dataset, const Job *job, const Problem *problem,
         else if (argument_is(argument, GS_BY_VALUE) && !argument_is(argument, GS_COMPOSED))
             add_value(&call, argument, &arena);
     }
-    Command command = {process_program(&arena, "PYTHON", "python3"), job->folder,
-                       encode_quickly(&arena, TYPED(as_call, &call)), "python3-numpy"};
-    CommandOutput output;
-    strings_extend(&command.argv, &arena,
-                   STRINGS("-B", "-c", embedded_text("generator/device/reference.py")));
-    return process_run(&command, &arena, &output, error) &&
-           (output.status == 0 ||
-            fail(error, output.status == ERROR_MISSING ? ERROR_MISSING : ERROR_CHECK,
-                 "the Python reference %s in %s failed:\n%s", problem->python->name,
-                 problem->python->source, output.err));
+    if (!interpreter.pid && !start(job, error))
+        return false;
+    if (channel_send(interpreter.channel, TYPED(as_call, &call)) &&
+        channel_receive(interpreter.channel, &as_answer, dataset->header, &arena))
+        return true;
+    int status = worker_wait(&interpreter);
+    return fail(error, status == ERROR_MISSING ? ERROR_MISSING : ERROR_CHECK,
+                "the Python reference %s in %s failed:\n%s", problem->python->name,
+                problem->python->source, process_drain(printed, &arena));
+}
+
+void python_stop(void) {
+    if (interpreter.pid)
+        close(printed);
+    worker_stop(&interpreter);
 }

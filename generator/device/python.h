@@ -3,5 +3,7 @@
 
 #include "device/dataset.h"
 
-/* Runs it in a child process, which maps the dataset's file. */
+/* Runs it in a child process, which maps the dataset's file. The child waits for further calls,
+ * since its imports may take seconds. */
 bool python_call(const Dataset *dataset, const Job *job, const Problem *problem, Error *error);
+void python_stop(void);

@@ -1,11 +1,15 @@
-"""Calls a reference that is written in Python. device/python.c describes the call, on standard input."""
+"""Calls a reference that is written in Python. device/python.c describes each call, on standard input."""
 
+import functools
 import inspect
 import json
 import mmap
 import os
 import runpy
+import socket
+import struct
 import sys
+import time
 import traceback
 from typing import Any, Callable
 
@@ -86,10 +90,13 @@ def literal(text: str) -> Any:
         return text
 
 
-def main(request: dict[str, Any]) -> None:
-    source, name = request["function"]["source"], request["function"]["name"]
+@functools.cache
+def load(source: str, name: str) -> Any:
     sys.path.insert(0, os.path.dirname(os.path.abspath(source)))
-    function = runpy.run_path(source).get(name) or sys.exit("the file defines no function of that name")
+    return runpy.run_path(source).get(name) or sys.exit("the file defines no function of that name")
+
+
+def answer(function: Callable[..., Any], request: dict[str, Any]) -> None:
     with open(request["file"], "r+b") as file:
         memory = mmap.mmap(file.fileno(), 0)
     outputs = [item for item in request["items"] if item["want"]]
@@ -110,8 +117,24 @@ def main(request: dict[str, Any]) -> None:
         sys.exit(f"it returned '{next(iter(results))}', which is no output")
 
 
+def serve() -> None:
+    """A message is its length and then JSON. A call that fails ends the process."""
+    channel = socket.socket(fileno=os.dup(0)).makefile("rwb")
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    os.dup2(nothing, 1)
+    while length := channel.read(struct.calcsize("N")):
+        request = json.loads(channel.read(*struct.unpack("N", length)))
+        function = load(request["function"]["source"], request["function"]["name"])
+        start = time.perf_counter()
+        answer(function, request)
+        reply = json.dumps({"reference_ms": 1e3 * (time.perf_counter() - start)}).encode()
+        channel.write(struct.pack("N", len(reply)) + reply)
+        channel.flush()
+
+
 try:
-    main(json.load(sys.stdin))
+    serve()
 except Exception as error:
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
     sys.exit("".join(traceback.format_list(frames[-4:]) + traceback.format_exception_only(error)).rstrip())

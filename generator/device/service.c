@@ -3,6 +3,7 @@
 #include "device/gpu.h"
 #include "device/measure.h"
 #include "device/problem.h"
+#include "device/python.h"
 
 #include <stdlib.h>
 
@@ -13,23 +14,26 @@ static bool send(int channel, bool done, Reply *reply, const Error *error) {
            done;
 }
 
-static bool load(Bench *bench, const Problem *problem, Reply *reply, Error *error) {
+static bool load(Bench *bench, const Problem *problem, Reply *reply, Arena *arena, Error *error) {
     unsigned long long energy = 0;
     return bench_open(bench, problem, error) &&
            (!bench->job->energy || nvml_energy(&bench->nvml, &energy) ||
             fail(error, ERROR_MISSING,
                  "this device has no energy counter (NVML); use the objective \"time\" here")) &&
-           problem_load(bench, problem, &reply->reference_ms, error);
+           problem_load(bench, problem, reply, arena, error);
 }
 
 /* After an overrun the data must be loaded again. */
 static bool carry_out(Bench *bench, Flight flight, Reply *reply, Arena *arena, Error *error) {
     bool overran = false;
+    if (!bench->problem.is_case)
+        python_stop(); /* it may be holding the GPU */
     if (!measure_flight(bench, flight, reply, arena, error))
         return false;
     EACH(outcome, reply->outcomes)
         overran |= outcome->result.status == STATUS_OVERRUN;
-    return !overran || reply->fatal || problem_load(bench, &bench->problem, &(double){0}, error);
+    return !overran || reply->fatal ||
+           problem_load(bench, &bench->problem, &(Reply){0}, arena, error);
 }
 
 /* A launch that waited for its kernel would wait for the gate too. One queue is all that is used,
@@ -70,7 +74,7 @@ void device_service(int channel, const void *context) {
         if (!channel_receive(channel, &as_request, &request, &arena))
             return;
         bool done =
-            usable && (request.problem ? load(&bench, request.problem, &reply, &error)
+            usable && (request.problem ? load(&bench, request.problem, &reply, &arena, &error)
                                        : carry_out(&bench, request.flight, &reply, &arena, &error));
         alive = send(channel, done, &reply, &error);
     }

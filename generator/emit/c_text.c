@@ -36,9 +36,14 @@ const char *c_size(const View *view, Size size) {
 
 const char *c_limits(const View *view, const Parcel *parcel) {
     SCOPED_BUFFER(text);
-    EACH(limit, parcel->ranked->limit)
-        buffer_format(&text, " || size[%d] > %ld", strings_find(view->job->size_names, limit->name),
-                      limit->value);
+    const Range *range = &parcel->ranked->range;
+    EACH(name, view->job->size_names) {
+        size_t position = POSITION(name, view->job->size_names);
+        if (size_get(range->least, *name) > 0)
+            buffer_format(&text, " || size[%zu] < %ld", position, size_get(range->least, *name));
+        if (size_get(range->limit, *name) >= 0)
+            buffer_format(&text, " || size[%zu] > %ld", position, size_get(range->limit, *name));
+    }
     return buffer_finish(&text, view->arena);
 }
 

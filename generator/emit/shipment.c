@@ -12,17 +12,6 @@ const Schema as_shipment_options =
     FIELD(ShipmentOptions, shared, &as_flag),
     FIELD(ShipmentOptions, python, &as_flag));
 
-static bool request_ptx(Pool *pool, Parcel *parcel, Error *error) {
-    Variant *portable = &parcel->portable;
-    if (gpu_is_host(&parcel->entry->gpu) || parcel->variant.plan.units.items[0].arch)
-        return true;
-    portable->plan.units = parcel->variant.plan.units;
-    schema_own(&as_units, &portable->plan.units, &portable->arena);
-    EACH(unit, portable->plan.units)
-        unit->ptx = true;
-    return variant_request(portable, pool, entry_target(parcel->entry), COMPILE_ALONE, error);
-}
-
 static bool add_parcel(Shipment *self, Pool *pool, Parcel planned, Error *error) {
     const Job *job = self->job;
     const LockEntry *entry = planned.entry;
@@ -43,14 +32,15 @@ static bool add_parcel(Shipment *self, Pool *pool, Parcel planned, Error *error)
     pairs_merge(&self->files, &self->arena, entry->files);
     return variant_plan(&parcel->variant, job, &config, entry_place(entry), error) &&
            variant_request(&parcel->variant, pool, entry_target(entry), COMPILE_ALONE, error) &&
-           request_ptx(pool, parcel, error);
+           variant_request_ptx(&parcel->portable, &parcel->variant, pool, entry_target(entry),
+                               error);
 }
 
 static bool has_reserve(const Shipment *self, const LockEntry *entry, const Ranked *reserve) {
     EACH(parcel, self->parcels)
         if (!parcel->rank && gpu_equal(&parcel->entry->gpu, &entry->gpu) &&
             settings_equal(parcel->ranked->config, reserve->config) && parcel->is_reserve &&
-            !entry->dispatch && size_equal(parcel->ranked->limit, reserve->limit))
+            !entry->dispatch && typed_equal(&as_range, &parcel->ranked->range, &reserve->range))
             return true;
     return false;
 }
@@ -72,28 +62,10 @@ static bool add_entry(Shipment *self, Pool *pool, const LockEntry *entry, Error 
     return added;
 }
 
-static bool is_locked_binary(const Parcel *parcel, const Variant *variant) {
+static bool has_hashes(const Variant *variant, Digests locked) {
     SCOPED_ARENA(arena);
     Digests hashes = variant_hashes(variant, &arena);
-    return typed_equal(LIST_OF(&as_digest), &hashes, &parcel->ranked->cubins);
-}
-
-/* An entry that 0.1.0 wrote was compiled with that release's standard headers. */
-static bool try_released_headers(Pool *pool, Parcel *parcel, Error *error) {
-    SCOPED(variant_free) Variant older = {.plan = parcel->variant.plan};
-    Target target = entry_target(parcel->entry);
-    schema_own(&as_units, &older.plan.units, &older.arena);
-    EACH(unit, older.plan.units)
-        unit->released_headers = true;
-    if (!variant_request(&older, pool, target, COMPILE_ALONE, error) ||
-        !variant_wait(&older, pool, error))
-        return false;
-    if (!is_locked_binary(parcel, &older))
-        return true;
-    EACH(unit, parcel->variant.plan.units)
-        unit->released_headers = true;
-    return variant_request(&parcel->variant, pool, target, COMPILE_ALONE, error) &&
-           request_ptx(pool, parcel, error);
+    return typed_equal(LIST_OF(&as_digest), &hashes, &locked);
 }
 
 static bool is_as_timed(Shipment *self, const Pool *pool, Parcel *parcel, Error *error) {
@@ -102,7 +74,7 @@ static bool is_as_timed(Shipment *self, const Pool *pool, Parcel *parcel, Error 
     if (failure)
         return fail(error, ERROR_CHECK, "the locked variant %s no longer compiles:\n%s", config,
                     failure->log);
-    parcel->rebuilt = !is_locked_binary(parcel, &parcel->variant);
+    parcel->rebuilt = !has_hashes(&parcel->variant, parcel->ranked->cubins);
     return !parcel->rebuilt || self->options.allow_rebuild ||
            fail(error, ERROR_CHECK,
                 "%s compiles here, with %s, to another binary than the one that was timed, with "
@@ -121,21 +93,22 @@ static bool add_source_text(Shipment *self, Parcel *parcel, Error *error) {
            (parcel->text = source_shield(unit, &scan, text, &parcel->first_includes, &self->arena));
 }
 
+/* PTX ships only if it is the text that passed the gate, or the variant is labelled anyway. */
 static bool pack(Shipment *self, Pool *pool, Parcel *parcel, Error *error) {
-    bool is_nvrtc = target_compiler(entry_target(parcel->entry)) == COMPILER_NVRTC;
+    const char *lack = NULL;
     if (!variant_wait(&parcel->variant, pool, error) ||
-        (is_nvrtc && !is_locked_binary(parcel, &parcel->variant) &&
-         !try_released_headers(pool, parcel, error)) ||
-        !variant_wait(&parcel->portable, pool, error))
+        !variant_wait(&parcel->portable, pool, error) || !is_as_timed(self, pool, parcel, error) ||
+        !fingerprint_check_gate(self->job, parcel->entry, &lack, error))
         return false;
+    parcel->unchecked = lack != NULL;
     const Binary *unportable = variant_failure(&parcel->portable);
     if (unportable && unportable->blame == BLAME_MACHINE)
         return fail(error, ERROR_MISSING, "the PTX for untuned cards could not be made:\n%s",
                     unportable->log);
-    if (unportable)
+    bool is_labelled = parcel->rebuilt || parcel->unchecked;
+    if (unportable || !(is_labelled || has_hashes(&parcel->portable, parcel->ranked->ptx)))
         parcel->portable.build_count = 0;
-    return is_as_timed(self, pool, parcel, error) &&
-           (!self->options.cuda_source || parcel->rank || add_source_text(self, parcel, error));
+    return !self->options.cuda_source || parcel->rank || add_source_text(self, parcel, error);
 }
 
 /* The executable's --bench needs the timer's kernels, on whatever GPU it meets. */

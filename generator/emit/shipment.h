@@ -21,6 +21,7 @@ typedef struct {
     Variant variant;            /* at the tuned size */
     Variant portable;           /* as PTX; no builds if it cannot be */
     bool rebuilt;               /* it is not the binary that was timed */
+    bool unchecked;             /* it has not passed today's gate */
     const char *text;           /* its source, if that is wanted */
     const char *first_includes; /* as source_shield gives them */
 } Parcel;
@@ -53,7 +54,7 @@ typedef struct {
 
 /* The size that its time is from. */
 static inline Size parcel_size(const Parcel *parcel) {
-    return parcel->ranked->size.count ? parcel->ranked->size : parcel->entry->size;
+    return entry_size_of(parcel->entry, parcel->ranked);
 }
 
 static inline bool shipment_is_host(const Shipment *shipment) {

@@ -155,6 +155,43 @@ static void add_node(const View *view, Tree tree, size_t position, int depth, Ro
     add_node(view, tree, node->no, depth, lines);
 }
 
+/* A length that follows the GPU must be free to grow on a larger one, as far as 31 bits reach. */
+static const char *within_lengths(Arena *arena, const Parcel *parcel) {
+    Strings terms = {0};
+    EACH(argument, parcel->record.arguments) {
+        int64_t most = size_get(parcel->ranked->range.lengths, argument->name);
+        if (most < 0 || !argument_is(argument, GS_IN_MEMORY) || argument->count.op == OP_NUMBER)
+            continue;
+        if (expression_reads_gpu(&argument->count))
+            most = GREATER(most, INT32_MAX / (int64_t)gs_size_of(argument->type));
+        strings_add(&terms, arena,
+                    arena_format(arena, "plan->counts[%zu] <= %ld",
+                                 POSITION(argument, parcel->record.arguments), most));
+    }
+    return terms.count ? text_join(arena, terms, " && ") : "true";
+}
+
+static void add_fixed(Arena *arena, Rows *fixed, size_t position, int64_t offset,
+                      const Argument *scalar) {
+    if (scalar->checking.fixed)
+        m4_add_row(arena, fixed, M4_NUMBER("position", position), M4_NUMBER("offset", offset),
+                   M4_TEXT("element", c_element(scalar)),
+                   M4_TEXT("bits", expression_text(arena, &scalar->fill.low)),
+                   M4_TEXT("label", scalar->name));
+}
+
+/* The scalars that have only one value. */
+static Rows fixed_scalars(Arena *arena, const Plan *record) {
+    Rows fixed = {0};
+    EACH(argument, record->arguments) {
+        add_fixed(arena, &fixed, POSITION(argument, record->arguments), 0, argument);
+        EACH(member, argument->members)
+            add_fixed(arena, &fixed, POSITION(argument, record->arguments), member->offset,
+                      &member->argument);
+    }
+    return fixed;
+}
+
 static bool add_variant(Library *library, const Parcel *parcel, Error *error) {
     Arena *arena = library->arena;
     const View *view = library->view;
@@ -190,12 +227,46 @@ static bool add_variant(Library *library, const Parcel *parcel, Error *error) {
     Rows tree = {0};
     if (parcel->entry->dispatch && !parcel->is_reserve)
         add_node(view, parcel->entry->dispatch->tree, 0, 0, &tree);
+    Rows fixed = fixed_scalars(arena, &parcel->record);
     m4_define(arena, &variant, M4_TEXT("limits", c_limits(view, parcel)),
-              M4_FLAG("reserve", parcel->is_reserve), M4_FLAG("has_tree", tree.count > 0),
-              M4_ROWS("tree", tree), M4_ROWS("planned", planned), M4_ROWS("described", described),
+              M4_TEXT("within_lengths", within_lengths(arena, parcel)), M4_ROWS("fixed", fixed),
+              M4_FLAG("has_fixed", fixed.count > 0), M4_FLAG("reserve", parcel->is_reserve),
+              M4_FLAG("has_tree", tree.count > 0), M4_ROWS("tree", tree),
+              M4_ROWS("planned", planned), M4_ROWS("described", described),
               M4_ROWS("described_steps", described_steps));
     *LIST_ADD(arena, &library->variants) = variant;
     return true;
+}
+
+/* `zeroed` has a bit for each size that is 0. The others are as they were tuned. */
+static bool writes_nothing_at(const View *view, size_t zeroed) {
+    SCOPED(variant_free) Variant variant = {0};
+    const Parcel *first = view->shipment->parcels.items;
+    Size size = {0};
+    EACH(name, view->job->size_names)
+        *LIST_ADD(view->arena, &size) =
+            (Extent){*name, zeroed >> POSITION(name, view->job->size_names) & 1
+                                ? 0
+                                : GREATER(size_get(parcel_size(first), *name), 1)};
+    return variant_plan(&variant, view->job, &first->variant.config,
+                        (Place){size, &first->entry->gpu}, &(Error){0}) &&
+           !plan_writes(&variant.plan);
+}
+
+/* The sizes that leave nothing to write when they are 0, each alone or all together, as C. */
+static const char *emptiness(const View *view) {
+    Arena *arena = view->arena;
+    size_t count = view->job->size_names.count;
+    Strings zeros = {0};
+    Strings terms = {0};
+    for (size_t i = 0; i < count; i++) {
+        strings_add(&zeros, arena, arena_format(arena, "size[%zu] == 0", i));
+        if (writes_nothing_at(view, (size_t)1 << i))
+            strings_add(&terms, arena, zeros.items[i]);
+    }
+    if (terms.count)
+        return text_join(arena, terms, " || ");
+    return count && writes_nothing_at(view, SIZE_MAX) ? text_join(arena, zeros, " && ") : "false";
 }
 
 bool view_library(View *view, Blobs *blobs, Error *error) {
@@ -208,6 +279,7 @@ bool view_library(View *view, Blobs *blobs, Error *error) {
     view_define(view, M4_TEXT("identity", arena_text(view->arena, identity.hex)),
                 M4_ROWS("variants", library.variants), M4_ROWS("images", library.images),
                 M4_TEXT("own", arena_format(view->arena, "gs_job_%s", view->job->name)),
+                M4_TEXT("emptiness", emptiness(view)),
                 M4_NUMBER("least_cuda", view->shipment->least_cuda));
     return true;
 }

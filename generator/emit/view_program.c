@@ -37,13 +37,14 @@ static void describe_items(View *view, Items items) {
             item->argument->judge ? arena_format(arena, "gs_judge_%zu", judges.count) : "NULL";
         if (item->argument->judge)
             add_line(arena, &judges, "%s", judge);
-        m4_add_row(arena, &rows, M4_TEXT("label", text_c_literal(arena, item->name)),
-                   M4_TEXT("kind", c_kind(arena, item->argument)),
-                   M4_TEXT("element", c_element(item->argument)),
-                   M4_TEXT("rule", arena_format(arena, "%.17g, %.17g, %.17g, %d", rule.rel,
-                                                rule.abs, rule.outliers, rule.comparison)),
-                   M4_TEXT("judge", judge), M4_NUMBER("owner", item->owner),
-                   M4_NUMBER("offset", item->offset));
+        m4_add_row(
+            arena, &rows, M4_TEXT("label", text_c_literal(arena, item->name)),
+            M4_TEXT("kind", c_kind(arena, item->argument)),
+            M4_TEXT("element", c_element(item->argument)),
+            M4_TEXT("rule", arena_format(arena, "%.17g, %.17g, %.17g, %d, %d", rule.rel, rule.abs,
+                                         rule.outliers, rule.comparison, rule.scales_abs)),
+            M4_TEXT("judge", judge), M4_NUMBER("owner", item->owner),
+            M4_NUMBER("offset", item->offset));
     }
     view_define(view, M4_ROWS("items", rows), M4_ROWS("judges", judges));
 }
@@ -88,20 +89,30 @@ static const char *domain_text(const Job *job, Arena *arena) {
 }
 
 static const char *reach_of(const Job *job, const Parcel *parcel, Arena *arena) {
-    const Ranked *ranked = parcel->ranked;
-    if (!job->accepts)
+    const Range *range = &parcel->ranked->range;
+    if (!range->limit.count)
         return "";
-    return arena_format(arena, "; checked %s%s%s",
-                        ranked->checked.count
-                            ? arena_format(arena, "from the smallest size up to %s",
-                                           job_size_text(job, arena, ranked->checked))
-                            : "only there and at small sizes",
-                        ranked->limit.count ? ", and refused above " : "",
-                        map_text(arena, TYPED(as_size, &ranked->limit)));
+    return arena_format(arena, "; serves %s%s%s",
+                        job_range_text(job, arena, range->least, range->limit),
+                        range->lengths.count ? ", with buffers of at most " : "",
+                        map_text(arena, TYPED(as_size, &range->lengths)));
 }
 
 static int least_driver(const View *view) {
     return view_is_host(view) ? 0 : view->shipment->least_cuda >= 13000 ? 580 : 550;
+}
+
+static void add_skipped_checks(const View *view, Rows *lines) {
+    Strings said = {0};
+    EACH(parcel, view->shipment->parcels)
+        EACH(skipped, parcel->entry->checks.skipped) {
+            const char *sentence =
+                arena_format(view->arena, "Not checked in full on %s: %s, because %s.\n",
+                             parcel->entry->gpu.name, skipped->name, skipped->text);
+            if (strings_find(said, sentence) < 0)
+                add_line(view->arena, lines, "%s", text_c_literal(view->arena, sentence));
+            strings_add(&said, view->arena, sentence);
+        }
 }
 
 static Rows summary_of(const View *view) {
@@ -110,8 +121,9 @@ static Rows summary_of(const View *view) {
     Rows lines = {0};
     add_line(arena, &lines, "\"%s, made by Gridsmith, runs %s.\\n\"", job->name,
              job->domain.count ? domain_text(job, arena)
-             : job->accepts    ? "the tuned sizes and those that the script accepts"
-                               : "the tuned sizes only");
+             : job->accepts
+                 ? "the tuned sizes, and those that the script accepts as far as they were checked"
+                 : "the tuned sizes only");
     if (view_is_host(view))
         add_line(arena, &lines,
                  "\"It was built for the host device: it runs on the CPU, and its times are CPU "
@@ -125,13 +137,15 @@ static Rows summary_of(const View *view) {
         add_line(arena, &lines,
                  "\"It tries the runners-up at run time, and settles on the quickest.\\n\"");
     EACH(parcel, view->shipment->parcels)
-        add_line(arena, &lines, "\"  %s, %g ms%s%s%s\\n\"", c_comment(view, parcel),
+        add_line(arena, &lines, "\"  %s, %g ms%s%s%s%s\\n\"", c_comment(view, parcel),
                  parcel->ranked->time_ms,
                  parcel->rank                               ? " (runner-up)"
                  : parcel->is_reserve && !job->domain.count ? " (reserve)"
                                                             : "",
                  reach_of(job, parcel, arena),
-                 parcel->rebuilt ? " (rebuilt: this is not the binary that was timed)" : "");
+                 parcel->rebuilt ? " (rebuilt: this is not the binary that was timed)" : "",
+                 parcel->unchecked ? " (unchecked: it has not passed this release's checks)" : "");
+    add_skipped_checks(view, &lines);
     return lines;
 }
 
@@ -143,18 +157,22 @@ typedef struct {
     const char *role;
     bool rebuilt;
     bool has_ptx;
+    bool unchecked;
+    Pairs skipped;
 } Facts;
 
-static const Schema as_facts = RECORD(Facts,
+static const Schema as_facts =
+    RECORD(Facts,
     FIELD(Facts, gpu, &as_text),
     FIELD(Facts, size, &as_size),
     NAMED_FIELD("config", Facts, ranked.config, &as_settings),
     NAMED_FIELD("time_ms", Facts, ranked.time_ms, &as_real),
-    NAMED_FIELD("checked", Facts, ranked.checked, &as_size, OPTIONAL),
-    NAMED_FIELD("limit", Facts, ranked.limit, &as_size, OPTIONAL),
+    NAMED_FIELD("range", Facts, ranked.range, &as_range, FLAT),
     FIELD(Facts, role, &as_text),
     FIELD(Facts, rebuilt, &as_flag),
-    FIELD(Facts, has_ptx, &as_flag));
+    FIELD(Facts, has_ptx, &as_flag),
+    FIELD(Facts, unchecked, &as_flag),
+    FIELD(Facts, skipped, &as_pairs));
 
 static Rows facts_of(const View *view) {
     Arena *arena = view->arena;
@@ -166,7 +184,8 @@ static Rows facts_of(const View *view) {
                                                    : "winner";
         Facts facts = {parcel->entry->gpu.name, parcel_size(parcel),
                        *parcel->ranked,         role,
-                       parcel->rebuilt,         parcel->portable.build_count > 0};
+                       parcel->rebuilt,         parcel->portable.build_count > 0,
+                       parcel->unchecked,       parcel->entry->checks.skipped};
         add_line(arena, &lines, "%s",
                  text_c_literal(arena, arena_format(arena, "%s%s", lines.count ? ", " : "",
                                                     encode_line(arena, TYPED(as_facts, &facts)))));

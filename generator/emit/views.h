@@ -43,7 +43,7 @@ const char *c_kind(Arena *arena, const Argument *argument);
 /* The type of a value or an element in the public header. */
 const char *c_type(const View *view, const Argument *argument);
 const char *c_size(const View *view, Size size);
-/* " || size[0] > 8192", for each size at which it was narrowed. */
+/* " || size[0] > 8192", for each end of the range that it may serve. */
 const char *c_limits(const View *view, const Parcel *parcel);
 const char *c_config(const View *view, const Parcel *parcel);
 /* "NVIDIA H100, n=8192: BLOCK_X=256", safe in a comment. */

@@ -41,7 +41,15 @@ static const Schema as_rule =
     FIELD(gs_rule, rel, &as_real),
     FIELD(gs_rule, abs, &as_real),
     FIELD(gs_rule, outliers, &as_real, OPTIONAL),
-    FIELD(gs_rule, comparison, &as_comparison, OPTIONAL));
+    FIELD(gs_rule, comparison, &as_comparison, OPTIONAL),
+    FIELD(gs_rule, scales_abs, &as_flag, OPTIONAL));
+
+const Schema as_checking = RECORD(Checking,
+    FIELD(Checking, any_data, &as_flag, OPTIONAL),
+    FIELD(Checking, uniform, &as_flag, OPTIONAL),
+    FIELD(Checking, reinterpret, &as_flag, OPTIONAL),
+    FIELD(Checking, fixed, &as_flag, OPTIONAL),
+    FIELD(Checking, also, LIST_OF(&as_expression), OPTIONAL));
 
 const Schema as_function =
     RECORD(Function,
@@ -72,7 +80,8 @@ const Schema as_argument = RECORD(Argument,
     FIELD(Argument, numbers, LIST_OF(&as_expression), OPTIONAL),
     FIELD(Argument, is_part, &as_flag, OPTIONAL),
     NAMED_FIELD("fields", Argument, members, LIST_OF(&as_member), OPTIONAL),
-    NAMED_FIELD("inline", Argument, in_step, &as_flag, OPTIONAL));
+    NAMED_FIELD("inline", Argument, in_step, &as_flag, OPTIONAL),
+    FIELD(Argument, checking, &as_checking, FLAT));
 
 gs_fill fill_rule(const Fill *fill) {
     return (gs_fill){fill->kind, (gs_bits)fill->low.number, (gs_bits)fill->high.number,

@@ -36,6 +36,15 @@ typedef struct {
     bool python;
 } Function;
 
+/* What the script says about checking an argument. None of it changes what a variant does. */
+typedef struct {
+    bool any_data;         /* a buffer has no stated fill, so any values may be tried */
+    bool uniform;          /* an output's right values may all be the same */
+    bool reinterpret;      /* its type may differ from the kernel's */
+    bool fixed;            /* a scalar has only its one value, and the artefact refuses others */
+    LIST(Expression) also; /* a scalar's other values, as bits */
+} Checking;
+
 typedef struct Member Member;
 
 typedef struct {
@@ -53,6 +62,7 @@ typedef struct {
     bool is_part;         /* of a composed one, so a kernel does not get it by itself */
     LIST(Member) members; /* of a struct of scalars */
     bool in_step;         /* one step lists it, and the job does not */
+    Checking checking;
 } Argument;
 
 struct Member {
@@ -62,7 +72,7 @@ struct Member {
 
 typedef LIST(Argument) Arguments;
 
-extern const Schema as_element_type, as_fill, as_function, as_argument;
+extern const Schema as_element_type, as_fill, as_function, as_checking, as_argument;
 
 /* These need plain numbers. */
 gs_fill fill_rule(const Fill *fill);

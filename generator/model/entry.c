@@ -1,5 +1,19 @@
 #include "model/entry.h"
 
+const Schema as_range =
+    RECORD(Range,
+    FIELD(Range, checked, &as_size, OPTIONAL),
+    FIELD(Range, least, &as_size, OPTIONAL),
+    FIELD(Range, limit, &as_size, OPTIONAL),
+    FIELD(Range, lengths, &as_size, OPTIONAL),
+    FIELD(Range, narrowed, &as_flag, OPTIONAL));
+
+const Schema as_checks =
+    RECORD(Checks,
+    FIELD(Checks, revision, &as_integer),
+    FIELD(Checks, inputs, &as_digest),
+    FIELD(Checks, skipped, &as_pairs));
+
 const Schema as_ranked = RECORD(Ranked,
     FIELD(Ranked, config, &as_settings),
     FIELD(Ranked, time_ms, &as_real),
@@ -11,10 +25,10 @@ const Schema as_ranked = RECORD(Ranked,
     FIELD(Ranked, local_bytes, &as_measure, OPTIONAL),
     FIELD(Ranked, occupancy, &as_measure, OPTIONAL),
     FIELD(Ranked, cubins, LIST_OF(&as_digest)),
+    FIELD(Ranked, ptx, LIST_OF(&as_digest), OPTIONAL),
     FIELD(Ranked, plan, &as_digest),
     FIELD(Ranked, size, &as_size, OPTIONAL),
-    FIELD(Ranked, checked, &as_size, OPTIONAL),
-    FIELD(Ranked, limit, &as_size, OPTIONAL));
+    FIELD(Ranked, range, &as_range, FLAT));
 
 const Schema as_inputs =
     RECORD(Inputs,
@@ -39,7 +53,29 @@ const Schema as_lock_entry = RECORD(LockEntry,
     FIELD(LockEntry, rival_ms, &as_real, OPTIONAL),
     FIELD(LockEntry, compiler, &as_text),
     FIELD(LockEntry, files, &as_pairs),
-    FIELD(LockEntry, inputs, &as_inputs));
+    FIELD(LockEntry, inputs, &as_inputs),
+    FIELD(LockEntry, checks, &as_checks, OPTIONAL));
+
+bool range_contains(const Range *range, Size size) {
+    EACH(least, range->least)
+        if (size_get(size, least->name) < least->value)
+            return false;
+    return size_is_within(size, range->limit);
+}
+
+bool range_is_one_size(const Range *range) {
+    return range->limit.count && size_equal(range->least, range->limit);
+}
+
+Ranking entry_variants(const LockEntry *entry, Arena *arena) {
+    Ranking all = {0};
+    *LIST_ADD(arena, &all) = entry->winner;
+    EACH(ranked, entry->runners_up)
+        *LIST_ADD(arena, &all) = *ranked;
+    EACH(ranked, entry->reserves)
+        *LIST_ADD(arena, &all) = *ranked;
+    return all;
+}
 
 const LockEntry *entries_find(LockEntries entries, const char *job, const char *gpu, Size size) {
     EACH(entry, entries)

@@ -3,7 +3,19 @@
 
 #include "model/job.h"
 
+/* Raise this when the checks become stricter, so that earlier verdicts are reached afresh. */
+enum { CHECKS_REVISION = 3 };
+
 typedef LIST(Digest) Digests;
+
+/* What a variant was checked over, and so may serve. It is empty for a job without `accepts`. */
+typedef struct {
+    Size checked;  /* the largest value of each size at which it passed */
+    Size least;    /* the smallest value of each size that it serves */
+    Size limit;    /* the largest */
+    Size lengths;  /* the most elements of each buffer, by the buffer's name */
+    bool narrowed; /* it failed at some size, so it serves less than it was tried at */
+} Range;
 
 typedef struct {
     Settings config;
@@ -16,10 +28,10 @@ typedef struct {
     double local_bytes;
     double occupancy;
     Digests cubins;
-    Digest plan;  /* of the recorded plan */
-    Size size;    /* that the time is from, if not the entry's */
-    Size checked; /* the largest value of each size at which it was checked */
-    Size limit;   /* on some sizes, because it failed beyond them */
+    Digests ptx; /* that passed the gate too; none if it has no PTX to ship */
+    Digest plan; /* of the recorded plan */
+    Size size;   /* that the time is from, if not the entry's */
+    Range range;
 } Ranked;
 
 typedef LIST(Ranked) Ranking;
@@ -34,6 +46,13 @@ typedef struct {
     Digest reference;
     Digest method;
 } Inputs;
+
+/* The gate that an entry's variants passed. An entry from before the gate has revision 0. */
+typedef struct {
+    int64_t revision;
+    Digest inputs; /* what the script says about checking */
+    Pairs skipped; /* for each check that was not made in full, why not */
+} Checks;
 
 typedef struct {
     const char *job;
@@ -50,11 +69,17 @@ typedef struct {
     const char *compiler;     /* its name and version */
     Pairs files;              /* digests, by path from the script */
     Inputs inputs;
+    Checks checks;
 } LockEntry;
 
 typedef LIST(LockEntry) LockEntries;
 
-extern const Schema as_ranked, as_inputs, as_lock_entry;
+extern const Schema as_range, as_ranked, as_inputs, as_checks, as_lock_entry;
+
+bool range_contains(const Range *range, Size size);
+bool range_is_one_size(const Range *range);
+/* The winner, the runners-up and then the reserves: all that an artefact may hold. */
+Ranking entry_variants(const LockEntry *entry, Arena *arena);
 
 /* NULL if there is no such entry. A domain's is found by a size that has no names. */
 const LockEntry *entries_find(LockEntries entries, const char *job, const char *gpu, Size size);
@@ -64,6 +89,11 @@ void entries_put(LockEntries *entries, const LockEntry *entry, Arena *arena);
 
 static inline Size entry_key(const LockEntry *entry) {
     return entry->dispatch ? (Size){0} : entry->size;
+}
+
+/* The size that a variant's time is from. */
+static inline Size entry_size_of(const LockEntry *entry, const Ranked *ranked) {
+    return ranked->size.count ? ranked->size : entry->size;
 }
 
 static inline Place entry_place(const LockEntry *entry) {

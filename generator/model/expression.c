@@ -30,6 +30,13 @@ const char *expression_text(Arena *arena, const Expression *expression) {
     return buffer_finish(&text, arena);
 }
 
+bool expression_reads_gpu(const Expression *expression) {
+    EACH(operand, expression->operands)
+        if (expression_reads_gpu(operand))
+            return true;
+    return text_starts_with(patterns[expression->op], "gpu->");
+}
+
 static Typed write_expression(const void *data, Arena *arena) {
     const Expression *expression = data;
     if (expression->op == OP_NUMBER)

@@ -45,6 +45,8 @@ extern const Schema as_expression;
 
 const char *expression_text(Arena *arena, const Expression *expression);
 
+bool expression_reads_gpu(const Expression *expression);
+
 static inline bool expression_is(const Expression *expression, int64_t number) {
     return expression->op == OP_NUMBER && expression->number == number;
 }

@@ -111,16 +111,40 @@ Digest identity_of_domain(const Job *job) {
               TYPED(as_integer, &job->variants))));
 }
 
+static void strip_checking(Argument *argument) {
+    argument->checking = (Checking){0};
+    argument->rule.scales_abs = false;
+    EACH(member, argument->members)
+        strip_checking(&member->argument);
+}
+
+static Plan without_checking(const Plan *record, Arena *arena) {
+    Plan plan = *record;
+    schema_own(&as_arguments, &plan.arguments, arena);
+    EACH(argument, plan.arguments)
+        strip_checking(argument);
+    return plan;
+}
+
+Digest identity_of_checks(const Job *job, const Plan *record) {
+    return brief(digest_of_parts(
+        PARTS(TYPED(as_strings, &job->checks_off), TYPED(as_arguments, &record->arguments))));
+}
+
 Digest identity_of_record(const Plan *record) {
-    return brief(typed_digest(TYPED(as_plan, record)));
+    SCOPED_ARENA(arena);
+    Plan plan = without_checking(record, &arena);
+    return brief(typed_digest(TYPED(as_plan, &plan)));
 }
 
 Inputs identity_of_inputs(const Job *job, const Plan *record, const Reference *reference,
                           Sizes check_sizes) {
+    SCOPED_ARENA(arena);
+    Plan plan = without_checking(record, &arena);
     return (Inputs){
         .set = brief(typed_digest(TYPED(as_pairs, &job->options))),
         .options = brief(typed_digest(TYPED(as_units, &record->units))),
-        .arguments = brief(typed_digest(TYPED(as_arguments, &record->arguments))),
+        .arguments = brief(typed_digest(TYPED(as_arguments, &plan.arguments))),
         .launch = brief(typed_digest(TYPED(as_steps, &record->steps))),
         .accepts = brief(digest_of_parts(
             PARTS(TYPED(as_expression, record->accepts), TYPED(as_sizes, &check_sizes)))),

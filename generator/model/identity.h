@@ -31,7 +31,9 @@ Digest identity_of_behaviour(const Runnable *runnable);
 
 Digest identity_of_domain(const Job *job);
 
-/* These two are what a lock entry holds. */
+/* These three are what a lock entry holds. What the script says about checking is in the first
+ * alone, because a change to it calls for the gate again, and not for another search. */
+Digest identity_of_checks(const Job *job, const Plan *record);
 Digest identity_of_record(const Plan *record);
 Inputs identity_of_inputs(const Job *job, const Plan *record, const Reference *reference,
                           Sizes check_sizes);

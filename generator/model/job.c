@@ -35,6 +35,7 @@ const Schema as_job = RECORD(Job,
     FIELD(Job, size_c_names, &as_strings),
     FIELD(Job, constraints, &as_strings),
     FIELD(Job, reference_parameters, &as_strings, OPTIONAL),
+    FIELD(Job, checks_off, &as_strings),
     FIELD(Job, include, &as_strings),
     FIELD(Job, modules, &as_strings),
     FIELD(Job, options, &as_pairs, OPTIONAL),
@@ -46,6 +47,7 @@ const Schema as_job = RECORD(Job,
     FIELD(Job, compiler, &as_text, OPTIONAL),
     FIELD(Job, main, &as_text, OPTIONAL),
     FIELD(Job, accepts, &as_flag),
+    FIELD(Job, states_check_sizes, &as_flag),
     FIELD(Job, prepares, &as_flag, OPTIONAL),
     FIELD(Job, energy, &as_flag),
     FIELD(Job, flush, &as_flag),
@@ -84,4 +86,18 @@ const char *job_size_text(const Job *job, Arena *arena, Size size) {
     EACH(name, job->size_names)
         *LIST_ADD(arena, &ordered) = (Extent){*name, size_get(size, *name)};
     return ordered.count ? map_text(arena, TYPED(as_size, &ordered)) : "the only size";
+}
+
+const char *job_range_text(const Job *job, Arena *arena, Size least, Size limit) {
+    Strings spans = {0};
+    EACH(name, job->size_names) {
+        int64_t first = GREATER(size_get(least, *name), 0);
+        int64_t last = size_get(limit, *name);
+        if (last >= 0)
+            strings_add(&spans, arena,
+                        first == last
+                            ? arena_format(arena, "%s=%ld", *name, last)
+                            : arena_format(arena, "%s from %ld to %ld", *name, first, last));
+    }
+    return text_join(arena, spans, " and ");
 }

@@ -53,12 +53,20 @@ typedef struct {
     /* The other sizes at which this configuration must pass before it ships. */
     bool (*check_sizes)(const Job *job, const Config *config, Place place, Sizes *sizes,
                         Arena *arena, Error *error);
+    /* Small sizes at which it is likely to go wrong: around whole blocks, and with each remainder.
+     */
+    bool (*awkward_sizes)(const Job *job, const Config *config, Place place, Sizes *sizes,
+                          Arena *arena, Error *error);
+    /* The few of those that have tails: the least, a small odd one, and some past whole blocks. */
+    bool (*ragged_sizes)(const Job *job, const Config *config, Place place, Sizes *sizes,
+                         Arena *arena, Error *error);
     bool (*rays)(const Job *job, const Config *config, Place place, Rays *rays, Arena *arena,
                  Error *error);
     /* Sizes of many kinds, by which to tell what one configuration accepts and another does not. */
     bool (*probes)(const Job *job, const Config *config, Place place, Sizes *sizes, Arena *arena,
                    Error *error);
-    /* Those of the sizes that it accepts and could launch at, in their order. */
+    /* Those of the sizes that it accepts and could launch at, in their order. A size that it has
+     * compiled in must be as at `place`. */
     bool (*served)(const Job *job, const Config *config, Place place, Sizes sizes, Sizes *served,
                    Arena *arena, Error *error);
     bool (*work)(const Job *job, Size size, Work *work, Error *error);
@@ -82,6 +90,7 @@ struct Job {
     Strings size_c_names;         /* the same, where C allows */
     Strings constraints;          /* where each is written */
     Strings reference_parameters; /* whose values change what is computed */
+    Strings checks_off;           /* by name, sorted */
     Strings include;
     Strings modules; /* the files beside the script that it requires or reads sizes from */
     Pairs options;   /* the values of --set */
@@ -94,6 +103,7 @@ struct Job {
     const char *compiler; /* NULL leaves it to the command line */
     const char *main;     /* NULL for the generated one */
     bool accepts;
+    bool states_check_sizes;
     bool prepares; /* some configuration may have a step that does */
     bool energy;
     bool flush;
@@ -120,5 +130,7 @@ const Config *job_anchor(const Job *job, const Config *config);
 char *job_cache_path(const Job *job, Arena *arena, Digest hash);
 /* The file that holds a fill's data: the user's own, or the cache's copy of a Lua table. */
 char *job_data_path(const Job *job, Arena *arena, const Fill *fill);
+/* "n from 1 to 4096", likewise. A name that `limit` lacks is left out. */
+const char *job_range_text(const Job *job, Arena *arena, Size least, Size limit);
 /* "n=1024", in the job's order of sizes. */
 const char *job_size_text(const Job *job, Arena *arena, Size size);

@@ -1,5 +1,6 @@
 #include "model/place.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,6 +36,14 @@ bool size_equal(Size left, Size right) {
         if (size_get(right, extent->name) != extent->value)
             return false;
     return left.count == right.count;
+}
+
+double size_distance(Size left, Size right) {
+    double sum = 0;
+    EACH(extent, left)
+        sum += fabs(log((double)GREATER(extent->value, 1) /
+                        (double)GREATER(size_get(right, extent->name), 1)));
+    return sum;
 }
 
 bool gpu_equal(const Gpu *left, const Gpu *right) {

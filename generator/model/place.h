@@ -42,6 +42,8 @@ int64_t size_get(Size size, const char *name);
 bool size_equal(Size left, Size right);
 /* `limit` gives the most for some of the names. */
 bool size_is_within(Size size, Size limit);
+/* The sum over the names of how many times larger one is, in logarithms. */
+double size_distance(Size left, Size right);
 bool gpu_equal(const Gpu *left, const Gpu *right);
 
 static inline bool gpu_is_host(const Gpu *gpu) {

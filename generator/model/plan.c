@@ -85,6 +85,20 @@ void plan_note_shape(const Plan *plan, Result *result) {
     result->blocks = (double)shape.grid[0] * (double)shape.grid[1] * (double)shape.grid[2];
 }
 
+bool plan_writes(const Plan *plan) {
+    EACH(argument, plan->arguments)
+        if (argument_is(argument, GS_CHECKED) && argument->count.number > 0)
+            return true;
+    return false;
+}
+
+double plan_bytes(const Plan *plan) {
+    double bytes = 0;
+    EACH(argument, plan->arguments)
+        bytes += (double)argument_bytes(argument);
+    return bytes;
+}
+
 Arguments plan_own_arguments(const Plan *plan) {
     Arguments own = plan->arguments;
     while (own.count && own.items[own.count - 1].in_step)

@@ -70,6 +70,10 @@ static inline const char *step_kernel(const Plan *plan, const Step *step) {
 bool step_fits_parameter(const Plan *plan, const Step *step, size_t position, size_t bytes,
                          Error *error);
 bool step_fits_count(const Plan *plan, const Step *step, size_t count, Error *error);
+/* Whether any output or inout has an element. */
+bool plan_writes(const Plan *plan);
+/* Of all its arguments together. */
+double plan_bytes(const Plan *plan);
 /* Whether it is directly a field of an assembled struct. */
 bool plan_has_field(const Plan *plan, size_t position);
 /* The job's arguments come before any that a step lists for itself. */

@@ -8,13 +8,15 @@ const Schema as_status = CHOICE(status_names);
 
 #define FIGURE(name) FIELD(Result, name, &as_measure, OPTIONAL)
 
-static const Schema as_miss = RECORD(Miss,
+static const Schema as_miss =
+    RECORD(Miss,
     FIELD(Miss, output, &as_text),
     FIELD(Miss, error, &as_measure),
     FIELD(Miss, rel, &as_measure),
     FIELD(Miss, abs, &as_measure),
     FIELD(Miss, norm, &as_measure),
-    FIELD(Miss, share, &as_measure));
+    FIELD(Miss, share, &as_measure),
+    FIELD(Miss, close, &as_flag, OPTIONAL));
 
 const Schema as_result = RECORD(Result,
     FIELD(Result, status, &as_status),

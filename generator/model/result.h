@@ -22,6 +22,7 @@ typedef struct {
     double abs;   /* that would pass with the present rel */
     double norm;  /* the error's, against the reference's */
     double share; /* of the elements that missed */
+    bool close;   /* so small beside the right values that it may be rounding */
 } Miss;
 
 /* A figure that was not measured is 0. */
@@ -83,6 +84,11 @@ extern const Schema as_status, as_result, as_finding, as_counters;
 Findings findings_front(Findings findings, Arena *arena);
 
 const char *status_name(Status status);
+
+/* Whether the variant ran and did wrong, as against being too large or too slow. */
+static inline bool status_is_fault(Status status) {
+    return status == STATUS_CRASH || status == STATUS_WRONG || status == STATUS_OVERRUN;
+}
 
 /* Both are false, for use in a return statement. The message lives in the arena. */
 PRINTF_LIKE(4, 5)

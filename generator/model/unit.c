@@ -20,12 +20,13 @@ const Schema as_unit = RECORD(Unit,
     FIELD(Unit, text, &as_text, OPTIONAL),
     FIELD(Unit, builtin, &as_flag, OPTIONAL),
     FIELD(Unit, ptx, &as_flag, OPTIONAL),
-    FIELD(Unit, probe, &as_flag, OPTIONAL),
-    FIELD(Unit, released_headers, &as_flag, OPTIONAL));
+    FIELD(Unit, probe, &as_flag, OPTIONAL));
 
-const Schema as_image = RECORD(Image,
+const Schema as_image =
+    RECORD(Image,
     FIELD(Image, hash, &as_digest),
     FIELD(Image, names, &as_strings),
+    FIELD(Image, is_ptx, &as_flag, OPTIONAL),
     FIELD(Image, stateless, &as_flag, OPTIONAL));
 
 const Schema as_binary =

@@ -32,16 +32,16 @@ typedef struct {
     CompilerKind compiler;
     const char *text; /* stands in for the source's own */
     bool builtin;
-    bool ptx;              /* that later architectures can also run, in place of a cubin */
-    bool probe;            /* see compile/signature.h */
-    bool released_headers; /* to make again a binary that 0.1.0 made */
+    bool ptx;   /* that later architectures can also run, in place of a cubin */
+    bool probe; /* see compile/signature.h */
 } Unit;
 
 typedef LIST(Unit) Units;
 
 typedef struct {
-    Digest hash;    /* of its bytes, which the cache holds */
-    Strings names;  /* by which it knows the unit's kernels, then its variables */
+    Digest hash;   /* of its bytes, which the cache holds */
+    Strings names; /* by which it knows the unit's kernels, then its variables */
+    bool is_ptx;
     bool stateless; /* no launch can leave anything in it, so one loaded copy serves all */
 } Image;
 

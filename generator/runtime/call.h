@@ -16,6 +16,7 @@ enum {
     GS_ERROR_POINTER = -4,
     GS_ERROR_WORKSPACE = -5,
     GS_ERROR_COUNT = -6,
+    GS_ERROR_VALUE = -7,
 };
 
 typedef struct {

@@ -222,17 +222,19 @@ GS_API const char *gs_strerror(int status) {
         [-GS_ERROR_GPU] =
             "no built-in variant runs on this GPU; tune on one like it, and emit again",
         [-GS_ERROR_SIZE] = ("this size is not accepted: it was not tuned, is outside `domain` or "
-                            "`accepts`, or overflows"),
+                            "`accepts`, or is beyond what was checked; to serve it, list it in "
+                            "`sizes` or `check_sizes`"),
         [-GS_ERROR_POINTER] = "a pointer is null or misaligned",
         [-GS_ERROR_WORKSPACE] = "the workspace is null, misaligned or too small",
         [-GS_ERROR_COUNT] = "there are more values than the constant holds",
+        [-GS_ERROR_VALUE] = "a scalar differs from the one value that the script allows it",
     };
     const char *problem = gs_api_problem;
     if (status == GS_ERROR_DRIVER)
         return problem ? problem : "the NVIDIA driver is not available";
     if (status <= 0)
         return status == 0                ? "no error"
-               : status >= GS_ERROR_COUNT ? texts[-status]
+               : status >= GS_ERROR_VALUE ? texts[-status]
                                           : "unknown error";
     return gs_driver_error(&gs_api, status);
 }

@@ -39,14 +39,14 @@ GS_API int gs_choose(const gs_library *library, const gs_context *context, const
     gs_match best_match = GS_NOT_AT_ALL;
     double best_distance = 0;
     int planned = -1;
-    bool empty = library->size_count > 0;
-    for (int i = 0; i < library->size_count; i++) {
+    for (int i = 0; i < library->size_count; i++)
         if (size[i] < 0)
             return GS_ERROR_SIZE;
-        empty &= size[i] == 0;
-    }
     choice->variant = -1;
+    choice->size = size;
     choice->phases = GS_PREPARE_AND_RUN;
+    if (library->is_empty(size))
+        return 0;
     if (context->tree >= 0) {
         planned = context->tree + library->variants[context->tree].tree(size);
         if (gs_plan_variant(library, context, planned, size, &choice->plan)) {
@@ -70,7 +70,7 @@ GS_API int gs_choose(const gs_library *library, const gs_context *context, const
     }
     if (choice->variant >= 0 && planned != choice->variant)
         gs_plan_variant(library, context, choice->variant, size, &choice->plan);
-    return choice->variant >= 0 || empty ? 0 : GS_ERROR_SIZE;
+    return choice->variant >= 0 ? 0 : GS_ERROR_SIZE;
 }
 
 /* Sets where each scratch buffer starts, and gives the bytes of all. */
@@ -90,9 +90,12 @@ static size_t gs_lay_out(const gs_recipe *recipe, const gs_plan *plan, gs_addres
 GS_API int gs_run(const gs_library *library, gs_context *context, const gs_choice *choice,
                   void *stream, void **given, void *workspace, size_t bytes) {
     gs_address scratch[GS_MAX_ARGUMENTS];
+    const gs_variant *variant = &library->variants[choice->variant];
     gs_call call; /* with no initialiser, which would clear all of it for each launch */
+    if (variant->allows && !variant->allows(choice->size, &context->gpu, &(gs_math){false}, given))
+        return GS_ERROR_VALUE;
     call.driver = &gs_api;
-    call.recipe = &library->variants[choice->variant].recipe;
+    call.recipe = &variant->recipe;
     call.plan = &choice->plan;
     call.kernels = context->variants[choice->variant].kernels;
     call.textures = &context->textures;

@@ -70,6 +70,18 @@ typedef struct { /* CUDA_TEXTURE_DESC */
     int reserved[21];
 } gs_sampler;
 
+typedef struct { /* CUmemAllocationProp */
+    int type;
+    int handle_types;
+    int location[2]; /* its kind, and the device */
+    void *reserved[2];
+} gs_allocation;
+
+typedef struct { /* CUmemAccessDesc */
+    int location[2];
+    int flags;
+} gs_access;
+
 /* Our name, the driver's, and the parameters. */
 /* clang-format off */
 #define GS_DRIVER_FUNCTIONS(X)                                                                     \
@@ -99,6 +111,14 @@ typedef struct { /* CUDA_TEXTURE_DESC */
     X(launch, cuLaunchKernelEx, (const gs_launch_config *, void *, void **, void **))              \
     X(allocate, cuMemAlloc_v2, (gs_address *, size_t))                                             \
     X(release, cuMemFree_v2, (gs_address))                                                         \
+    X(granule, cuMemGetAllocationGranularity, (size_t *, const gs_allocation *, int))              \
+    X(addresses_reserve, cuMemAddressReserve, (gs_address *, size_t, size_t, gs_address, uint64_t))\
+    X(addresses_release, cuMemAddressFree, (gs_address, size_t))                                   \
+    X(pages_create, cuMemCreate, (uint64_t *, size_t, const gs_allocation *, uint64_t))            \
+    X(pages_release, cuMemRelease, (uint64_t))                                                     \
+    X(pages_map, cuMemMap, (gs_address, size_t, size_t, uint64_t, uint64_t))                       \
+    X(pages_unmap, cuMemUnmap, (gs_address, size_t))                                               \
+    X(pages_allow, cuMemSetAccess, (gs_address, size_t, const gs_access *, size_t))                \
     X(allocate_pinned, cuMemHostAlloc, (void **, size_t, unsigned))                                \
     X(release_pinned, cuMemFreeHost, (void *))                                                     \
     X(pin, cuMemHostRegister_v2, (void *, size_t, unsigned))                                       \

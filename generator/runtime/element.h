@@ -53,6 +53,9 @@ typedef union {
 #define GS_TYPE_NUMBER(symbol, name, bytes, number, ...) type == GS_##symbol ? number:
 #define GS_TYPE_FRACTION(symbol, name, bytes, number, fraction, ...) type == GS_##symbol ? fraction:
 
+#define GS_TYPE_REL(symbol, name, bytes, number, fraction, npy, c_type, rel, abs)                  \
+    type == GS_##symbol ? rel:
+
 /* NOLINTBEGIN(bugprone-branch-clone) */
 GS_INLINE unsigned gs_size_of(gs_type type) {
     return GS_TYPES(GS_TYPE_BYTES) 1;
@@ -64,6 +67,10 @@ GS_INLINE gs_number gs_number_of(gs_type type) {
 
 GS_INLINE int gs_fraction_bits(gs_type type) {
     return GS_TYPES(GS_TYPE_FRACTION) 0;
+}
+
+GS_INLINE double gs_default_rel(gs_type type) {
+    return GS_TYPES(GS_TYPE_REL) 0;
 }
 /* NOLINTEND(bugprone-branch-clone) */
 

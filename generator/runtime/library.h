@@ -30,6 +30,8 @@ typedef struct {
     int (*tree)(const int64_t *size); /* on a domain's first variant: how far on the best one is */
     /* False if it does not accept the size. */
     bool (*plan)(const int64_t *size, const gs_gpu *gpu, gs_math *math, gs_plan *plan);
+    /* False if a scalar that the script fixes has another value. NULL if it fixes none. */
+    bool (*allows)(const int64_t *size, const gs_gpu *gpu, gs_math *math, void *const *given);
     gs_recipe recipe;
 } gs_variant;
 
@@ -38,6 +40,7 @@ typedef struct {
     const char *identity; /* of the variants, so that what was learnt about others is not used */
     gs_driver_opener *open;
     int size_count;
+    bool (*is_empty)(const int64_t *size); /* a call at that size has nothing to write */
     int constant_count;
     const gs_image *images;
     int image_count;
@@ -70,11 +73,16 @@ typedef struct gs_context {
 
 typedef struct {
     int variant; /* -1 for empty work */
+    const int64_t *size;
     gs_phases phases;
     gs_plan plan;
 } gs_choice;
 
 static gs_driver gs_api;
+
+static inline bool gs_has_value(const void *scalar, gs_type type, int64_t bits) {
+    return __builtin_memcmp(scalar, &bits, gs_size_of(type)) == 0;
+}
 
 GS_API int gs_open_api(const gs_library *library);
 /* Finds or makes the state for the caller's context. */

@@ -4,6 +4,10 @@
 
 #include "element.h"
 
+#ifndef __cplusplus
+#include <stdbool.h>
+#endif
+
 typedef enum {
     GS_BY_ELEMENT,
     GS_BY_NORM,
@@ -17,6 +21,7 @@ typedef struct {
     double abs;
     double outliers; /* the share of elements that may miss */
     gs_comparison comparison;
+    bool scales_abs; /* the script states none, so gs_rule_scaled fits it to the right output */
 } gs_rule;
 
 /* Of one buffer. Only finite values are summed. */
@@ -26,6 +31,9 @@ typedef struct {
     gs_bits not_finite;
     double total[2]; /* real and imaginary */
     double squares;
+    gs_bits nonzero;
+    double magnitudes;
+    double logarithms; /* the bits of each magnitude that is not 0, which grow as its logarithm */
 } gs_sums;
 
 /* Of the differences between two. */
@@ -66,6 +74,17 @@ GS_INLINE double gs_modulus(const double parts[2]) {
                          : gs_root(parts[0] * parts[0] + parts[1] * parts[1]);
 }
 
+GS_INLINE void gs_add_magnitude(gs_sums *sums, double value) {
+    gs_pun magnitude;
+    magnitude.f64 = gs_larger(value, -value);
+    if (value == 0 || value * 0 != 0)
+        return;
+    sums->nonzero++;
+    sums->squares += value * value;
+    sums->magnitudes += magnitude.f64;
+    sums->logarithms += (double)magnitude.bits;
+}
+
 GS_INLINE void gs_sums_add(gs_sums *sums, gs_type type, const void *data, gs_bits index) {
     gs_type part = gs_part_of(type);
     gs_bits hash = 0;
@@ -76,7 +95,7 @@ GS_INLINE void gs_sums_add(gs_sums *sums, gs_type type, const void *data, gs_bit
         sums->whole += gs_is_signed(part) ? (gs_bits)gs_sign_extend(part, bits) : bits;
         sums->not_finite += value * 0 != 0;
         sums->total[k] += value * 0 != 0 ? 0 : value;
-        sums->squares += value * 0 != 0 ? 0 : value * value;
+        gs_add_magnitude(sums, value);
     }
     sums->multiset += hash;
 }

@@ -62,12 +62,12 @@ GS_API int gs_timer_open(gs_timer *timer, const gs_driver *driver, void *module,
     return 0;
 }
 
-GS_API int gs_timer_enqueue(gs_timer *timer, const gs_work *work, gs_span *span) {
+GS_API int gs_timer_enqueue(gs_timer *timer, const gs_work *work, gs_span *span, bool is_rough) {
     const gs_driver *driver = timer->driver;
     GS_TRY(span->start ? 0 : driver->event_create(&span->start, 0));
     GS_TRY(span->stop ? 0 : driver->event_create(&span->stop, 0));
     GS_TRY(work->reset(work->context));
-    GS_TRY(gs_timer_flush(timer));
+    GS_TRY(is_rough ? 0 : gs_timer_flush(timer));
     GS_TRY(driver->event_record(span->start, NULL));
     GS_TRY(work->run(work->context, NULL));
     return driver->event_record(span->stop, NULL);
@@ -132,7 +132,7 @@ static int gs_take_samples(gs_timer *timer, const gs_work *work, bool is_gated, 
     static gs_span spans[GS_BENCH_BATCH];
     int status = is_gated ? gs_timer_hold(timer) : 0;
     for (size_t i = 0; i < count && !status; i++)
-        status = gs_timer_enqueue(timer, work, &spans[i]);
+        status = gs_timer_enqueue(timer, work, &spans[i], false);
     gs_timer_release(timer);
     GS_TRY(status ? status : timer->driver->stream_wait(NULL));
     for (size_t i = 0; i < count; i++)

@@ -46,8 +46,9 @@ GS_API int gs_timer_hold(gs_timer *timer);
 GS_API void gs_timer_release(gs_timer *timer);
 /* Queues the eviction of the L2 cache, unless it is to stay warm. */
 GS_API int gs_timer_flush(gs_timer *timer);
-/* Queues one sample. It can be read once the stream has passed it. */
-GS_API int gs_timer_enqueue(gs_timer *timer, const gs_work *work, gs_span *span);
+/* Queues one sample. It can be read once the stream has passed it. A rough one leaves the cache
+ * as it is. */
+GS_API int gs_timer_enqueue(gs_timer *timer, const gs_work *work, gs_span *span, bool is_rough);
 GS_API int gs_timer_read(const gs_timer *timer, const gs_span *span, double *ms);
 /* Queues a moment's work, so that an idle device raises its clocks. */
 GS_API int gs_timer_warm_up(gs_timer *timer);

@@ -11,6 +11,26 @@ GS_API unsigned char gs_blanket_poison(gs_type type, gs_rule rule, size_t launch
     return gs_is_real(type) ? 0xFF : launch % 2 ? 0x5A : 0xA5;
 }
 
+/* The least value that a GPU keeps apart from 0. It may flush a wide type's subnormals. */
+static double gs_least_value(gs_type part) {
+    return gs_value(part, gs_exponent_bits(part) < 8 ? 1 : 1ull << gs_fraction_bits(part));
+}
+
+/* The geometric mean is not moved by a few huge elements. The arithmetic one is not moved by many
+ * that have cancelled to noise, and so sets a floor. */
+GS_API gs_rule gs_rule_scaled(gs_rule rule, gs_type type, const gs_sums *want) {
+    if (!rule.scales_abs || !want->nonzero)
+        return rule;
+    double rel = gs_default_rel(type);
+    gs_pun typical = {.bits = (gs_bits)(want->logarithms / (double)want->nonzero)};
+    double of_mean = rel * want->magnitudes / (double)want->nonzero;
+    double floor = of_mean < rule.abs ? of_mean : rule.abs;
+    rule.abs = gs_larger(gs_larger(floor, gs_least_value(gs_part_of(type))),
+                         (rule.rel < rel ? rule.rel : rel) * typical.f64);
+    rule.scales_abs = false;
+    return rule;
+}
+
 __attribute__((format(printf, 2, 3))) static bool gs_complain(gs_verdict *verdict,
                                                               const char *pattern, ...) {
     size_t used = strlen(verdict->complaint);
@@ -47,11 +67,18 @@ GS_API double gs_verdict_norm(const gs_verdict *verdict) {
     return squares > 0 ? gs_root(squares) / gs_root(verdict->want.squares) : 0;
 }
 
+GS_API double gs_verdict_error(const gs_verdict *verdict) {
+    const double *got = verdict->findings.got.total;
+    const double *want = verdict->want.total;
+    return verdict->rule.comparison == GS_BY_TOTAL
+               ? gs_modulus((double[]){got[0] - want[0], got[1] - want[1]})
+               : verdict->findings.tally.worst;
+}
+
 static bool gs_totals_agree(gs_verdict *verdict) {
     const gs_sums *got = &verdict->findings.got;
     const gs_sums *want = &verdict->want;
-    double gap =
-        gs_modulus((double[]){got->total[0] - want->total[0], got->total[1] - want->total[1]});
+    double gap = gs_verdict_error(verdict);
     double allowed = verdict->rule.abs + verdict->rule.rel * gs_modulus(want->total);
     if (got->not_finite)
         return gs_complain(verdict,
@@ -74,8 +101,9 @@ GS_API bool gs_verdict_reach(gs_verdict *verdict) {
         return gs_verdict_norm(verdict) <= rule.rel ||
                gs_complain(verdict,
                            "the error of '%s' is %.3g of the reference's norm, and %g is allowed",
-                           verdict->name, gs_verdict_norm(verdict), rule.rel);
-    if (!by_norm && !tally->unwritten &&
+                           verdict->name, gs_verdict_norm(verdict), rule.rel) ||
+               gs_show_examples(verdict);
+    if (!by_norm && !tally->unwritten && !tally->not_finite &&
         (double)tally->wrong <= rule.outliers * (double)verdict->count)
         return true;
     gs_complain(verdict, "%llu of the %zu values of '%s' are %s:",
@@ -103,6 +131,20 @@ static int gs_order(const void *left, const void *right, void *of) {
     return order;
 }
 
+/* A comparison of the user's may let elements move, so NaNs are counted and not matched. In an
+ * integer of one or two bytes a right value may equal the poison, and one launch cannot tell. */
+static bool gs_ask_judge(gs_verdict *verdict, const void *got, const void *want) {
+    const gs_findings *findings = &verdict->findings;
+    bool shows_poison = gs_is_real(verdict->type) || gs_size_of(verdict->type) > 2;
+    if (findings->got.not_finite > verdict->want.not_finite ||
+        (shows_poison && !verdict->want.not_finite && findings->tally.unwritten))
+        gs_complain(verdict,
+                    "some values of '%s' were never written, or are not finite:", verdict->name);
+    else if (!verdict->judge(got, want, verdict->count))
+        gs_complain(verdict, "the script's own comparison refused '%s'", verdict->name);
+    return !verdict->complaint[0] || gs_show_examples(verdict);
+}
+
 GS_API bool gs_verdict_compare(gs_verdict *verdict, void *got, void *want, size_t want_count) {
     gs_findings *findings = &verdict->findings;
     gs_comparison comparison = verdict->rule.comparison;
@@ -116,14 +158,14 @@ GS_API bool gs_verdict_compare(gs_verdict *verdict, void *got, void *want, size_
     }
     for (size_t i = 0; i < want_count; i++)
         gs_sums_add(&verdict->want, type, want, i);
-    for (size_t i = 0; i < verdict->count; i++)
-        if (comparison == GS_BY_TOTAL)
+    verdict->rule = gs_rule_scaled(verdict->rule, type, &verdict->want);
+    for (size_t i = 0; i < verdict->count; i++) {
+        if (comparison == GS_BY_TOTAL || comparison == GS_BY_FUNCTION)
             gs_sums_add(&findings->got, type, got, i);
-        else
+        if (comparison != GS_BY_TOTAL)
             gs_tally_add(&findings->tally, type, verdict->rule, got, want, i);
+    }
     gs_note_examples(findings, type, verdict->rule, got, want, verdict->count);
-    if (comparison != GS_BY_FUNCTION)
-        return gs_verdict_reach(verdict);
-    return verdict->judge(got, want, verdict->count) ||
-           gs_complain(verdict, "the script's own comparison refused '%s'", verdict->name);
+    return comparison == GS_BY_FUNCTION ? gs_ask_judge(verdict, got, want)
+                                        : gs_verdict_reach(verdict);
 }

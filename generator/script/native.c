@@ -1,5 +1,6 @@
 /* The module gridsmith.native: what our Lua modules cannot do in Lua. */
 #include "script/binding.h"
+#include "tune/gate.h"
 
 #include "base/embedded.h"
 #include "base/file.h"
@@ -211,6 +212,9 @@ int open_native(lua_State *lua) {
     set_text(lua, "device", script->options.device);
     push_types(lua);
     lua_setfield(lua, -2, "types");
+    Strings check_names = gate_check_names(&script_of(lua)->arena);
+    push_typed(lua, TYPED(as_strings, &check_names));
+    lua_setfield(lua, -2, "checks");
     push_typed(lua, TYPED(as_pairs, &script->job.options));
     lua_setfield(lua, -2, "options");
     return 1;

@@ -33,6 +33,18 @@ static bool ask_check_sizes(const Job *job, const Config *config, Place place, S
                   error);
 }
 
+static bool ask_awkward_sizes(const Job *job, const Config *config, Place place, Sizes *sizes,
+                              Arena *arena, Error *error) {
+    return ask_at(job, "awkward_sizes", config, place, (Typed){0}, TYPED(as_sizes, sizes), arena,
+                  error);
+}
+
+static bool ask_ragged_sizes(const Job *job, const Config *config, Place place, Sizes *sizes,
+                             Arena *arena, Error *error) {
+    return ask_at(job, "ragged_sizes", config, place, (Typed){0}, TYPED(as_sizes, sizes), arena,
+                  error);
+}
+
 static bool ask_rays(const Job *job, const Config *config, Place place, Rays *rays, Arena *arena,
                      Error *error) {
     return ask_at(job, "rays", config, place, (Typed){0}, TYPED(as_rays, rays), arena, error);
@@ -98,6 +110,6 @@ static bool ask_constraint(const Job *job, size_t number, const Config *config, 
     return script_finish_call(script, status, error);
 }
 
-const Questions script_questions = {ask_plan, ask_reference, ask_check_sizes,
-                                    ask_rays, ask_probes,    ask_served,
-                                    ask_work, ask_objective, ask_constraint};
+const Questions script_questions = {
+    ask_plan,   ask_reference, ask_check_sizes, ask_awkward_sizes, ask_ragged_sizes, ask_rays,
+    ask_probes, ask_served,    ask_work,        ask_objective,     ask_constraint};

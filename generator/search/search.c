@@ -116,6 +116,16 @@ void search_tell(Search *search, Trial *trial, const Result *result) {
     search->best = trial;
 }
 
+void search_resume(Search *search, Budget more) {
+    if (search->state)
+        search->strategy->close(search->state);
+    search->state = NULL;
+    search->best = NULL;
+    search->improved_at = search->count;
+    search->budget.evals = more.evals ? search->count + more.evals : 0;
+    search->budget.seconds = more.seconds;
+}
+
 void search_close(Search *search) {
     if (search->state)
         search->strategy->close(search->state);

@@ -69,6 +69,9 @@ struct Search {
 /* ANSWER_PROPOSAL gives a trial, which the search owns. */
 Answer search_ask(Search *search, Trial **trial, Error *error);
 void search_tell(Search *search, Trial *trial, const Result *result);
+/* Starts the strategy again with so much more budget, after every result so far has been turned
+ * into a failure. */
+void search_resume(Search *search, Budget more);
 void search_close(Search *search);
 
 /* For strategies: */

@@ -16,7 +16,7 @@
 #define NEWER "%s was written by a newer Gridsmith; upgrade to read it"
 #define JOURNAL "%s.pending"
 
-enum { VERSION = 2 };
+enum { VERSION = 3 };
 
 static bool read_entry(const json_t *object, LockEntry *entry, Arena *arena, Error *error) {
     return json_decode(object, &as_lock_entry, entry, arena, error) &&
@@ -86,7 +86,7 @@ static const char *format_member(const Field *field, const json_t *value, Arena 
     JSON_EACH(item, value)
         strings_add(&lines, arena, json_line(arena, item));
     JSON_EACH_KEY(name, field->schema == &as_pairs || field->schema == &as_inputs ||
-                                field->schema->item == &as_dispatch
+                                field->schema == &as_checks || field->schema->item == &as_dispatch
                             ? value
                             : NULL)
         strings_add(&lines, arena,
@@ -124,21 +124,27 @@ static void add_entries(Pairs *texts, LockEntries entries, Arena *arena) {
                   format_entry(entry, arena));
 }
 
-/* A file is marked with the oldest version that can be trusted to dispatch as it says. */
+/* The oldest version whose readers can be trusted to dispatch as the entry says. */
+static int version_for(const LockEntry *entry) {
+    SCOPED_ARENA(arena);
+    Ranking variants = entry_variants(entry, &arena);
+    bool needs_two = entry->dispatch || entry->reserves.count;
+    EACH(ranked, variants)
+        needs_two |= ranked->range.limit.count > 0;
+    return entry->checks.revision ? 3 : needs_two ? 2 : 1;
+}
+
 static const char *format_lock(LockEntries entries, Arena *arena) {
     SCOPED_BUFFER(out);
     Pairs texts = {0};
-    bool needs_two = false;
+    int version = 1;
     add_entries(&texts, entries, arena);
-    EACH(entry, entries) {
-        needs_two |= entry->dispatch || entry->reserves.count || entry->winner.limit.count;
-        EACH(ranked, entry->runners_up)
-            needs_two |= ranked->limit.count > 0;
-    }
+    EACH(entry, entries)
+        version = GREATER(version, version_for(entry));
     if (texts.count)
         qsort(texts.items, texts.count, sizeof(Pair), by_name);
     buffer_format(&out, "{\n  \"format\": \"" FORMAT "\",\n  \"version\": %d,\n  \"entries\": [",
-                  needs_two ? 2 : 1);
+                  version);
     EACH(text, texts)
         buffer_format(&out, "%s%s", text == texts.items ? "" : ",", text->text);
     buffer_put(&out, "\n  ]\n}\n");

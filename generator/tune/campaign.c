@@ -1,6 +1,7 @@
 #include "tune/campaign.h"
 
 #include "compile/fingerprint.h"
+#include "tune/cost.h"
 #include "tune/ranked.h"
 #include "tune/survey.h"
 
@@ -176,6 +177,18 @@ static bool measure_widely(Campaigner *self, Error *error) {
     return measured;
 }
 
+/* The next best of each search take the places of those that were dropped. */
+static bool replace_dropped(Campaigner *self, Error *error) {
+    Survey *survey = &self->survey;
+    size_t before = survey->contenders.count;
+    size_t stations = survey->stations.count;
+    survey_refill(survey);
+    for (size_t i = 0; survey->contenders.count > before && i < stations; i++)
+        if (!survey_measure(survey, survey->stations.items[i], (Positions){0}, error))
+            return false;
+    return true;
+}
+
 static bool fit(Campaigner *self, Error *error) {
     const char *failure = self->survey.last_failure;
     bool is_served = false;
@@ -219,7 +232,7 @@ static bool settle_doubts(Campaigner *self, Error *error) {
     for (int round = 0; round < rounds && has_time(self); round++) {
         Tree trees[DOUBT_TREES];
         Point point = {0};
-        if (!fit(self, error))
+        if (!replace_dropped(self, error) || !fit(self, error))
             return false;
         for (size_t i = 0; i < DOUBT_TREES; i++)
             trees[i] = portfolio_resample(&self->losses, self->portfolio.members, &self->random,
@@ -245,42 +258,33 @@ static const Station *home_of(const Campaigner *self, size_t contender) {
     return home;
 }
 
-/* The entry stands at the first member's home. */
-static bool vet_members(Campaigner *self, LockEntry *entry, Error *error) {
+/* The lock entry records the size at which the first variant came closest to the best. */
+static bool check_members(Campaigner *self, LockEntry *entry, Error *error) {
     Survey *survey = &self->survey;
     Positions members = self->portfolio.members;
-    const Station *home = home_of(self, members.items[0]);
-    SCOPED(exam_close) Exam exam = {0};
     Candidates candidates = {0};
-    EACH(member, members)
-        LIST_ADD(self->arena, &candidates)->config = survey->contenders.items[*member].config;
-    *entry = (LockEntry){self->job->name, survey->rig->hardware->facts, size_at(self, home->point),
-                         self->job->objective, .compiler = survey->rig->compiler};
-    if (!exam_open(&exam, survey->rig, job_anchor(self->job, &candidates.items->config),
-                   entry->size, error))
-        return false;
-    bool vetted = vetting_run(&exam, candidates, yardstick_of(self, largest_station(self)),
-                              self->arena, error);
-    for (size_t i = 0; vetted && i < candidates.count; i++) {
-        const Candidate *candidate = &candidates.items[i];
-        SCOPED(variant_free) Variant variant = {0};
-        Ranked *ranked = i ? LIST_ADD(self->arena, &entry->reserves) : &entry->winner;
-        const Station *best_at = home_of(self, members.items[i]);
-        if (candidate->failure.status != STATUS_OK)
-            survey_drop(survey, members.items[i], &candidate->failure, candidate->where);
-        *ranked =
-            ranked_of_result(&(Result){.time_ms = best_at->times[members.items[i]], .samples = 1});
-        ranked->size = size_at(self, best_at->point);
-        vetted = variant_plan(&variant, self->job, &candidate->config, entry_place(entry), error) &&
-                 variant_request(&variant, survey->rig->pool, survey->rig->target, COMPILE_ALONE,
-                                 error) &&
-                 variant_wait(&variant, survey->rig->pool, error) &&
-                 ranked_identify(ranked, self->job, &variant, candidate, entry_place(entry),
-                                 self->arena, error);
-        if (vetted)
-            variant_add_extras(&variant, &entry->files, self->arena);
+    EACH(member, members) {
+        const Station *home = home_of(self, *member);
+        *LIST_ADD(self->arena, &candidates) =
+            (Candidate){survey->contenders.items[*member].config, size_at(self, home->point),
+                        home->times[*member]};
     }
-    return vetted;
+    Size first = size_at(self, home_of(self, members.items[0])->point);
+    *entry = (LockEntry){self->job->name, survey->rig->hardware->facts, first, self->job->objective,
+                         .compiler = survey->rig->compiler};
+    if (!gate_run(survey->options.gate, candidates, self->arena, error))
+        return false;
+    EACH(candidate, candidates) {
+        size_t i = POSITION(candidate, candidates);
+        Ranked *ranked = i ? LIST_ADD(self->arena, &entry->reserves) : &entry->winner;
+        *ranked = ranked_of_result(&(Result){.time_ms = candidate->ms, .samples = 1});
+        ranked->size = candidate->home;
+        if (candidate->failure.status != STATUS_OK)
+            survey_drop(survey, members.items[i], candidate->failure.message);
+        else if (!ranked_identify(ranked, self->job, candidate, entry, self->arena, error))
+            return false;
+    }
+    return true;
 }
 
 static bool is_intact(const Campaigner *self) {
@@ -363,15 +367,16 @@ static bool conclude(Campaigner *self, LockEntry *entry, Error *error) {
     Run run = {self->job->name, rig->hardware->facts.name, .device = *rig->hardware,
                .entry = entry};
     do {
-        if (!fit(self, error) || !vet_members(self, entry, error) ||
+        if (!replace_dropped(self, error) || !fit(self, error) ||
+            !check_members(self, entry, error) ||
             (is_intact(self) && !measure_held_out(self, error)))
             return false;
     } while (!is_intact(self));
+    const Config *first = &self->survey.contenders.items[self->portfolio.members.items[0]].config;
     entry->dispatch = dispatch;
     return score(self, dispatch, &run, error) &&
-           fingerprint_take(self->job, rig->pool->toolchain,
-                            &self->survey.contenders.items[self->portfolio.members.items[0]].config,
-                            entry, self->arena, error) &&
+           fingerprint_take(self->job, rig->pool->toolchain, first, entry, self->arena, error) &&
+           gate_sign(self->survey.options.gate, first, entry, self->arena, error) &&
            store_set_run(rig->store, &run, error);
 }
 

@@ -4,11 +4,9 @@
 #include "compile/diagnosis.h"
 #include "compile/fingerprint.h"
 #include "compile/signature.h"
-#include "device/dataset.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static bool identify(Exam *exam, Error *error) {
     const Rig *rig = exam->rig;
@@ -52,7 +50,7 @@ void exam_close(Exam *exam) {
     arena_free(&exam->arena);
 }
 
-static bool judges(const Exam *exam, const Config *config) {
+bool exam_judges(const Exam *exam, const Config *config) {
     const Job *job = exam->rig->job;
     EACH(parameter, job->parameters) {
         size_t i = POSITION(parameter, job->parameters);
@@ -64,7 +62,7 @@ static bool judges(const Exam *exam, const Config *config) {
 }
 
 Exam *exam_for(Exam *exam, const Config *config, Error *error) {
-    for (size_t number = 0; !judges(exam, config); exam = exam->sibling, number++) {
+    for (size_t number = 0; !exam_judges(exam, config); exam = exam->sibling, number++) {
         if (exam->sibling)
             continue;
         if (!exam_open(exam->sibling = memory_new(1, sizeof *exam), exam->rig, config,
@@ -118,6 +116,14 @@ static void list_units(const Exam *exam, Unit *units, Arena *arena) {
             (i != EXAM_RIVAL || exam->problem.dataset == DATASET_TUNED))
             units[i] = c_call_unit(job, functions[i], i == EXAM_INIT ? "gs_init" : "gs_reference",
                                    &exam->anchor.plan, arena);
+    if (exam->is_strict) {
+        Strings flags = STRINGS("-fsanitize=float-cast-overflow,signed-integer-overflow,shift",
+                                "-fsanitize-undefined-trap-on-error");
+        Strings own_flags = units[EXAM_CALL].flags;
+        units[EXAM_CALL].flags = (Strings){0};
+        strings_extend(&units[EXAM_CALL].flags, arena, own_flags);
+        strings_extend(&units[EXAM_CALL].flags, arena, flags);
+    }
     EACH(judge, reference->judges)
         units[EXAM_JUDGES + POSITION(judge, reference->judges)] =
             c_judge_unit(job, judge, "gs_judge", arena);
@@ -179,6 +185,7 @@ static void describe_data(Exam *exam) {
     const Function *call = exam->reference.call;
     exam->problem = (Problem){
         .key = exam->conditions,
+        .data = exam->conditions,
         .dataset = exam->problem.dataset,
         .size = exam->place.size,
         .arguments = plan_own_arguments(&exam->anchor.plan),
@@ -187,22 +194,6 @@ static void describe_data(Exam *exam) {
         .python = call && call->python ? call : NULL,
         .expected = exam->reference.expected,
     };
-}
-
-/* Two datasets are held at once only where memory is plentiful. */
-static void describe_other_inputs(Exam *exam) {
-    Problem *other = &exam->other;
-    double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    *other = exam->problem;
-    other->key = (Digest){0};
-    other->dataset = (double)dataset_bytes(other->arguments) < memory / 4 ? DATASET_OTHER_INPUTS
-                                                                          : other->dataset;
-    schema_own(&as_arguments, &other->arguments, &exam->arena);
-    EACH(argument, other->arguments)
-        if (argument->fill.kind == GS_FILL_RANDOM && !other->expected.count) {
-            argument->fill.seed = (int64_t)gs_random((uint64_t)argument->fill.seed, 0);
-            other->key = DIGEST(exam->conditions.hex, "other inputs");
-        }
 }
 
 static bool assemble(Exam *exam, Error *error) {
@@ -230,7 +221,6 @@ static bool assemble(Exam *exam, Error *error) {
     for (size_t i = 0; i < exam->reference.judges.count; i++)
         *LIST_ADD(&exam->arena, &exam->problem.judges) = *image_of(exam, EXAM_JUDGES + i);
     exam->rival = image_of(exam, EXAM_RIVAL);
-    describe_other_inputs(exam);
     return exam->ready = rig->types_checked = true;
 }
 
@@ -250,10 +240,10 @@ bool exam_advance(Exam *exam, Error *error) {
     if (state_of(exam, COUNT_OF(exam->builds)) == BUILD_DONE &&
         variant_is_built(&exam->reference_kernel) && variant_is_built(&exam->probe))
         return assemble(exam, error);
-    if (exam->cooked || exam->problem.dataset != DATASET_TUNED ||
+    if (exam->is_cooked || exam->problem.dataset != DATASET_TUNED ||
         state_of(exam, EXAM_CALL + 1) != BUILD_DONE)
         return true;
-    exam->cooked = 1;
+    exam->is_cooked = true;
     describe_data(exam);
     if (check_builds(exam, EXAM_CALL + 1, error))
         device_cook(exam->rig->devices, &exam->problem);
@@ -267,19 +257,12 @@ bool exam_wait(Exam *exam, Error *error) {
     return false;
 }
 
-void exam_cook_other_inputs(Exam *exam) {
-    if (exam->cooked < 2 && exam->other.key.hex[0] && exam->other.dataset == DATASET_OTHER_INPUTS) {
-        exam->cooked = 2;
-        device_cook(exam->rig->devices, &exam->other);
-    }
-}
-
 /* Sets the task's problem once it and its exam are ready. */
-static bool prepare(Exam *exam, InputSet inputs, Task *task, Error *error) {
+static bool prepare(Exam *exam, Task *task, Error *error) {
     Rig *rig = exam->rig;
     Exam *own = exam_for(exam, &task->variant->config, error);
     while (own && exam_advance(own, error)) {
-        task->problem = inputs == INPUTS_OTHER ? &own->other : &own->problem;
+        task->problem = task->problem ? task->problem : &own->problem;
         if (own->ready && variant_is_built(task->variant))
             return true;
         rig->problem = own->ready ? task->problem : NULL;
@@ -299,7 +282,7 @@ static bool conclude(const Exam *exam, Task *task, Error *error) {
            job_score(exam->rig->job, &task->variant->config, exam->place.size, result, error);
 }
 
-bool exam_run(Exam *exam, InputSet inputs, Task *tasks, size_t count, Error *error) {
+bool exam_run(Exam *exam, Task *tasks, size_t count, Error *error) {
     Rig *rig = exam->rig;
     bool running = true;
     rig->one_device = true;
@@ -307,7 +290,7 @@ bool exam_run(Exam *exam, InputSet inputs, Task *tasks, size_t count, Error *err
         running = task->variant->build_count || task->call ||
                   variant_request(task->variant, rig->pool, rig->target, COMPILE_ALONE, error);
     for (Task *task = tasks; running && task < tasks + count; task++)
-        running = prepare(exam, inputs, task, error);
+        running = prepare(exam, task, error);
     for (Task *task = tasks; running && task < tasks + count; task++) {
         const Binary *failure = variant_failure(task->variant);
         if (failure)

@@ -34,7 +34,7 @@ static bool time_again(Study *study, Doubted seeds, double weight, Error *error)
                 variant_request(&variants[i], study->rig->pool, study->rig->target, COMPILE_BATCHED,
                                 error);
     }
-    timed = timed && exam_run(&study->exam, INPUTS_USUAL, tasks, seeds.count, error);
+    timed = timed && exam_run(&study->exam, tasks, seeds.count, error);
     for (size_t i = 0; i < seeds.count; i++) {
         if (timed && tasks[i].result.status == STATUS_OK)
             seeds.items[i]->score +=
@@ -94,13 +94,14 @@ bool finalists_seed(Finalists *finalists, Error *error) {
     return run_heats(finalists, error);
 }
 
-static void clear(Finalists *finalists) {
-    while (finalists->count)
-        variant_free(&finalists->items[--finalists->count].variant);
+static void finalist_free(Finalist *finalist) {
+    variant_free(&finalist->variant);
+    variant_free(&finalist->portable);
 }
 
 void finalists_free(Finalists *finalists) {
-    clear(finalists);
+    while (finalists->count)
+        finalist_free(&finalists->items[--finalists->count]);
     arena_free(&finalists->arena);
     free(finalists);
 }
@@ -112,33 +113,70 @@ Finalist *finalists_find(Finalists *finalists, const Config *config) {
     return NULL;
 }
 
-void finalists_reject(Finalists *finalists, Finalist *finalist, const Result *result,
-                      const char *where) {
+void finalists_reject(Finalists *finalists, Finalist *finalist, const Result *result) {
     Study *study = finalists->study;
     *LIST_ADD(&study->arena, &study->run.rejections) = (Rejection){
         config_settings(&study->arena, &study->rig->job->parameters, &finalist->variant.config),
-        result->status, arena_format(&study->arena, "%s: %s", where, result->message)};
+        result->status, arena_text(&study->arena, result->message)};
     finalist->rejected = true;
 }
 
-static bool enrol(Finalists *finalists, const Config *config, Error *error) {
+bool finalists_were_rejected(const Finalists *finalists, const Config *config) {
+    SCOPED_ARENA(arena);
+    const Study *study = finalists->study;
+    Settings settings = config_settings(&arena, &study->rig->job->parameters, config);
+    EACH(rejection, study->run.rejections)
+        if (settings_equal(rejection->config, settings))
+            return true;
+    return false;
+}
+
+bool finalists_remove_rejected(Finalists *finalists) {
+    size_t before = finalists->count;
+    finalists->count = 0;
+    for (Finalist *finalist = finalists->items; finalist < finalists->items + before; finalist++)
+        if (finalist->rejected)
+            finalist_free(finalist);
+        else
+            finalists->items[finalists->count++] = *finalist;
+    return finalists->count < before;
+}
+
+size_t finalists_drawn(const Finalists *finalists) {
+    size_t drawn = 0;
+    for (size_t i = 0; i < finalists->count; i++)
+        drawn += !finalists->items[i].is_invited;
+    return drawn;
+}
+
+static bool enrol(Finalists *finalists, const Config *config, bool is_invited, Error *error) {
     Study *study = finalists->study;
-    const Trial *trial = config ? search_find(&study->search, config) : NULL;
-    if (!config || finalists_find(finalists, config) ||
-        (trial && trial->finished && trial->result.status != STATUS_OK))
-        return true;
+    Rig *rig = study->rig;
+    const Trial *trial = search_find(&study->search, config);
     Finalist *finalist = &finalists->items[finalists->count++];
-    *finalist = (Finalist){0};
-    return exam_plan(&study->exam, config, &finalist->variant, NULL, error) &&
-           variant_request(&finalist->variant, study->rig->pool, study->rig->target, COMPILE_ALONE,
-                           error);
+    *finalist =
+        (Finalist){.candidate = {*config, study->place.size, trial ? trial->result.time_ms : 0},
+                   .is_invited = is_invited};
+    if (!exam_plan(&study->exam, config, &finalist->variant, NULL, error) ||
+        !variant_request(&finalist->variant, rig->pool, rig->target, COMPILE_ALONE, error))
+        return false;
+    variant_hurry(&finalist->variant);
+    return variant_request_ptx(&finalist->portable, &finalist->variant, rig->pool, rig->target,
+                               error);
+}
+
+bool finalists_invite(Finalists *finalists, const Config *config, Error *error) {
+    const Trial *trial = config ? search_find(&finalists->study->search, config) : NULL;
+    return !config || finalists_find(finalists, config) ||
+           (trial && trial->finished && trial->result.status != STATUS_OK) ||
+           enrol(finalists, config, true, error);
 }
 
 static bool has_twin(const Finalists *finalists, const Trial *trial) {
     for (size_t i = 0; trial->behaviour.hex[0] && i < finalists->count; i++) {
         const Trial *other =
             search_find(&finalists->study->search, &finalists->items[i].variant.config);
-        if (digest_equal(other->behaviour, trial->behaviour))
+        if (other && digest_equal(other->behaviour, trial->behaviour))
             return true;
     }
     return false;
@@ -153,52 +191,45 @@ static void drop_last_if_twin(Finalists *finalists) {
     last->behaviour = variant_behaviour(&last->variant);
     for (const Finalist *earlier = finalists->items; earlier < last; earlier++)
         if (digest_equal(earlier->behaviour, last->behaviour)) {
-            variant_free(&finalists->items[--finalists->count].variant);
+            finalist_free(&finalists->items[--finalists->count]);
             return;
         }
 }
 
-static bool enrol_best(Finalists *finalists, Error *error) {
+bool finalists_draw(Finalists *finalists, Error *error) {
     size_t most = finalists->study->rig->job->energy ? MOST_WITH_ENERGY : FINALISTS_RANKED;
-    for (; finalists->next < finalists->ranked_count && finalists->count < most;
-         finalists->next++) {
-        const Seed *seed = &finalists->ranked[finalists->next];
-
-        if (has_twin(finalists, seed->trial))
+    if (!finalists_drawn(finalists) && finalists->next == finalists->ranked_count)
+        finalists->next = 0; /* a twin of one that failed may differ at the size where it did */
+    while (finalists->next < finalists->ranked_count && finalists_drawn(finalists) < most) {
+        const Trial *trial = finalists->ranked[finalists->next++].trial;
+        Finalist *invited = finalists_find(finalists, &trial->config);
+        if (invited)
+            invited->is_invited = false;
+        if (invited || has_twin(finalists, trial) ||
+            finalists_were_rejected(finalists, &trial->config))
             continue;
-        if (!enrol(finalists, &seed->trial->config, error))
+        if (!enrol(finalists, &trial->config, false, error))
             return false;
         drop_last_if_twin(finalists);
     }
     return true;
 }
 
-bool finalists_draw(Finalists *finalists, const Config *invited[2], Error *error) {
-    clear(finalists);
-    return enrol_best(finalists, error) && enrol(finalists, invited[0], error) &&
-           enrol(finalists, invited[1], error);
-}
-
-bool finalists_vet(Finalists *finalists, Error *error) {
+bool finalists_check(Finalists *finalists, Error *error) {
     Study *study = finalists->study;
     Candidates candidates = {0};
-    double slowest_ms = 0;
     for (Finalist *finalist = finalists->items; finalist < finalists->items + finalists->count;
          finalist++)
-        if (!finalist->rejected) {
-            LIST_ADD(&finalists->arena, &candidates)->config = finalist->variant.config;
-            slowest_ms = fmax(slowest_ms, finalist->results[0].time_ms);
-        }
-    if (candidates.count &&
-        !vetting_run(&study->exam, candidates,
-                     vetting_yardstick(&study->exam, slowest_ms * (double)candidates.count),
-                     &study->arena, error))
+        if (!finalist->rejected && !finalist->has_passed)
+            *LIST_ADD(&finalists->arena, &candidates) = finalist->candidate;
+    if (!gate_run(study->options.gate, candidates, &study->arena, error))
         return false;
     EACH(candidate, candidates) {
         Finalist *finalist = finalists_find(finalists, &candidate->config);
-        finalist->vetted = *candidate;
-        if (candidate->failure.status != STATUS_OK)
-            finalists_reject(finalists, finalist, &candidate->failure, candidate->where);
+        finalist->candidate = *candidate;
+        finalist->has_passed = candidate->failure.status == STATUS_OK;
+        if (!finalist->has_passed)
+            finalists_reject(finalists, finalist, &candidate->failure);
     }
     return true;
 }

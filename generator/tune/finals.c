@@ -8,7 +8,7 @@
 #define TURN_MS 0.6 /* of kernel time, for one finalist in one round */
 #define PATIENCE_S 1.5
 #define SAME_TIME 0.10 /* a winner that stays keeps its recorded time, if that is so close */
-enum { MOST_SAMPLES = 7 };
+enum { MOST_SAMPLES = 7, SPARE_DRAWS = 2 };
 
 typedef struct {
     Study *study;
@@ -45,6 +45,11 @@ static void note_rival(Finals *self, const Result *result) {
                    result->message);
 }
 
+static void reject_racer(Finals *self, Finalist *finalist, Result failure) {
+    failure.message = arena_format(&self->study->arena, "in the finals: %s", failure.message);
+    finalists_reject(self->finalists, finalist, &failure);
+}
+
 static bool run_round(Finals *self, Error *error) {
     Race *race = &self->race;
     Exam *exam = &self->study->exam;
@@ -59,15 +64,16 @@ static bool run_round(Finals *self, Error *error) {
     bool has_rival = exam->reference.rival && !self->rival_failed;
     if (has_rival && !enter_rival(self, tasks[0].sampling, &tasks[count], error))
         return false;
-    if (!exam_run(exam, INPUTS_USUAL, tasks, count + has_rival, error))
+    if (!exam_run(exam, tasks, count + has_rival, error))
         return false;
     for (size_t i = 0; i < count; i++) {
         Finalist *finalist = &self->finalists->items[positions[i]];
         Racer *racer = &race->racers[positions[i]];
         finalist->results[racer->rounds] = tasks[i].result;
         racer->scores[racer->rounds++] = tasks[i].result.score;
-        if ((racer->failed = tasks[i].result.status != STATUS_OK))
-            finalists_reject(self->finalists, finalist, &tasks[i].result, "in the finals");
+        racer->failed = tasks[i].result.status != STATUS_OK;
+        if (racer->failed)
+            reject_racer(self, finalist, tasks[i].result);
     }
     if (has_rival)
         note_rival(self, &tasks[count].result);
@@ -75,22 +81,11 @@ static bool run_round(Finals *self, Error *error) {
     return true;
 }
 
-/* Whether any of them had lasted to the end, and so may have put out a sound one. */
-static bool bar_the_rejected(Finals *self) {
-    bool lasted = false;
-    for (size_t i = 0; i < self->race.count; i++) {
-        lasted |= self->finalists->items[i].rejected && racer_is_running(&self->race.racers[i]);
-        self->race.racers[i].failed = self->finalists->items[i].rejected;
-    }
-    return lasted;
-}
-
 static bool run_race(Finals *self, const Config *incumbent, Error *error) {
     Race *race = &self->race;
     const Finalist *holder = finalists_find(self->finalists, incumbent);
     *race = (Race){.count = self->finalists->count,
                    .incumbent = holder ? &race->racers[holder - self->finalists->items] : NULL};
-    bar_the_rejected(self);
     double start = 0;
     do {
         if (!run_round(self, error))
@@ -100,7 +95,8 @@ static bool run_race(Finals *self, const Config *incumbent, Error *error) {
     return true;
 }
 
-static bool rank(const Finals *self, size_t position, size_t winner, Ranked *ranked, Error *error) {
+static bool rank(const Finals *self, size_t position, size_t winner, Ranked *ranked,
+                 LockEntry *entry, Error *error) {
     const Job *job = self->job;
     Arena *arena = &self->study->arena;
     const Finalist *finalist = &self->finalists->items[position];
@@ -126,8 +122,7 @@ static bool rank(const Finals *self, size_t position, size_t winner, Ranked *ran
     ranked->energy_mj = round_to_digits(gs_median(energies, racer->rounds), LOCKED_DIGITS);
     if (job->objective == OBJECTIVE_FUNCTION)
         ranked->score = round_to_digits(gs_median(racer->scores, racer->rounds), LOCKED_DIGITS);
-    return ranked_identify(ranked, job, &finalist->variant, &finalist->vetted, self->study->place,
-                           arena, error);
+    return ranked_identify(ranked, job, &finalist->candidate, entry, arena, error);
 }
 
 static bool make_entry(const Finals *self, const size_t *order, size_t count, LockEntry *entry,
@@ -141,7 +136,7 @@ static bool make_entry(const Finals *self, const size_t *order, size_t count, Lo
             finalists_find(self->finalists, study->baseline) == &self->finalists->items[order[i]];
         Ranked ranked = {0};
         if ((i < FINALISTS_RANKED || is_baseline) &&
-            !rank(self, order[i], order[0], &ranked, error))
+            !rank(self, order[i], order[0], &ranked, entry, error))
             return false;
         if (i < FINALISTS_RANKED)
             *(i ? LIST_ADD(&study->arena, &entry->runners_up) : &entry->winner) = ranked;
@@ -151,12 +146,12 @@ static bool make_entry(const Finals *self, const size_t *order, size_t count, Lo
     if (!self->rival_failed)
         entry->rival_ms =
             round_to_digits(gs_median(self->rival_ms, self->race.rounds), LOCKED_DIGITS);
-    variant_add_extras(winner, &entry->files, &study->arena);
     return self->job->ask->plan(self->job, &winner->config, study->place, PLAN_PROVEN, &(Plan){0},
                                 &study->arena, error) &&
            reserves_add(self->finalists, &winner->config, entry, error) &&
            fingerprint_take(self->job, study->rig->pool->toolchain, &winner->config, entry,
-                            &study->arena, error);
+                            &study->arena, error) &&
+           gate_sign(study->options.gate, &winner->config, entry, &study->arena, error);
 }
 
 static bool tells_nothing_new(const LockEntry *entry, const LockEntry *locked) {
@@ -168,20 +163,59 @@ static bool tells_nothing_new(const LockEntry *entry, const LockEntry *locked) {
            (entry->rival_ms > 0) == (locked->rival_ms > 0) &&
            entry->runners_up.count <= locked->runners_up.count &&
            entry->reserves.count == locked->reserves.count &&
-           size_equal(entry->winner.limit, locked->winner.limit) &&
-           entry->winner.checked.count == locked->winner.checked.count &&
+           entry->winner.range.narrowed == locked->winner.range.narrowed &&
+           typed_equal(&as_checks, &entry->checks, &locked->checks) &&
            fabs(entry->winner.time_ms / locked->winner.time_ms - 1) < SAME_TIME;
 }
 
 static bool names_rejected(const LockEntry *entry, Rejections rejections) {
+    SCOPED_ARENA(arena);
+    Ranking variants = entry_variants(entry, &arena);
     EACH(rejection, rejections)
-        EACH(ranked, entry->runners_up)
+        EACH(ranked, variants)
             if (settings_equal(ranked->config, rejection->config))
                 return true;
     return false;
 }
 
-/* Vetting comes last because it takes the device away from the tuned size. */
+/* The next best take the places of those that fail. Once one of the search's own has passed, only
+ * the runners-up are at stake, so only a few more draws are made. */
+static bool replace_rejected(Finalists *finalists, Error *error) {
+    for (size_t spare = SPARE_DRAWS; finalists_remove_rejected(finalists);) {
+        if (finalists_drawn(finalists) && spare-- == 0)
+            break;
+        if (!finalists_draw(finalists, error) || !finalists_check(finalists, error))
+            return false;
+    }
+    return true;
+}
+
+static bool any_rejected(const Finalists *finalists) {
+    for (size_t i = 0; i < finalists->count; i++)
+        if (finalists->items[i].rejected)
+            return true;
+    return false;
+}
+
+/* The gate follows the race, because it takes the device away from the tuned size. A rejected
+ * finalist may have eliminated a sound one, so the race is then run again. */
+static bool race_and_check(Finals *self, const Config *incumbent, Error *error) {
+    Finalists *finalists = self->finalists;
+    if (!finalists_draw(finalists, error) ||
+        !finalists_invite(finalists, self->study->baseline, error) ||
+        !finalists_invite(finalists, incumbent, error))
+        return false;
+    while (finalists->count) {
+        if (!run_race(self, incumbent, error) || !finalists_check(finalists, error))
+            return false;
+        if (!any_rejected(finalists))
+            return true;
+        if (!replace_rejected(finalists, error))
+            return false;
+    }
+    return true;
+}
+
 static bool decide(Finals *self, const LockEntry *previous, Error *error) {
     Study *study = self->study;
     Finalists *finalists = self->finalists;
@@ -189,23 +223,10 @@ static bool decide(Finals *self, const LockEntry *previous, Error *error) {
     bool is_held = previous &&
                    config_from_settings(&self->job->parameters, previous->winner.config, &held) &&
                    space_contains(study->search.space, &held);
-    const Config *invited[2] = {study->baseline, is_held ? &held : NULL};
+    if (finalists->ranked_count && !race_and_check(self, is_held ? &held : NULL, error))
+        return false;
     size_t order[RACE_MAX_RACERS];
-    size_t count = 0;
-    bool only_invited = true; /* the search's own best all fell, so the next best must be heard */
-    while (only_invited && finalists->next < finalists->ranked_count) {
-        size_t first = finalists->next;
-        if (!finalists_draw(finalists, invited, error) || !run_race(self, invited[1], error) ||
-            !finalists_vet(finalists, error) ||
-            (bar_the_rejected(self) && !run_race(self, invited[1], error)))
-            return false;
-        count = race_ranking(&self->race, order);
-        for (size_t i = first; i < finalists->next; i++) {
-            const Finalist *finalist =
-                finalists_find(finalists, &finalists->ranked[i].trial->config);
-            only_invited &= !finalist || finalist->rejected;
-        }
-    }
+    size_t count = finalists->count ? race_ranking(&self->race, order) : 0;
     LockEntry *entry = arena_new(&study->arena, 1, sizeof *entry);
     if (count && !make_entry(self, order, count, entry, error))
         return false;
@@ -226,25 +247,36 @@ static void apply_rejections(Study *study) {
     }
 }
 
-/* Sets the entry to NULL unless it is fresh. */
-static bool keep_if_fresh(const Rig *rig, const LockEntry **entry, Error *error) {
+/* Sets the entry to NULL unless it could ship as it is. */
+static bool keep_if_sound(const Study *study, const LockEntry **entry, Error *error) {
     SCOPED_ARENA(arena);
+    const Rig *rig = study->rig;
     const char *change = NULL;
-    bool checked = !*entry || fingerprint_check(rig->job, rig->pool->toolchain, *entry, &change,
-                                                &arena, error);
-    *entry = change ? NULL : *entry;
-    return checked;
+    if (*entry &&
+        !(fingerprint_check(rig->job, rig->pool->toolchain, *entry, &change, &arena, error) &&
+          (change || fingerprint_check_gate(rig->job, *entry, &change, error))))
+        return false;
+    *entry = change || (*entry && gate_doubts(study->options.gate, *entry)) ? NULL : *entry;
+    return true;
+}
+
+/* The sanitizer may have been installed since. */
+static bool lacks_races(const Job *job, const LockEntry *entry) {
+    return pairs_get(entry->checks.skipped, "races") && !gpu_is_host(&entry->gpu) &&
+           strings_find(job->checks_off, "races") < 0;
 }
 
 static bool hold(Finals *self, const LockEntry *previous, Digest field, Error *error) {
     Study *study = self->study;
-    study->run.rejections = (Rejections){0};
+    if (!study->has_held_finals)
+        study->run.rejections = (Rejections){0};
+    study->has_held_finals = true;
+    study->run.reference_ms = study->rig->devices[0].reference_ms;
     self->finalists = finalists_new(study);
     bool decided = finalists_seed(self->finalists, error) && decide(self, previous, error);
     finalists_free(self->finalists);
     study->run.field = field;
     study->run.entry = study->entry;
-    study->run.reference_ms = study->rig->devices[0].reference_ms;
     return decided && store_set_run(study->rig->store, &study->run, error);
 }
 
@@ -254,10 +286,9 @@ bool finals_run(Study *study, const LockEntry *locked, Error *error) {
     const LockEntry *verdict = study->run.entry;
     Digest field = digest_of(&study->field, sizeof study->field);
     study->in_finals = true;
-    if (!keep_if_fresh(study->rig, &self.locked, error) ||
-        !keep_if_fresh(study->rig, &verdict, error))
+    if (!keep_if_sound(study, &self.locked, error) || !keep_if_sound(study, &verdict, error))
         return false;
-    if (verdict && digest_equal(field, study->run.field) &&
+    if (verdict && digest_equal(field, study->run.field) && !lacks_races(self.job, verdict) &&
         (verdict->rival_ms > 0 || !study->exam.reference.rival) &&
         (!self.locked || typed_equal(&as_lock_entry, self.locked, verdict)))
         study->entry = verdict;

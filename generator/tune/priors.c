@@ -3,24 +3,15 @@
 #include "base/file.h"
 #include "formats/formats.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { MOST_RUNS = 3 };
-
-static double distance(Size size, Size other) {
-    double sum = 0;
-    EACH(extent, size)
-        sum += fabs(log((double)GREATER(extent->value, 1) /
-                        (double)GREATER(size_get(other, extent->name), 1)));
-    return sum;
-}
 
 /* Among equals, the later run stays first. */
 static int by_distance(const void *left, const void *right, void *size) {
     const Run *a = *(const Run *const *)left;
     const Run *b = *(const Run *const *)right;
-    double gap = distance(*(Size *)size, a->size) - distance(*(Size *)size, b->size);
+    double gap = size_distance(*(Size *)size, a->size) - size_distance(*(Size *)size, b->size);
     return gap ? (gap > 0) - (gap < 0) : (a > b) - (a < b);
 }
 

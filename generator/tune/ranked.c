@@ -11,15 +11,17 @@ Ranked ranked_of_result(const Result *result) {
                     .occupancy = round_to_digits(result->occupancy, LOCKED_DIGITS)};
 }
 
-bool ranked_identify(Ranked *ranked, const Job *job, const Variant *variant,
-                     const Candidate *vetted, Place place, Arena *arena, Error *error) {
+bool ranked_identify(Ranked *ranked, const Job *job, const Candidate *passed, LockEntry *entry,
+                     Arena *arena, Error *error) {
     Plan record = {0};
-    if (!job->ask->plan(job, &variant->config, place, PLAN_RECORDED, &record, arena, error))
+    if (!job->ask->plan(job, &passed->config, entry_place(entry), PLAN_RECORDED, &record, arena,
+                        error))
         return false;
-    ranked->config = config_settings(arena, &job->parameters, &variant->config);
-    ranked->cubins = variant_hashes(variant, arena);
+    ranked->config = config_settings(arena, &job->parameters, &passed->config);
+    ranked->cubins = passed->cubins;
+    ranked->ptx = passed->ptx;
     ranked->plan = identity_of_record(&record);
-    ranked->checked = job->accepts ? vetted->checked : (Size){0};
-    ranked->limit = vetted->limit;
+    ranked->range = passed->range;
+    pairs_merge(&entry->files, arena, passed->extras);
     return true;
 }

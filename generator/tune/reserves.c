@@ -2,9 +2,10 @@
 
 enum { MOST_RESERVES = 4, MOST_TRIES = 8, MOST_CONSIDERED = 1000 };
 
-/* Leaves the holes that it does not fill. */
-static bool fill(const Study *study, const Config *config, Size limit, Sizes *holes, Arena *arena,
-                 Error *error) {
+/* Leaves the holes that it does not fill. A size that was merely too large to check is no hole,
+ * since no other variant could be checked there either. */
+static bool fill(const Study *study, const Config *config, const Range *range, Sizes *holes,
+                 Arena *arena, Error *error) {
     const Job *job = study->rig->job;
     Sizes served = {0};
     Sizes left = {0};
@@ -14,7 +15,7 @@ static bool fill(const Study *study, const Config *config, Size limit, Sizes *ho
     EACH(hole, *holes) {
         bool is_served = next && next < served.items + served.count && size_equal(*next, *hole);
         next += is_served;
-        if (!is_served || !size_is_within(*hole, limit))
+        if (!is_served || (range->narrowed && !range_contains(range, *hole)))
             *LIST_ADD(arena, &left) = *hole;
     }
     *holes = left;
@@ -30,7 +31,7 @@ static bool find_widest(const Finalists *finalists, Sizes holes, const bool *tri
          i += 1 + finalists->ranked_count / MOST_CONSIDERED) {
         SCOPED_ARENA(arena);
         Sizes left = holes;
-        if (!tried[i] && !fill(finalists->study, &finalists->ranked[i].trial->config, (Size){0},
+        if (!tried[i] && !fill(finalists->study, &finalists->ranked[i].trial->config, &(Range){0},
                                &left, &arena, error))
             return false;
         *widest = left.count < fewest ? &finalists->ranked[i] : *widest;
@@ -44,25 +45,22 @@ static bool try_reserve(Study *study, const Config *config, Sizes *holes, LockEn
                         Error *error) {
     SCOPED(variant_free) Variant variant = {0};
     Task task = {&variant, {.exactly = 3}};
-    Candidate candidate = {*config};
     size_t before = holes->count;
     if (!exam_plan(&study->exam, config, &variant, NULL, error) ||
-        !exam_run(&study->exam, INPUTS_USUAL, &task, 1, error))
+        !exam_run(&study->exam, &task, 1, error))
         return false;
     if (task.result.status != STATUS_OK)
         return true;
-    if (!vetting_run(&study->exam, (Candidates){&candidate, 1},
-                     vetting_yardstick(&study->exam, task.result.time_ms), &study->arena, error) ||
+    Candidate candidate = {*config, study->place.size, task.result.time_ms};
+    if (!gate_run(study->options.gate, (Candidates){&candidate, 1}, &study->arena, error) ||
         (candidate.failure.status == STATUS_OK &&
-         !fill(study, config, candidate.limit, holes, &study->arena, error)))
+         !fill(study, config, &candidate.range, holes, &study->arena, error)))
         return false;
     if (holes->count == before)
         return true;
     Ranked *ranked = LIST_ADD(&study->arena, &entry->reserves);
     *ranked = ranked_of_result(&task.result);
-    variant_add_extras(&variant, &entry->files, &study->arena);
-    return ranked_identify(ranked, study->rig->job, &variant, &candidate, study->place,
-                           &study->arena, error);
+    return ranked_identify(ranked, study->rig->job, &candidate, entry, &study->arena, error);
 }
 
 bool reserves_add(Finalists *finalists, const Config *winner, LockEntry *entry, Error *error) {
@@ -72,12 +70,11 @@ bool reserves_add(Finalists *finalists, const Config *winner, LockEntry *entry, 
     Sizes holes = {0};
     if (job->accepts &&
         !(job->ask->probes(job, winner, study->place, &holes, &study->arena, error) &&
-          fill(study, winner, entry->winner.limit, &holes, &study->arena, error)))
+          fill(study, winner, &entry->winner.range, &holes, &study->arena, error)))
         return false;
     for (size_t i = 0; i < finalists->ranked_count; i++) {
-        const Finalist *finalist = finalists_find(finalists, &finalists->ranked[i].trial->config);
-        tried[i] =
-            finalist && (finalist->rejected || config_equal(&finalist->variant.config, winner));
+        const Config *config = &finalists->ranked[i].trial->config;
+        tried[i] = config_equal(config, winner) || finalists_were_rejected(finalists, config);
     }
     for (size_t tries = 0;
          holes.count && tries < MOST_TRIES && entry->reserves.count < MOST_RESERVES; tries++) {

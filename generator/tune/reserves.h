@@ -3,5 +3,5 @@
 
 #include "tune/finalists.h"
 
-/* Adds to the entry vetted variants that serve sizes which its winner does not. */
+/* Adds to the entry variants that pass the gate and serve sizes which its winner does not. */
 bool reserves_add(Finalists *finalists, const Config *winner, LockEntry *entry, Error *error);

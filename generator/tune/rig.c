@@ -7,6 +7,11 @@
 
 enum { MAX_ATTEMPTS = 3, FLIGHTS_AHEAD = 2 };
 
+typedef struct Loading {
+    Reply *reply;
+    Arena *arena;
+} Loading;
+
 static bool greet_devices(Rig *rig, Error *error) {
     rig->hardware = &rig->devices[0].hardware;
     for (Device *device = rig->devices; device < rig->devices + rig->device_count; device++) {
@@ -55,15 +60,6 @@ void rig_close(Rig *rig) {
         device_stop(&rig->devices[--rig->device_count]);
     store_close(rig->store);
     rig->store = NULL;
-    digest_map_free(&rig->checks);
-    arena_free(&rig->arena);
-}
-
-bool rig_revive(Rig *rig, Error *error) {
-    for (Device *device = rig->devices; device < rig->devices + rig->device_count; device++)
-        if (device->state != DEVICE_LOST && !device_restart(device, error))
-            return false;
-    return true;
 }
 
 /* The link that points to the task; for NULL, the last one. */
@@ -74,12 +70,13 @@ static Task **link_to(Task **link, const Task *task) {
 }
 
 void rig_submit(Rig *rig, Task *task) {
-    *task = (Task){task->variant, task->sampling, task->problem, task->call};
+    *task = (Task){task->variant, task->sampling, task->problem, task->call, task->instance};
     *link_to(&rig->queue, NULL) = task;
 }
 
 void rig_submit_first(Rig *rig, Task *task) {
-    *task = (Task){task->variant, task->sampling, task->problem, task->call, .next = rig->queue};
+    *task = (Task){task->variant, task->sampling, task->problem,
+                   task->call,    task->instance, .next = rig->queue};
     rig->queue = task;
 }
 
@@ -126,6 +123,15 @@ static const Problem *problem_for(const Rig *rig, const Device *device) {
     return other ? other : rig->problem;
 }
 
+/* A buffer whose length depends on the variant can end at a fence for only one of them at a time.
+ */
+static bool needs_own_buffers(const Problem *problem) {
+    EACH(argument, problem->arguments)
+        if (problem->placement && argument_is_elastic(argument))
+            return true;
+    return false;
+}
+
 static void feed(Rig *rig, Device *device) {
     SCOPED_ARENA(arena);
     const Problem *problem = problem_for(rig, device);
@@ -134,13 +140,14 @@ static void feed(Rig *rig, Device *device) {
         device->pending >= (is_slow ? 1 : FLIGHTS_AHEAD))
         return;
     Flight flight = {0};
-    size_t most = flight_size(rig);
+    size_t most = needs_own_buffers(problem) ? 1 : flight_size(rig);
     for (Task *task = rig->queue; task && flight.count < most; task = task->next) {
         if (task->device || !digest_equal(task->problem->key, problem->key) ||
             (task->alone && flight.count))
             continue;
         Order *order = LIST_ADD(&arena, &flight);
-        *order = (Order){++rig->tickets, variant_runnable(task->variant, &arena), task->sampling};
+        *order = (Order){++rig->tickets, variant_runnable(task->variant, &arena), task->sampling,
+                         task->instance};
         order->runnable.call = task->call;
         order->sampling.rival_ms = rig->rival_ms;
         order->sampling.cutoff_ms = rig->cutoff_ms;
@@ -209,7 +216,12 @@ static bool collect(Rig *rig, Device *device, Error *error) {
     if (reply.warning && !rig->warned)
         error_warn("%s; the samples that it may have affected are taken again", reply.warning);
     rig->warned |= reply.warning != NULL;
-    if (news != NEWS_NONE)
+    if (news == NEWS_LOADED && rig->loading && digest_equal(device->loaded, rig->problem->key)) {
+        *rig->loading->reply = reply;
+        schema_own(&as_reply, rig->loading->reply, rig->loading->arena);
+        rig->loading = NULL;
+    }
+    if (news == NEWS_REPLY || news == NEWS_ERROR)
         settle(rig, device, &reply);
     return true;
 }
@@ -229,4 +241,27 @@ bool rig_step(Rig *rig, double seconds, Error *error) {
         if (rig->devices[i].worker.ready && !collect(rig, &rig->devices[i], error))
             return false;
     return pool_pump(rig->pool, error) && process_check(error);
+}
+
+Device *rig_first_device(Rig *rig) {
+    Device *device = rig->devices;
+    while (device->state == DEVICE_LOST && device + 1 < rig->devices + rig->device_count)
+        device++;
+    return device;
+}
+
+bool rig_load(Rig *rig, const Problem *problem, Reply *reply, Arena *arena, Error *error) {
+    Loading loading = {reply, arena};
+    bool running = true;
+    rig_first_device(rig)->loaded = (Digest){0};
+    rig->one_device = true;
+    rig->problem = problem;
+    rig->loading = &loading;
+    while (running && rig->loading)
+        running = rig_step(rig, 1, error);
+    rig->loading = NULL;
+    rig_clear(rig);
+    if (!running && rig_first_device(rig)->state == DEVICE_LOADING)
+        device_restart(rig_first_device(rig), error);
+    return running;
 }

@@ -28,6 +28,7 @@ typedef struct {
     double proposing; /* within searching, as is storing */
     double storing;
     double finals;
+    double checking; /* within the finals */
 } Profile;
 
 /* A built variant to check and time. Its owner keeps it in place until it comes back. */
@@ -36,13 +37,14 @@ typedef struct Task {
     Sampling sampling;
     const Problem *problem;
     const Image *call; /* if not NULL, it stands in for the variant's kernels */
-    Result result;
+    Digest instance;   /* as in an Order */
 
+    bool alone; /* because a flight that it was in died, and no one variant could be blamed */
+    int attempts;
+    Result result;
     struct Task *next;
     const Device *device; /* NULL while it waits */
     int64_t ticket;
-    int attempts;
-    bool alone; /* because a flight that it was in died, and no one variant could be blamed */
 } Task;
 
 typedef struct {
@@ -63,15 +65,14 @@ typedef struct {
     double rival_ms;
     double cutoff_ms;
 
+    struct Loading *loading; /* during rig_load */
     Task *queue;
     Task *finished;
     int64_t tickets;
-    double usual_ms;  /* that a task takes; 0 until one has run */
-    DigestMap checks; /* the results of vetting */
-    bool proven;      /* that the script can be recorded, which is done once */
+    double usual_ms; /* that a task takes; 0 until one has run */
+    bool proven;     /* that the script can be recorded, which is done once */
     bool warned;
     bool types_checked; /* of the kernels' parameters, which is done once */
-    Arena arena;
 } Rig;
 
 /* Close it even if this fails. */
@@ -89,7 +90,10 @@ bool rig_withdraw(Rig *rig, const Task *task);
 bool rig_step(Rig *rig, double seconds, Error *error);
 /* The earliest task to have finished that has not been taken yet, or NULL. */
 Task *rig_take(Rig *rig);
-/* Replaces each worker after an error that was the job's fault. */
-bool rig_revive(Rig *rig, Error *error);
+/* The device that runs tasks whose times must be compared closely. */
+Device *rig_first_device(Rig *rig);
+/* Loads a problem on that device, with no task queued, and gives the worker's reply. If the
+ * reference fails, the worker is replaced, so the rig can go on. */
+bool rig_load(Rig *rig, const Problem *problem, Reply *reply, Arena *arena, Error *error);
 /* Forgets the problem and every task. */
 void rig_clear(Rig *rig);

@@ -22,7 +22,9 @@ typedef struct Attempt {
     Trial *trial;
     Variant variant;
     Digest key;
+    Digest behaviour; /* under its exam's conditions */
     bool submitted;
+    bool failed_in_batch;
     struct Attempt *next;
 } Attempt;
 
@@ -41,16 +43,15 @@ typedef struct {
     double quickest[MOST_CONTENDERS]; /* times, in order; 0 after the last */
     bool diagnosed; /* a first variant has compiled, or its failure has been looked into */
     Attempt sentinel;
+    Arena arena;
 } Schedule;
 
-/* A failure that went through older checks may have been the machine's. */
 static bool is_reusable(const Schedule *self, const Stored *stored) {
     const Result *result = &stored->result;
     const Pool *pool = self->rig->pool;
     double limit =
         result->status == STATUS_TIMEOUT ? self->rig->options.limits.launch : pool->timeout;
-    bool ran = result->status == STATUS_OK || result->status >= STATUS_WRONG;
-    return (ran || stored->checks) &&
+    return stored->checks == CHECKS_REVISION &&
            (result->timeout_s == 0 || result->timeout_s >= limit * 0.9999) &&
            !toolchain_changed_file(pool->toolchain, stored->extras);
 }
@@ -112,6 +113,29 @@ static bool finish(Schedule *self, Attempt *attempt, Result result, Error *error
     attempt->trial->epoch = self->study->drift.epoch;
     self->study->measured++;
     return conclude(self, attempt, &stored, error);
+}
+
+/* A batch can change what a source means, as when a name that it declares hides an overload. So a
+ * variant that fails in one is compiled alone, and runs again unless that gives the same code. */
+static bool settle(Schedule *self, Attempt *attempt, Result result, Error *error) {
+    Trial *trial = attempt->trial;
+    bool is_doubted = status_is_fault(result.status) || result.status == STATUS_TIMEOUT;
+    if (attempt->failed_in_batch && result.status == STATUS_OK)
+        self->rig->pool->most = 1;
+    if (!is_doubted || result.transient || !variant_is_batched(&attempt->variant))
+        return finish(self, attempt, result, error);
+    if (attempt->submitted) {
+        Trial *stand_in = arena_copy(&self->arena, &(Trial){.finished = true, .result = result},
+                                     sizeof *stand_in);
+        schema_own(&as_result, &stand_in->result, &self->arena);
+        digest_map_set(&self->twins, attempt->behaviour, stand_in);
+    }
+    attempt->failed_in_batch = true;
+    attempt->submitted = false;
+    trial->behaviour = (Digest){0};
+    self->built--;
+    return variant_request(&attempt->variant, self->rig->pool, self->rig->target, COMPILE_ALONE,
+                           error);
 }
 
 static bool admit(Schedule *self, Trial *trial, Error *error) {
@@ -219,12 +243,12 @@ static bool advance(Schedule *self, Attempt *attempt, Error *error) {
         return false;
     if (!exam->ready)
         return true;
-    Digest behaviour = DIGEST(trial->behaviour.hex, exam->conditions.hex);
+    attempt->behaviour = DIGEST(trial->behaviour.hex, exam->conditions.hex);
     attempt->task.problem = &exam->problem;
-    const Trial *twin = digest_map_get(&self->twins, behaviour);
+    const Trial *twin = digest_map_get(&self->twins, attempt->behaviour);
     if (twin && !twin->result.transient)
-        return !twin->finished || finish(self, attempt, twin->result, error);
-    digest_map_set(&self->twins, behaviour, trial);
+        return !twin->finished || settle(self, attempt, twin->result, error);
+    digest_map_set(&self->twins, attempt->behaviour, trial);
     rig_submit(self->rig, &attempt->task);
     return attempt->submitted = true;
 }
@@ -273,9 +297,9 @@ static bool on_result(Schedule *self, Attempt *attempt, Error *error) {
     Drift *drift = &self->study->drift;
     if (attempt != &self->sentinel) {
         drift->measured++;
-        if (!self->study->options.shards && !self->rig->job->domain.count)
-            exam_cook_other_inputs(&self->study->exam);
-        return finish(self, attempt, attempt->task.result, error) &&
+        if (!self->study->options.shards && self->study->exam.ready)
+            gate_prepare(self->study->options.gate, &self->study->exam);
+        return settle(self, attempt, attempt->task.result, error) &&
                (self->sentinel.variant.build_count || watch_best(self, error));
     }
     attempt->submitted = false;
@@ -351,6 +375,7 @@ bool schedule_search(Study *study, Error *error) {
         drop(&self, self.attempts);
     variant_free(&self.sentinel.variant);
     digest_map_free(&self.twins);
+    arena_free(&self.arena);
     pool_cancel(rig->pool);
     return running;
 }

@@ -3,7 +3,7 @@
 #include "space/job_space.h"
 #include "tune/priors.h"
 
-enum { MAX_HINTS = 9, PROVEN_SAMPLES = 2 };
+enum { MAX_HINTS = 9, PROVEN_SAMPLES = 2, MOST_RESUMPTIONS = 8 };
 
 static bool shape_of(void *context, const Config *config, Result *shape, Error *error) {
     const Study *study = context;
@@ -129,15 +129,44 @@ bool study_search(Study *study, Rig *rig, Size size, const StudyOptions *options
     return searched;
 }
 
+/* A variant that is wrong here cannot be trusted near here, whichever size it was tuned at. */
+static void note_faults(const Study *study) {
+    for (size_t i = 0; i < study->search.count; i++) {
+        const Trial *trial = study->search.trials[i];
+        if (trial->finished && status_is_fault(trial->result.status))
+            gate_note_fault(study->options.gate, &trial->config, study->place.size);
+    }
+}
+
+static bool hold_finals(Study *study, Error *error) {
+    Rig *rig = study->rig;
+    double start = process_clock();
+    bool finished = finals_run(study,
+                               entries_find(study->options.lock, rig->job->name,
+                                            study->place.gpu->name, study->place.size),
+                               error);
+    rig->profile.finals += process_clock() - start;
+    return finished;
+}
+
+/* If the gate stops all that the search found, the search goes on with another budget. */
 bool study_run(Study *study, Rig *rig, Size size, const StudyOptions *options, Error *error) {
     bool searched = study_search(study, rig, size, options, error);
-    double middle = process_clock();
     if (!searched || options->shards)
         return searched;
-    bool finished = finals_run(
-        study, entries_find(options->lock, rig->job->name, study->place.gpu->name, size), error);
-    rig->profile.finals += process_clock() - middle;
-    return finished;
+    note_faults(study);
+    for (size_t resumed = 0; hold_finals(study, error); resumed++) {
+        size_t tried = study->search.count;
+        if (study->entry || !study->search.best || resumed == MOST_RESUMPTIONS)
+            return true;
+        search_resume(&study->search, options->budget);
+        study->in_finals = false;
+        if (!schedule_search(study, error))
+            return false;
+        if (study->search.count == tried)
+            return true;
+    }
+    return false;
 }
 
 void study_close(Study *study) {

@@ -3,16 +3,14 @@
 
 #include "search/search.h"
 #include "tune/drift.h"
-#include "tune/exam.h"
-
-/* Raise this when the checks become stricter, so that earlier verdicts are reached afresh. */
-enum { CHECKS_REVISION = 2 };
+#include "tune/gate.h"
 
 enum { MOST_CONTENDERS = 30 }; /* for a place in the finals */
 
 typedef struct Study Study;
 
 typedef struct {
+    Gate *gate;
     const Strategy *strategy;
     Budget budget;
     uint64_t seed;
@@ -38,6 +36,7 @@ struct Study {
     size_t saved;   /* of the finished trials, those that a crash could no longer lose */
     uint64_t field; /* a sum over the results' identities, to recognise the same field again */
     bool in_finals;
+    bool has_held_finals;
     Run run;
     Runs kindred;           /* other runs in the store, which can serve as priors */
     const LockEntry *entry; /* NULL if nothing passed, and for a shard */

@@ -1,6 +1,7 @@
 #include "tune/survey.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define HOPELESS_LOSS 0.5
@@ -45,45 +46,61 @@ static void crown_next(const Survey *survey, Station *station) {
     }
 }
 
-void survey_drop(Survey *survey, size_t contender, const Result *failure, const char *where) {
+void survey_drop(Survey *survey, size_t contender, const char *reason) {
     Contender *dropped = &survey->contenders.items[contender];
-    survey->last_failure =
-        arena_format(&survey->arena, "%s is dropped, because it failed %s (%s): %s",
-                     config_text(&survey->arena, &survey->rig->job->parameters, &dropped->config),
-                     where, status_name(failure->status), failure->message);
-    if (!dropped->is_dropped)
-        error_warn("%.*s", (int)strcspn(survey->last_failure, "\n"), survey->last_failure);
+    survey->last_failure = arena_format(
+        &survey->arena, "%s is dropped, because %s",
+        config_text(&survey->arena, &survey->rig->job->parameters, &dropped->config), reason);
     dropped->is_dropped = true;
     EACH(station, survey->stations)
         if (config_equal(&(*station)->winner, &dropped->config))
             crown_next(survey, *station);
 }
 
-static bool is_contender(const Survey *survey, const Config *config) {
+static const Contender *contender_for(const Survey *survey, const Config *config) {
     EACH(contender, survey->contenders)
         if (config_equal(&contender->config, config))
-            return true;
-    return false;
+            return contender;
+    return NULL;
 }
 
-static void add_contenders(Survey *survey, const Study *study) {
-    const Search *search = &study->search;
-    double after = -INFINITY;
-    if (study->baseline && !is_contender(survey, study->baseline))
-        LIST_ADD(&survey->arena, &survey->contenders)->config = *study->baseline;
-    for (size_t taken = 0;
-         taken < CONTENDERS_FROM_A_SEARCH && survey->contenders.count + 1 < SURVEY_MAX_CANDIDATES;
-         taken++) {
-        const Trial *next = NULL;
-        for (size_t i = 0; i < search->count; i++) {
-            const Trial *trial = search->trials[i];
-            if (trial->finished && trial->result.status == STATUS_OK &&
-                trial->result.score > after && (!next || trial->result.score < next->result.score))
-                next = trial;
+static int by_score(const void *left, const void *right) {
+    double a = (*(const Trial *const *)left)->result.score;
+    double b = (*(const Trial *const *)right)->result.score;
+    return (a > b) - (a < b);
+}
+
+/* Twins have the very same score, and one stands for all. */
+static Configs ranking_of(const Search *search, Arena *arena) {
+    SCOPED_ARENA(scratch);
+    const Trial **trials =
+        arena_copy(&scratch, search->trials, search->count * sizeof(const Trial *));
+    const Trial *last = NULL;
+    Configs ranking = {0};
+    qsort(trials, search->count, sizeof(const Trial *), by_score);
+    for (const Trial **trial = trials; trial < trials + search->count; trial++) {
+        if (!(*trial)->finished || (*trial)->result.status != STATUS_OK ||
+            (last && last->result.score == (*trial)->result.score &&
+             last->result.time_ms == (*trial)->result.time_ms))
+            continue;
+        last = *trial;
+        *LIST_ADD(arena, &ranking) = last->config;
+    }
+    return ranking;
+}
+
+void survey_refill(Survey *survey) {
+    EACH(station, survey->stations) {
+        size_t standing = 0;
+        EACH(config, (*station)->ranking) {
+            const Contender *known = contender_for(survey, config);
+            if (standing == CONTENDERS_FROM_A_SEARCH ||
+                survey->contenders.count + 1 >= SURVEY_MAX_CANDIDATES)
+                break;
+            if (!known)
+                LIST_ADD(&survey->arena, &survey->contenders)->config = *config;
+            standing += !known || !known->is_dropped;
         }
-        if (next && !is_contender(survey, &next->config))
-            LIST_ADD(&survey->arena, &survey->contenders)->config = next->config;
-        after = next ? next->result.score : INFINITY;
     }
 }
 
@@ -109,8 +126,13 @@ static void record(Survey *survey, Station *station, const Study *study) {
             continue;
         station->scores[i] = trial->result.status == STATUS_OK ? trial->result.score : INFINITY;
         station->times[i] = trial->result.time_ms;
-        if (trial->result.status != STATUS_OK && trial->result.status != STATUS_LAUNCH_ERROR)
-            survey_drop(survey, i, &trial->result, where);
+        if (trial->result.status == STATUS_OK || trial->result.status == STATUS_LAUNCH_ERROR ||
+            contender->is_dropped)
+            continue;
+        survey_drop(survey, i,
+                    arena_format(&survey->arena, "it failed %s (%s): %s", where,
+                                 status_name(trial->result.status), trial->result.message));
+        error_warn("%.*s", (int)strcspn(survey->last_failure, "\n"), survey->last_failure);
     }
     for (size_t i = 0; !best && !survey->last_failure && i < study->search.count; i++)
         survey->last_failure =
@@ -145,7 +167,10 @@ bool survey_search(Survey *survey, Station *station, Budget budget, Error *error
                       &options, error))
         return error->kind == ERROR_CHECK && !study.search.space;
     station->is_searched = true;
-    add_contenders(survey, &study);
+    if (study.baseline && !contender_for(survey, study.baseline))
+        LIST_ADD(&survey->arena, &survey->contenders)->config = *study.baseline;
+    station->ranking = ranking_of(&study.search, &survey->arena);
+    survey_refill(survey);
     record(survey, station, &study);
     return true;
 }

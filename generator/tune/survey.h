@@ -13,6 +13,7 @@ typedef struct {
     bool is_held_out;
     double best; /* score; NAN if nothing passed */
     Config winner;
+    Configs ranking;                      /* what passed in its search, the best first */
     double scores[SURVEY_MAX_CANDIDATES]; /* NAN where not measured, and infinite where it cannot
                                              serve */
     double times[SURVEY_MAX_CANDIDATES];
@@ -43,7 +44,9 @@ bool survey_measure(Survey *survey, Station *station, Positions required, Error 
 Station station_at(Point point, double weight);
 /* The new station, or NULL if there is one there already. */
 Station *survey_add(Survey *survey, Point point, double weight);
-void survey_drop(Survey *survey, size_t contender, const Result *failure, const char *where);
+void survey_drop(Survey *survey, size_t contender, const char *reason);
+/* Adds contenders, until each search has a few that were not dropped, or has no more to give. */
+void survey_refill(Survey *survey);
 
 /* A loss for each contender. One that was not measured there is judged by the nearest stations. */
 bool survey_losses_at(const Survey *survey, const Station *station, double *losses, Arena *arena,

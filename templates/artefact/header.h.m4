@@ -17,10 +17,11 @@ enum {
     M_upper[||]_OK = 0,
     M_upper[||]_ERROR_DRIVER = -1,    /* there is no usable driver */
     M_upper[||]_ERROR_GPU = -2,       /* no built-in variant runs on this GPU */
-    M_upper[||]_ERROR_SIZE = -3,      /* the size is not accepted */
+    M_upper[||]_ERROR_SIZE = -3,      /* the size is not accepted, or is beyond what was checked */
     M_upper[||]_ERROR_POINTER = -4,   /* a pointer is null or misaligned */
     M_upper[||]_ERROR_WORKSPACE = -5, /* the workspace is null, misaligned or too small */
-    M_upper[||]_ERROR_COUNT = -6      /* there are more values than a constant holds */
+    M_upper[||]_ERROR_COUNT = -6,     /* there are more values than a constant holds */
+    M_upper[||]_ERROR_VALUE = -7      /* a scalar differs from the one value that the script allows */
 };
 
 typedef struct {

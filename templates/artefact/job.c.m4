@@ -15,9 +15,16 @@ static bool M_own[||]_plan_[||]M_number[||](const int64_t *size, const gs_gpu *g
     if (!(M_accepts)M_limits)
         return false;
 M_planned([|    M_line
+|])    return M_within_lengths;
+}
+M_has_fixed([|
+static bool M_own[||]_allows_[||]M_number[||](const int64_t *size, const gs_gpu *gpu, gs_math *math, void *const *given) {
+    (void)size, (void)gpu, (void)math;
+M_fixed([|    if (!gs_has_value((const char *)given[M_position] + M_offset, M_element, M_bits)) /* M_label */
+        return false;
 |])    return true;
 }
-
+|])
 M_has_tree([|static int M_own[||]_tree_[||]M_number[||](const int64_t *size) {
     (void)size;
 M_tree([|    M_line
@@ -44,9 +51,15 @@ M_variants([|    {
         .is_reserve = M_reserve(true, false),
         .tree = M_has_tree([|M_own[||]_tree_[||]M_number|], NULL),
         .plan = M_own[||]_plan_[||]M_number,
+        .allows = M_has_fixed([|M_own[||]_allows_[||]M_number|], NULL),
         .recipe = {M_own[||]_arguments_[||]M_number, M_argument_count, M_own[||]_steps_[||]M_number, M_step_count},
     },
 |])};
+
+static bool M_own[||]_is_empty(const int64_t *size) {
+    (void)size;
+    return M_emptiness;
+}
 
 static gs_context *_Atomic M_own[||]_contexts;
 
@@ -55,6 +68,7 @@ static const gs_library M_own = {
     .identity = "M_identity",
     .open = gs_[||]M_host(host, cuda)_open,
     .size_count = M_size_count,
+    .is_empty = M_own[||]_is_empty,
     .constant_count = M_constant_count,
     .images = M_own[||]_images,
     .image_count = sizeof M_own[||]_images / sizeof *M_own[||]_images,

@@ -30,9 +30,15 @@ class Arguments(support.Case):
             "y[i] = __nv_fp8_e4m3((2 + MODE) * float(x[i])); big[i] = float(x[i]) > 1;",
             "#include <cuda_fp8.h>",
         )
-        buffers = 'gs.output("y", "e4m3", s.n)', 'gs.output("big", "bool", s.n)', 'gs.input("x", "e5m2", s.n, 1.5)'
+        buffers = (
+            'gs.output("y", "e4m3", s.n)',
+            'gs.output("big", "bool", s.n)',
+            'gs.input("x", "e5m2", s.n, gs.random(0.5, 2))',
+        )
         self.write(
-            "twice_ref.c", "void twice_ref(char *y, char *big, char *x, int n) { while (n--) y[n] = 0x44, big[n] = 1; }"
+            "twice_ref.c",
+            "void twice_ref(char *y, char *big, char *x, int n) {"
+            " while (n--) y[n] = 2 * x[n] - 56, big[n] = x[n] > 60; }",
         )
         self.script(**modes([0, 1]), args=arguments(*buffers, N))
         self.only_mode_0_passes()
@@ -49,7 +55,7 @@ class Arguments(support.Case):
             "v.y[i] = v.inner.k * v.inner.x[i]; if (MODE && i == 0) v.y[n] = 1;",
             "struct Views { float *y; struct { char k; const float *x; } inner; };",
         )
-        inner = 'gs.struct("inner", {gs.derived("k", "i8", 2), gs.input("x", "f32", s.n, 3)})'
+        inner = 'gs.struct("inner", {gs.derived("k", "i8", 2), gs.input("x", "f32", s.n)})'
         self.script(
             **modes([0, 1]),
             args=arguments(f'gs.struct("v", {{gs.output("y", "f32", s.n), {inner}}})', N),
@@ -88,7 +94,7 @@ class Arguments(support.Case):
 
     def test_a_type_that_disagrees_is_named(self):
         self.job(args=arguments('gs.output("y", "f32", s.n)', X, 'gs.derived("n", "f32", s.n)'))
-        self.assertRegex(self.gridsmith("tune", status=1).stderr, r"\bn\b.*f32")
+        self.refuses(2, r"'n' is a value of f32.*'int'.*reinterpret")
 
 
 class Comparisons(support.Case):

@@ -68,3 +68,19 @@ class Batching(support.Case):
                     self.assertEqual(
                         [result["failures"] for result in job["results"] if result["failures"]], [], script
                     )
+
+    def overloaded(self, own, value):
+        """A header's overload of `scale` is hidden by the source's own in a batch, and is not alone."""
+        self.write("scale.h", "#pragma once\n__device__ inline float scale(float a) { return %s; }\n" % value)
+        self.job(
+            "if (i < n) y[i] = scale(x[i]); return;",
+            '#include "scale.h"\n#define OWN(T) __device__ inline T scale(T a) { return %s; }\nOWN(double)' % own,
+            **modes(range(6)),
+        )
+        return "--jobs", 1, "--batch", 6
+
+    def test_a_variant_that_is_right_only_in_a_batch_does_not_ship(self):
+        self.refuses(1, "no variant passed", "build", *self.overloaded("2 * a", "3 * a"))
+
+    def test_a_variant_that_is_wrong_only_in_a_batch_is_not_blamed(self):
+        self.assertEqual(self.tune(*self.overloaded("3 * a", "2 * a"))["failures"], {})

@@ -1,4 +1,4 @@
-"""What Gridsmith 0.1.0 wrote still works, and a damaged file is refused with its fault named."""
+"""What each release of Gridsmith wrote still works, and a damaged file is refused with its fault named."""
 
 import json
 import os
@@ -35,8 +35,8 @@ class Released(support.Case):
             self.skipTest("the fixture is tied to another C++ compiler")
 
     def test_locks_and_stores_open_whole(self):
-        self.gridsmith("check", "--lock", "job.lock")
-        self.released("check")
+        self.refuses(1, "must be checked again", "check", "--lock", "job.lock")
+        self.assertIn("must be checked again", self.released("check", status=1).stderr)
         for lock in ("job.lock", "released/released.lock", ROOT / "tuning/matadd.lock"):
             (self.folder / "copy.lock").unlink(missing_ok=True)
             self.call(support.GRIDSMITH, "merge", lock, "results.db", "--lock", "copy.lock")
@@ -47,7 +47,7 @@ class Released(support.Case):
 
     def test_the_committed_gpu_locks_are_fresh(self):
         for script in sorted((ROOT / "tuning").glob("*.lua")):
-            self.gridsmith("check", "--device", "cuda", script=script)
+            self.refuses(1, "must be checked again", "check", "--device", "cuda", script=script)
 
     def test_an_object_compiled_against_the_old_header_runs(self):
         self.write("caller.c", CALLER)
@@ -56,14 +56,13 @@ class Released(support.Case):
         self.call("cc", "caller.o", "out/released/libreleased.a", "-o", "caller")
         self.call("./caller")
 
-    def test_stored_results_are_reused(self):
-        self.require_its_compiler()
-        result = self.tune("--out", "released")
-        self.assertEqual((result["measured"], result["reused"]), (0, 3))
+    def test_stored_results_steer_a_search_and_pass_for_no_check(self):
+        result = self.tune("--out", "released", "--prior", "results.db")
+        self.assertEqual((result["measured"], result["reused"]), (3, 0))
 
     def test_self_tuning_state_is_honoured(self):
         self.require_its_compiler()
-        self.released("emit", "--adaptive", 2)
+        self.released("emit", "--adaptive", 2, "--allow-rebuild")
         lessons = [line.split()[2:] for line in self.read("released/released.state").splitlines() if line]
         self.assertIn("1", [variant for variant, _ in lessons])
         for variant, size in lessons:
@@ -105,6 +104,19 @@ class VersionTwo(support.Case):
         for n, block in [(8, 32), (4000, 64)]:
             self.assertIn(f"BLOCK={block},", self.call("out/domain/domain", "--n", n).stdout)
 
+    def test_it_ships_only_once_it_is_checked_again_or_else_labelled(self):
+        for verb in ("check", "emit"):
+            self.refuses(1, "must be checked again.*gridsmith tune.*--allow-rebuild", verb, "--lock", "job.lock")
+        self.gridsmith("emit", "--lock", "job.lock", "--allow-rebuild")
+        self.assertIn("unchecked", self.call("out/domain/domain", "--info").stdout)
+        before = json.loads(self.read("job.lock"))["entries"][0]
+        result = self.tune("--lock", "job.lock", verb="build")
+        after = json.loads(self.read("job.lock"))["entries"][0]
+        self.assertEqual((result["measured"], result["rechecked"]), (0, True))
+        self.assertEqual((after["dispatch"], after["checks"]["revision"]), (before["dispatch"], 3))
+        self.gridsmith("check", "--lock", "job.lock")
+        self.assertNotIn("unchecked", self.call("out/domain/domain", "--info").stdout)
+
     def test_a_journal_is_read_whole_though_a_kill_cut_it_short(self):
         whole = self.read("journal.txt")
         self.write("job.lock.pending", whole + whole[:99])
@@ -113,3 +125,22 @@ class VersionTwo(support.Case):
         self.assertEqual(sorted(sizes), [2, 3, 2106])
         self.write("job.lock.pending", whole.replace("2 {", "99 {"))
         self.refuses(2, "pending was written by a newer", "check", "--lock", "job.lock")
+
+
+class VersionThree(support.Case):
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(FIXTURES / "version-3", self.folder, dirs_exist_ok=True)
+
+    def test_its_ranges_and_its_record_of_checks_ship(self):
+        self.gridsmith("check", "--lock", "job.lock")
+        self.gridsmith("emit", "--lock", "job.lock", "--allow-rebuild")
+        self.assertRegex(self.call("out/ranged/ranged", "--info").stdout, "(?s)serves n from 1 to 4096.*reads")
+        self.assertIn("BLOCK=64,", self.call("out/ranged/ranged", "--n", 4096).stdout)
+
+    def test_it_opens_whole_with_its_journal(self):
+        self.write("job.lock.pending", self.read("journal.txt"))
+        pending = [json.loads(line[2:]) for line in self.read("journal.txt").splitlines() if line]
+        self.call(support.GRIDSMITH, "merge", "job.lock", "--lock", "copy.lock")
+        entries = json.loads(self.read("job.lock"))["entries"]
+        self.assertCountEqual(json.loads(self.read("copy.lock"))["entries"], entries + pending)

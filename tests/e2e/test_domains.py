@@ -33,7 +33,7 @@ class Domains(Case):
         self.banded()
         self.assertRegex(self.gridsmith("build").stdout, r"at 24 other sizes it scores (1\.000|0\.9\d\d).*the worst is")
         self.assertEqual([self.chosen(n) for n in (2, 40, 300, 5000, 30000, 300000)], [f"MODE={m}" for m in "112233"])
-        self.assertRegex(self.call("out/twice/twice", "--info").stdout, "MODE=1, .* up to n=300000")
+        self.assertRegex(self.call("out/twice/twice", "--info").stdout, "MODE=1, .* serves n from 2 to 300000")
         self.program(
             PRELUDE + """int main(void) {
             twice_variant v;
@@ -86,7 +86,7 @@ class Domains(Case):
             **{**modes([0, 1]), "grid": "function(c, s) return gs.ceil_div(s.m * s.n, 256) end"},
             sizes=None,
             domain="{m = gs.between(1, 500), n = gs.between(1, 500)}",
-            args='function(s) return {gs.output("y", "f32", s.m * s.n), gs.input("x", "f32", s.m * s.n, 3),'
+            args='function(s) return {gs.output("y", "f32", s.m * s.n), gs.input("x", "f32", s.m * s.n),'
             ' gs.derived("count", "i32", s.m * s.n)} end',
             objective="function(r) return (r.size.m * r.size.n > 1000) == (r.config.MODE == 1) and 1 or 2 end",
         )
@@ -98,7 +98,7 @@ class Domains(Case):
         self.banded()
         self.tune()
         lock = json.loads(self.lock_path().read_text())
-        self.assertEqual(lock["version"], 2)
+        self.assertEqual(lock["version"], 3)
         lock["entries"][0]["dispatch"]["tree"][0]["yes"] = 0
         self.lock_path().write_text(json.dumps(lock))
         self.refuses(2, "tree", "emit")
@@ -109,7 +109,7 @@ class Edges(Case):
         self.job("if (MODE && i >= 4096) return;" + SLOW % "MODE ? 0 : 500", **modes([0, 1]), accepts="true")
         done = self.gridsmith("build")
         self.assertRegex(done.stdout + done.stderr, r"MODE=1 .*n=\d+")
-        self.assertEqual([self.chosen(n) for n in (1000, 4097, 100000)], ["MODE=1", "MODE=0", "MODE=0"])
+        self.assertEqual([self.chosen(n) for n in (1000, 1001, 4097)], ["MODE=1", "MODE=0", "MODE=0"])
 
     def test_the_stated_upper_bound_is_checked(self):
         self.job("if (n == 50000 && i == 7) return;", accepts="function(c, s) return gs.at_most(s.n, 50000) end")

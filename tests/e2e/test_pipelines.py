@@ -104,6 +104,7 @@ class Pipelines(support.Case):
             "emit",
             "--device",
             "cuda",
+            "--allow-rebuild",
             script=ROOT / "tuning/matadd.lua",
             env={"CUDA_HOME": str(self.folder)},
         )

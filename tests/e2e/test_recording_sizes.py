@@ -72,6 +72,7 @@ class RecordingSizes(support.Case):
             params="{}",
             sizes="{{n = 500}}",
             check_sizes="{{n = 77}}",
+            checks="{sizes = false}",
             accepts="true",
             block="1",
             grid="1",

@@ -123,9 +123,9 @@ case.assertFalse(y.any())
 class Wheel(support.Case):
     def test_it_installs_in_a_fresh_environment_and_checks_its_arguments(self):
         self.write("twice.cu", SCALE)
-        self.write("scale.py", "def scale(x):\n    return 2 * x + 2\n")
+        self.write("scale.py", "def scale(x, gain):\n    return gain * x + 2\n")
         self.script(
-            args='function(s) return {gs.output("y", "f32", s.n), gs.input("x", "f32", s.n, 1),'
+            args='function(s) return {gs.output("y", "f32", s.n), gs.input("x", "f32", s.n),'
             ' gs.scratch("room", "f32", s.n), gs.constant("bias", "f32", 2, 0),'
             ' gs.struct("shape", {gs.scalar("gain", "f32", 2), gs.scalar("shift", "i32", 1)}),'
             ' gs.scalar("lambda", "i8", 1), gs.derived("n", "i32", s.n)} end',

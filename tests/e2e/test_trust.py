@@ -28,7 +28,7 @@ class Trust(support.Case):
         self.job(shortcut + SLOW % "MODE ? 0 : 2000", **modes([0, 1]))
         result = self.tune()
         self.assertEqual((result["best"]["config"], result["failures"]), ({"MODE": 0}, {"wrong": 1}))
-        self.assertIn("on a second set of inputs", [t for t in result["trials"] if t["status"] != "ok"][0]["message"])
+        self.assertIn("with other random values", [t for t in result["trials"] if t["status"] != "ok"][0]["message"])
 
     def test_a_reference_kernels_own_argument_is_an_input(self):
         self.write(

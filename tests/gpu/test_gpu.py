@@ -122,7 +122,7 @@ class Gpu(support.Case):
 
     @unittest.skipUnless(shutil.which("compute-sanitizer"), "there is no compute-sanitizer")
     def test_the_sanitizer_sees_a_bad_read(self):
-        self.job("if (((const volatile float *)x)[i] == -1) return;")
+        self.job("if (((const volatile float *)x)[i] == -1) return;", checks="{reads = false}")
         self.refuses(1, "(?s)memcheck faults the winner.*Invalid __global__ read", "tune", "--sanitize")
         self.assertFalse(self.lock_path().exists())
         self.job()

@@ -2,7 +2,7 @@
 
 from tests import support
 from tests.e2e import test_artefact, test_faults, test_features, test_interruptions, test_library
-from tests.e2e import test_arguments, test_batching, test_domains, test_reuse, test_shipping, test_trust
+from tests.e2e import test_arguments, test_batching, test_domains, test_gate, test_reuse, test_shipping, test_trust
 
 
 class Faults(test_faults.Faults):
@@ -47,6 +47,26 @@ class Domains(test_domains.Domains):
 
 
 class Edges(test_domains.Edges):
+    device = "cuda"
+
+
+class Data(test_gate.Data):
+    device = "cuda"
+
+
+class Scalars(test_gate.Scalars):
+    device = "cuda"
+
+
+class Reads(test_gate.Reads):
+    device = "cuda"
+
+
+class Sizes(test_gate.Sizes):
+    device = "cuda"
+
+
+class Sound(test_gate.Sound):
     device = "cuda"
 
 

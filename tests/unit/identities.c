@@ -92,6 +92,10 @@ static Digest of_record(const World *world) {
     return identity_of_record(&world->plan);
 }
 
+static Digest of_checks(const World *world) {
+    return identity_of_checks(&world->job, &world->plan);
+}
+
 static Digest of_data(const World *world) {
     return identity_of_data(&world->plan);
 }
@@ -139,11 +143,18 @@ TEST(a_result_depends_on_all_that_decides_it) {
         NOT_OF_REFERENCE);
 }
 
+/* A change to these calls for the checks again, and for no search. */
+#define OF_CHECKS                                                                                  \
+    "plan.arguments.checking plan.arguments.rule.scales_abs "                                      \
+    "plan.arguments.fields.argument.checking "                                                     \
+    "plan.arguments.fields.argument.rule.scales_abs "
+
 TEST(a_lock_entry_depends_on_the_script_and_not_on_the_machine) {
     assert_covers(of_inputs,
                   "job.options job.objective job.flush job.graph plan reference check_sizes",
-                  "job.objectives " NOT_OF_REFERENCE);
-    assert_covers(of_record, "plan", "");
+                  "job.objectives " OF_CHECKS NOT_OF_REFERENCE);
+    assert_covers(of_record, "plan", OF_CHECKS);
+    assert_covers(of_checks, "job.checks_off plan.arguments", "");
 }
 
 static Digest of_domain(const World *world) {

@@ -26,9 +26,10 @@ TEST(under_mig_only_a_stranger_in_our_instance_is_company) {
     void *mock = dlopen(path, RTLD_NOW);
     Nvml nvml;
     nvml_open(&nvml, &(gs_driver){.device_bus = give_bus, .device_uuid = give_uuid}, 0);
-    assert_null(nvml_disturbance(&nvml));
+    assert_null(nvml_disturbance(&nvml, 0));
     *(unsigned *)dlsym(mock, "mock_second_pid") = 8;
-    assert_contains(nvml_disturbance(&nvml), "another process");
+    assert_contains(nvml_disturbance(&nvml, 0), "another process");
+    assert_null(nvml_disturbance(&nvml, 1));
 }
 
 /* The fixture is what ncu printed for tuning/transpose.lua on an H100. */

@@ -81,6 +81,9 @@ extern "C" __global__ void gs_sum(gs_output output, gs_sums *all) {
     accumulate(&all->total[0], sums.total[0]);
     accumulate(&all->total[1], sums.total[1]);
     accumulate(&all->squares, sums.squares);
+    accumulate(&all->nonzero, sums.nonzero);
+    accumulate(&all->magnitudes, sums.magnitudes);
+    accumulate(&all->logarithms, sums.logarithms);
 }
 
 // Sixteen bytes that are the same on both sides need no arithmetic.
@@ -138,4 +141,11 @@ extern "C" __global__ void gs_publish(const gs_region *regions, gs_bits region_c
         __threadfence_system();
         pulse->ticket = next;
     }
+}
+
+// Shared memory keeps what the last kernel left there. One block of this takes all that an SM has.
+extern "C" __global__ void gs_fill_shared(unsigned word, unsigned count) {
+    extern __shared__ unsigned gs_shared[];
+    for (unsigned i = threadIdx.x; i < count; i += blockDim.x)
+        ((volatile unsigned *)gs_shared)[i] = word;
 }

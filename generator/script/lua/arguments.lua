@@ -146,6 +146,8 @@ local function add_tolerance(result, given, options, job_tolerance)
   for _, key in ipairs { "rel", "abs" } do
     result[key] = (own[key] or shared[key] or default[key]) + 0.0
   end
+  result.scales_abs = default.is_real and not (own.abs or shared.abs) or nil
+  result.uniform = check.flag(options.uniform, given.place, "uniform")
   local outliers, compare = own.outliers or shared.outliers or 0, options.compare
   result.outliers = outliers > 0 and outliers + 0.0 or nil
   if compare == nil then return end
@@ -160,9 +162,12 @@ local function add_tolerance(result, given, options, job_tolerance)
   end
 end
 
+local BUFFER_OPTIONS = { "align", "tolerance", "compare", "reinterpret", "uniform" }
+
 local function describe_buffer(result, given, job_tolerance)
   local place, role, bytes = given.place, given.role, TYPES[given.type].bytes
-  local options = check.fields(given.options or {}, { "align", "tolerance", "compare" }, place, "the table of options")
+  local options = check.fields(given.options or {}, BUFFER_OPTIONS, place, "the table of options")
+  result.reinterpret = check.flag(options.reinterpret, place, "reinterpret")
   result.count = arguments.integer(given.count, 0, MAX_COUNT, place, ("the count of '%s'"):format(given.name))
   result.align = arguments.integer(options.align or 16, bytes, 512, place, "align")
   check.that(result.align & result.align - 1 == 0, place, "align must be a power of two")
@@ -176,14 +181,32 @@ local function describe_buffer(result, given, job_tolerance)
     result.fill = arguments.fill(given.fill, given)
   elseif role ~= "output" and role ~= "scratch" then
     result.fill = random_fill({ low = 0, high = math.min(TYPES[given.type].high or 1, 100) }, given, "the fill")
+    result.any_data = true
   end
   if role == "output" or role == "inout" then add_tolerance(result, given, options, job_tolerance) end
-  check.that(result.rel or not options.compare, place, "only an output or an inout is compared")
+  check.that(result.rel or not (options.compare or options.uniform), place, "only an output or an inout is compared")
   check.that(
     role ~= "scratch" or given.fill == nil or not arguments.is_complex(given.type),
     place,
     "complex scratch takes no fill; make it real, and twice as long"
   )
+end
+
+local MAX_ALSO = 64
+
+local function describe_value(result, given)
+  local place, label = given.place, ("'%s'"):format(given.name)
+  local known = given.role == "scalar" and { "also", "reinterpret" } or { "reinterpret" }
+  local options = check.fields(given.options or {}, known, place, "the table of options")
+  check.that(not arguments.is_complex(given.type), place, "gs.derived cannot be complex; use a gs.struct of two")
+  result.fill = { kind = "number", low = bits_of(given.fill, given.type, place, label) }
+  result.reinterpret = check.flag(options.reinterpret, place, "reinterpret")
+  if options.also == nil then return end
+  check.that(#check.list(options.also, place, "also") <= MAX_ALSO, place, "also lists at most %d values", MAX_ALSO)
+  result.also, result.fixed = {}, #options.also == 0 or nil
+  for i, value in ipairs(options.also) do
+    result.also[i] = bits_of(value, given.type, place, "another value of " .. label)
+  end
 end
 
 ---What every argument starts as.
@@ -220,12 +243,7 @@ function arguments.describe(given, place, job_tolerance, name)
     )
   end
   if given.role == "scalar" or given.role == "derived" then
-    check.that(
-      not arguments.is_complex(given.type),
-      given.place,
-      "gs.derived cannot be complex; use a gs.struct of two"
-    )
-    result.fill = { kind = "number", low = bits_of(given.fill, given.type, given.place, ("'%s'"):format(given.name)) }
+    describe_value(result, given)
   else
     describe_buffer(result, given, job_tolerance)
   end

@@ -185,6 +185,16 @@ function check.text(value, place, label)
   return value
 end
 
+---@param value any True, false or nil.
+---@param place string?
+---@param label string
+---@return true?
+function check.flag(value, place, label)
+  local is_flag = value == nil or type(value) == "boolean"
+  check.that(is_flag, place, "%s must be true or false, not %s", label, check.show(value))
+  return value or nil
+end
+
 ---@param value any A string, a list of strings, or nil for none.
 ---@param place string?
 ---@param label string

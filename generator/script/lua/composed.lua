@@ -188,13 +188,26 @@ end
 
 local DESCRIBERS = { struct = describe_struct, tensor_map = describe_tensor_map, texture = describe_texture }
 
+local function part_of(value, i)
+  return (type(value) == "table" and not getmetatable(value) and value or { value, 0 })[i]
+end
+
+---The options of a complex scalar, for its real or its imaginary part.
+local function options_of_part(given, i)
+  local options = check.fields(given.options or {}, { "also", "reinterpret" }, given.place, "the table of options")
+  local also = options.also and {}
+  for k, value in ipairs(also and check.list(options.also, given.place, "also") or {}) do
+    also[k] = part_of(value, i)
+  end
+  return { also = also }
+end
+
 ---C has no complex type that a kernel takes, so such a scalar is a struct of two.
 local function as_struct(given)
-  local parts = type(given.fill) == "table" and not getmetatable(given.fill) and given.fill or { given.fill, 0 }
   local part_type, fields = given.type == "c64" and "f32" or "f64", {}
   for i, name in ipairs { "re", "im" } do
-    fields[i] = check.tag("argument", { role = "scalar", name = name, type = part_type, fill = parts[i] })
-    fields[i].place = given.place
+    fields[i] = check.tag("argument", { role = "scalar", name = name, type = part_type, fill = part_of(given.fill, i) })
+    fields[i].place, fields[i].options = given.place, options_of_part(given, i)
   end
   local alignment = arguments.TYPES[given.type].bytes
   return { role = "struct", name = given.name, fields = fields, alignment = alignment, place = given.place }

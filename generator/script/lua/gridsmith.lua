@@ -25,13 +25,26 @@ local symbolic = require "gridsmith.symbolic"
 
 ---@class gs.Tolerance An element passes if abs(got - want) <= abs + rel * abs(want).
 ---@field rel? number
----@field abs? number
----@field outliers? number The share of the elements that may miss. None may be unwritten.
+---@field abs? number The default follows the size of the right output.
+---@field outliers? number The share of the elements that may miss. None may be unwritten or NaN.
 
 ---@class gs.BufferOptions
 ---@field align? integer Bytes that the caller's pointer must be aligned to. The default is 16.
 ---@field tolerance? gs.Tolerance
 ---@field compare? gs.Tagged From gs.norm, gs.unordered, gs.total or gs.c_compare.
+---@field reinterpret? boolean The kernel takes it as another type, and that is meant.
+---@field uniform? boolean An output whose right values may all be the same.
+
+---@class gs.ScalarOptions
+---@field also? (number|boolean|number[])[] Other values to check. An empty list fixes the scalar at its one value.
+---@field reinterpret? boolean
+
+---@class gs.Checks Each is on unless it is false.
+---@field data? boolean
+---@field scalars? boolean
+---@field reads? boolean
+---@field sizes? boolean
+---@field races? boolean
 
 ---@class gs.COptions
 ---@field libs? string[] Such as "cublas", or a path.
@@ -150,6 +163,7 @@ local symbolic = require "gridsmith.symbolic"
 ---@field tolerance? gs.Tolerance
 ---@field accepts? boolean|(fun(c: gs.Config, s: gs.Size, gpu: gs.Gpu): boolean)
 ---@field check_sizes? gs.Size[]
+---@field checks? gs.Checks
 ---@field work? {bytes?: number, flops?: number}|(fun(s: gs.Size): {bytes?: number, flops?: number})
 ---@field search? string|fun(t: gs.Search)
 ---@field budget? gs.Budget
@@ -262,18 +276,20 @@ gs.constant = buffer "constant"
 ---@param name string
 ---@param element gs.Type
 ---@param value number|boolean|number[] Two numbers for a complex type.
+---@param options? gs.ScalarOptions
 ---@return gs.Tagged
-function gs.scalar(name, element, value)
-  return check.tag("argument", { role = "scalar", name = name, type = element, fill = value })
+function gs.scalar(name, element, value, options)
+  return check.tag("argument", { role = "scalar", name = name, type = element, fill = value, options = options })
 end
 
 ---An argument computed from `s`, `c` and `gpu`, which the artefact's caller never passes.
 ---@param name string
 ---@param element gs.Type
 ---@param expression number
+---@param options? {reinterpret: boolean}
 ---@return gs.Tagged
-function gs.derived(name, element, expression)
-  return check.tag("argument", { role = "derived", name = name, type = element, fill = expression })
+function gs.derived(name, element, expression, options)
+  return check.tag("argument", { role = "derived", name = name, type = element, fill = expression, options = options })
 end
 
 ---A C struct, passed by value. Its fields are any arguments but constants.

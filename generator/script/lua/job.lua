@@ -1,4 +1,5 @@
 ---The methods that C calls on a loaded script. generator/model/job.h says what each gives.
+local awkward = require "gridsmith.awkward"
 local check = require "gridsmith.check"
 local native = require "gridsmith.native"
 local plan = require "gridsmith.plan"
@@ -61,6 +62,8 @@ function methods.open(member)
     siblings = #jobs,
     size_names = job.size_names,
     constraints = constraints,
+    checks_off = job.checks_off,
+    states_check_sizes = job.check_sizes ~= nil,
     include = job.include,
     budget = { evals = job.budget.evals and math.floor(job.budget.evals), seconds = job.budget.seconds },
     reference = job.reference_kind,
@@ -121,6 +124,10 @@ function methods.record(...) return record.make(job, ...) end
 
 ---@return gs.Size[]
 function methods.check_sizes(...) return reach.check_sizes(job, ...) end
+
+---@return gs.Size[]
+function methods.awkward_sizes(...) return awkward.sizes(job, ...) end
+function methods.ragged_sizes(...) return awkward.ragged_sizes(job, ...) end
 
 ---@return table
 function methods.rays(...) return reach.rays(job, ...) end

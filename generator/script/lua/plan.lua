@@ -272,6 +272,16 @@ function plan.make(scope, reference)
   return result
 end
 
+---@param scope Scope
+---@return {block: integer[], grid: integer[]}[] shapes One for each step.
+function plan.shapes(scope)
+  local shapes = {}
+  for i, step in ipairs(steps_of(scope)) do
+    shapes[i] = { block = extents(step, "block", scope), grid = extents(step, "grid", scope) }
+  end
+  return shapes
+end
+
 ---Whether each step's block, and perhaps its grid, is within the limits of the GPU.
 ---@param scope Scope
 ---@param with_grid? boolean

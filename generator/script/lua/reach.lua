@@ -28,6 +28,17 @@ local function reach_of(job, config, size, gpu)
   return { job = job, size = size, baked = baked, admits = admits, has_data = has_data }
 end
 
+---The sizes at which a configuration can be checked. A baseline that is the reference must run there too.
+---@return Reach
+function reach.checkable(job, config, size, gpu)
+  local self = reach_of(job, config, size, gpu)
+  if job.reference_kind == "baseline" then
+    local own, baseline = self.admits, reach_of(job, job.baseline, size, gpu).admits
+    function self.admits(candidate) return own(candidate) and baseline(candidate) end
+  end
+  return self
+end
+
 ---A size with each value at an odd multiple, from what `start` gives upward, and within any domain.
 local function odd_size(self, start, multiple)
   local size = {}
@@ -71,7 +82,7 @@ function reach.check_sizes(job, config, size, gpu)
     if self.admits(candidate) then sizes[#sizes + 1] = candidate end
   end
   for _, start in ipairs(job.check_sizes and {} or { 1, 37, 259 }) do
-    sizes[#sizes + 1] = first_admitted(self, small(self, start))
+    sizes[#sizes + 1] = reach.small_size(self, start)
   end
   return sizes
 end
@@ -143,11 +154,7 @@ end
 ---@param gpu gs.Gpu
 ---@return table rays As generator/model/job.h has them: one for each size, and one for all together.
 function reach.rays(job, config, size, gpu)
-  local self, origin, rays, all = reach_of(job, config, size, gpu), origin_of(job), {}, {}
-  if job.reference_kind == "baseline" then
-    local own, baseline = self.admits, reach_of(job, job.baseline, size, gpu).admits
-    function self.admits(candidate) return own(candidate) and baseline(candidate) end
-  end
+  local self, origin, rays, all = reach.checkable(job, config, size, gpu), origin_of(job), {}, {}
   for _, name in ipairs(self.has_data and {} or job.size_names) do
     all[name] = not self.baked[name] or nil
     rays[#rays + 1] = all[name] and ray_of(self, origin, { [name] = true })
@@ -190,16 +197,24 @@ end
 
 ---@param job table
 ---@param config gs.Config
+---@param home gs.Size
 ---@param gpu gs.Gpu
 ---@param sizes gs.Size[]
 ---@return gs.Size[]
-function reach.served(job, config, _, gpu, sizes)
-  local served = {}
+function reach.served(job, config, home, gpu, sizes)
+  local served, admits = {}, not job.domain and reach_of(job, config, home, gpu).admits
   for _, size in ipairs(sizes) do
     local answered, verdict = pcall(serves, job, config, size, gpu) -- the artefact refuses what cannot be planned
-    served[#served + 1] = answered and verdict and size or nil
+    served[#served + 1] = answered and verdict and (not admits or admits(size)) and size or nil
   end
   return served
 end
+
+reach.with = with
+
+---@param self Reach
+---@param start integer
+---@return gs.Size? size One that is admitted, with odd values from `start` upward.
+function reach.small_size(self, start) return first_admitted(self, small(self, start)) end
 
 return reach

@@ -38,6 +38,7 @@ local FIELDS = {
   "tolerance",
   "accepts",
   "check_sizes",
+  "checks",
   "work",
   "search",
   "budget",
@@ -217,6 +218,15 @@ local function validate_search(job)
   validate_choice(job, "objective", { "time", "energy", "a function" })
 end
 
+local function validate_checks(job)
+  local place = job.checks ~= nil and at(job, "checks") or nil
+  local given = check.fields(job.checks == nil and {} or job.checks, native.checks, place, "checks")
+  job.checks_off = {}
+  for _, name in ipairs(check.sorted_keys(given)) do
+    if not check.flag(given[name], place, "checks." .. name) then table.insert(job.checks_off, name) end
+  end
+end
+
 ---@param tagged any What the script returned.
 ---@param path string
 ---@param text string Of the script.
@@ -262,5 +272,6 @@ return function(tagged, path, text)
   validate_launch(job)
   validate_reference(job)
   validate_search(job)
+  validate_checks(job)
   return job
 end

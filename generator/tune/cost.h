@@ -1,5 +1,4 @@
-/* The large sizes at which a variant is checked before it may answer for sizes that were not tuned.
- */
+/* What a problem would cost at a size where it has not run. */
 #pragma once
 
 #include "tune/rig.h"
@@ -10,10 +9,8 @@ typedef struct {
     double ms; /* of the reference, and of the launches that a check takes */
 } Yardstick;
 
-/* Adds sizes that the configuration serves, along each size in turn and along all together: at
- * several times the largest tuned, and as near its upper bound as memory and time allow. */
-bool edges_find(const Rig *rig, const Config *config, Yardstick yardstick, Sizes *sizes,
-                Arena *arena, Error *error);
+/* Of all the arguments; 0 if the configuration cannot be planned at that size. */
+double size_bytes(const Rig *rig, const Config *config, Size size);
 /* Whether a problem of this size is within so many bytes and, by the yardstick, so many seconds. */
 bool size_is_affordable(const Rig *rig, const Config *config, Yardstick yardstick, Size size,
                         double bytes, double seconds);

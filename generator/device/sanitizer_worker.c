@@ -1,0 +1,78 @@
+/* The inside of a worker under compute-sanitizer. It only launches: nothing is compared here. */
+#include "device/sanitizer.h"
+
+#include "base/deadline.h"
+#include "base/file.h"
+#include "device/gpu.h"
+#include "device/launcher.h"
+#include "device/problem.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A sanitizer that refuses the device fails the first allocation. */
+static int enter_context(Bench *bench, int ordinal) {
+    GS_TRY(bench->driver.device_get(&bench->device, ordinal));
+    GS_TRY(gs_use_device(&bench->driver, bench->device));
+    return bench->driver.allocate(&bench->totals, 1);
+}
+
+static bool adopt(Bench *bench, const SanitizerLaunch *launch, Error *error) {
+    if (digest_equal(bench->problem.key, launch->problem.key))
+        return true;
+    int file = open(launch->dataset, O_RDWR | O_CLOEXEC);
+    if (file < 0)
+        return file_cannot("open", launch->dataset, error);
+    bool adopted = problem_adopt(bench, &launch->problem, file, error);
+    close(file);
+    return adopted;
+}
+
+static int launch_once(Launcher *launcher) {
+    GS_TRY(launcher_begin(launcher));
+    GS_TRY(launcher_reset(launcher));
+    GS_TRY(launcher_run(launcher, NULL));
+    return launcher->bench->driver.stream_wait(NULL);
+}
+
+static bool run(Bench *bench, const SanitizerLaunch *launch, Result *result, Arena *arena,
+                Error *error) {
+    static Launcher launcher;
+    return adopt(bench, launch, error) &&
+           launcher_reserve(bench, &launch->order.runnable.plan, result, arena, error) &&
+           launcher_open(&launcher, bench, &launch->order, result, arena, error) &&
+           (result->status != STATUS_OK || bench_succeeded(bench, launch_once(&launcher), error));
+}
+
+static bool answer(bool done, Result *result, const Error *error, Arena *arena) {
+    if (!done)
+        result_set_failure(result, arena, STATUS_CRASH, "%s", error->message);
+    return channel_send(STDIN_FILENO, TYPED(as_result, result)) && done;
+}
+
+int sanitizer_serve(void) {
+    static Bench bench;
+    static Job job;
+    static Arena arena;
+    SanitizerSetup setup = {0};
+    Error error = {0};
+    if (!channel_receive(STDIN_FILENO, &as_sanitizer_setup, &setup, &arena))
+        return ERROR_INPUT;
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
+    job.cache = setup.cache;
+    bench.job = &job;
+    bench.modules = (Modules){&bench.driver, &job};
+    bool done = gpu_open_driver(&bench.driver, setup.kind, &error) &&
+                bench_succeeded(&bench, enter_context(&bench, (int)setup.ordinal), &error);
+    for (Result result = {0}; answer(done, &result, &error, &arena);) {
+        SanitizerLaunch launch = {0};
+        if (!channel_receive(STDIN_FILENO, &as_sanitizer_launch, &launch, &arena))
+            return 0;
+        result = (Result){0};
+        deadline_set(setup.timeout_s);
+        done = run(&bench, &launch, &result, &arena, &error);
+        deadline_set(0);
+    }
+    return ERROR_CHECK;
+}

@@ -1,0 +1,222 @@
+/* `races`: compute-sanitizer's racecheck and synccheck, at a small size. A candidate passes only in
+ * a round that ends with a clean report. */
+#include "tune/checks/checks.h"
+
+#include <stdlib.h>
+
+/* The sanitizer slows a kernel that uses shared memory by orders of magnitude. */
+#define RACE_BYTES 0x1p19
+#define RACE_S 0.005
+
+/* One start of the sanitizer. */
+typedef struct Round {
+    GateRun *run;
+    Group group;
+    SizeGroups meetings;
+    Candidate *stopped; /* that did not run to its end */
+    Error cause;
+    bool has_blamed;
+} Round;
+
+static const char not_here[] = "compute-sanitizer cannot watch the host device";
+
+static bool start(Gate *gate, Error *error) {
+    Rig *rig = gate->rig;
+    if (gpu_is_host(&rig->hardware->facts) && !getenv("COMPUTE_SANITIZER"))
+        return fail(error, ERROR_MISSING, not_here);
+    return sanitizer_start(&gate->sanitizer, rig_first_device(rig), rig->pool->toolchain->toolkit,
+                           error);
+}
+
+static bool greet(Gate *gate, Error *error) {
+    bool is_started = start(gate, error);
+    if (is_started && sanitizer_greet(&gate->sanitizer, error))
+        return true;
+    if (is_started)
+        error_prefix(error, "compute-sanitizer cannot use this device: ");
+    sanitizer_stop(&gate->sanitizer);
+    gate->lacks_sanitizer = true;
+    return false;
+}
+
+void check_races_prepare(Gate *gate, const Exam *exam) {
+    (void)exam;
+    if (!gate->lacks_sanitizer)
+        start(gate, &(Error){0});
+}
+
+static Digest key_of(const Candidate *candidate) {
+    SCOPED_ARENA(arena);
+    Digests cubins = variant_hashes(&candidate->variant, &arena);
+    return DIGEST("races", config_digest(&candidate->config).hex,
+                  typed_digest((Typed){LIST_OF(&as_digest), &cubins}).hex);
+}
+
+static void blame(Round *round, Candidate *candidate, const Case *test, const char *finding) {
+    gate_reject(round->run, candidate, test, &(Result){STATUS_WRONG, finding});
+    round->has_blamed = true;
+}
+
+/* Once any race has been seen, each launch waits for its report, so that it can take the blame. */
+static void launch(Round *round, const Case *test, const Problem *problem, Candidate *candidate) {
+    SCOPED(variant_free) Variant variant = {0};
+    Gate *gate = round->run->gate;
+    Arena *arena = round->run->arena;
+    if (!case_plan(round->run, test, candidate, &variant))
+        return;
+    Variant portable = case_as_ptx(candidate, &variant);
+    const Variant *forms[] = {&variant, &portable};
+    for (size_t i = 0; i < COUNT_OF(forms) && forms[i]->build_count && !round->stopped; i++) {
+        Order order = {.runnable = variant_runnable(forms[i], arena)};
+        if (!sanitizer_launch(&gate->sanitizer, problem, &order, &round->cause))
+            round->stopped = candidate;
+    }
+    const char *finding = gate->has_seen_race ? sanitizer_finding(&gate->sanitizer, arena) : NULL;
+    if (finding)
+        blame(round, candidate, test, finding);
+}
+
+/* The device's own worker makes the inputs, which the sanitizer's then read. */
+static bool launch_group(Round *round, const SizeGroup *meeting, Error *error) {
+    SCOPED(exam_close) Exam exam = {0};
+    GateRun *run = round->run;
+    Case test = {meeting->size};
+    Group standing = group_standing(run, meeting->group);
+    if (!standing.count || round->stopped)
+        return true;
+    if (!case_open_exam(run, &test, &standing.items[0]->config, false, &exam, error))
+        return false;
+    Problem problem = case_problem(&test, &exam, run->arena);
+    if (!rig_load(run->rig, &problem, &(Reply){0}, run->arena, error))
+        return false;
+    EACH(candidate, standing)
+        if (!round->stopped)
+            launch(round, &test, &problem, *candidate);
+    return process_check(error);
+}
+
+/* With `accepts`, a size that leaves the last block part empty is tried too. */
+static bool add_ragged_size(Round *round, Candidate *candidate, Error *error) {
+    GateRun *run = round->run;
+    Sizes sizes = {0};
+    if (!run->job->accepts || run->gate->only.count || candidate->is_pinned)
+        return true;
+    if (!run->job->ask->ragged_sizes(run->job, &candidate->config,
+                                     (Place){candidate->home, &run->rig->hardware->facts}, &sizes,
+                                     run->arena, error))
+        return false;
+    if (sizes.count < 2)
+        return true;
+    if (!case_try(run, &(Case){sizes.items[1]}, (Group){&candidate, 1}, error))
+        return false;
+    if (candidate->latest->verdict == CASE_PASSED)
+        size_groups_add(&round->meetings, sizes.items[1], candidate, run->arena);
+    return true;
+}
+
+/* The other checks keep their own small size, which is larger. */
+static bool plan_sizes(Round *round, Error *error) {
+    GateRun *run = round->run;
+    Sizes kept = {0};
+    EACH(candidate, run->all)
+        *LIST_ADD(run->arena, &kept) = (*candidate)->small;
+    if (!run->gate->only.count && !small_find(run, RACE_BYTES, RACE_S, error))
+        return false;
+    EACH(candidate, round->group)
+        size_groups_add(&round->meetings, (*candidate)->small, *candidate, run->arena);
+    EACH(size, kept)
+        run->all.items[POSITION(size, kept)]->small = *size;
+    EACH(candidate, round->group)
+        if (!add_ragged_size(round, *candidate, error))
+            return false;
+    return true;
+}
+
+static void mark_done(Gate *gate, Group group) {
+    EACH(candidate, group)
+        digest_map_set(&gate->results, key_of(*candidate), gate);
+}
+
+static bool give_up(GateRun *run, const Error *cause, Error *error) {
+    bool is_known = pairs_get(run->gate->skipped, run->check) != NULL;
+    if (!process_check(error))
+        return false;
+    gate_skip(run, "%s", cause->message);
+    if (!is_known && !text_equal(cause->message, not_here))
+        error_warn("the check `races` was not made: %s", cause->message);
+    return true;
+}
+
+static bool open_round(Round *round, Error *error) {
+    if (!plan_sizes(round, error))
+        return false;
+    EACH(meeting, round->meetings)
+        if (!launch_group(round, meeting, error))
+            return false;
+    sanitizer_dismiss(&round->run->gate->sanitizer);
+    return true;
+}
+
+/* Sets `is_unclear` if something was found, and no candidate could be blamed for it. */
+static bool close_round(Round *round, bool *is_unclear, Error *error) {
+    GateRun *run = round->run;
+    const char *finding = NULL;
+    Error unclean;
+    bool is_whole = sanitizer_finish(&run->gate->sanitizer, &finding, run->arena, &unclean);
+    Error *cause = round->stopped ? &round->cause : &unclean;
+    if (finding && round->group.count == 1 && round->meetings.count &&
+        group_standing(run, round->group).count)
+        blame(round, round->group.items[0], &(Case){round->meetings.items->size}, finding);
+    *is_unclear = finding && !round->has_blamed;
+    if (finding || round->has_blamed ||
+        (round->stopped && round->stopped->failure.status != STATUS_OK))
+        return true;
+    mark_done(run->gate, round->stopped ? (Group){&round->stopped, 1} : round->group);
+    if (!round->stopped && is_whole)
+        return true;
+    error_prefix(cause, "under compute-sanitizer, ");
+    return give_up(run, cause, error);
+}
+
+static Group untried(const GateRun *run) {
+    Group standing = group_standing(run, run->all);
+    Group left = {0};
+    EACH(candidate, standing)
+        if (!digest_map_get(&run->gate->results, key_of(*candidate)))
+            *LIST_ADD(run->arena, &left) = *candidate;
+    return left;
+}
+
+/* The workers are as slow to start and to end as the other checks are to run, so these overlap. */
+bool check_races_begin(GateRun *run, Error *error) {
+    Gate *gate = run->gate;
+    Group group = untried(run);
+    if (gate->lacks_sanitizer || !group.count || !start(gate, &(Error){0}) || gate->has_seen_race ||
+        !sanitizer_is_up(&gate->sanitizer))
+        return true;
+    Error cause;
+    if (!greet(gate, &cause))
+        return give_up(run, &cause, error);
+    run->early_round = arena_copy(run->arena, &(Round){run, group}, sizeof(Round));
+    return open_round(run->early_round, error);
+}
+
+bool check_races(GateRun *run, Error *error) {
+    Gate *gate = run->gate;
+    bool one_by_one = false;
+    bool is_unclear = false;
+    if (run->early_round && !close_round(run->early_round, &is_unclear, error))
+        return false;
+    gate->has_seen_race |= is_unclear;
+    for (Group group = untried(run); !gate->lacks_sanitizer && group.count; group = untried(run)) {
+        Round round = {run, {group.items, one_by_one ? 1 : group.count}};
+        Error cause;
+        if (!greet(gate, &cause))
+            return give_up(run, &cause, error);
+        if (!open_round(&round, error) || !close_round(&round, &is_unclear, error))
+            return false;
+        one_by_one |= is_unclear && gate->has_seen_race;
+        gate->has_seen_race |= is_unclear;
+    }
+    return true;
+}

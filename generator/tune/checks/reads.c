@@ -1,0 +1,72 @@
+/* `reads`: a read outside a buffer faults, and a read of memory that nothing wrote gives a value
+ * that spoils the output. A NaN spoils a sum, but a maximum or a minimum passes over it. */
+#include "tune/checks/checks.h"
+
+#define AROUND "in the guard bands, scratch and shared memory"
+
+static const Case layouts[] = {
+    {.label = "with each buffer ending at an unmapped page, and NaN " AROUND,
+     .placement = PLACED_AT_END,
+     .poison = 0xFF},
+    {.label = "with each buffer starting at an unmapped page, and huge values " AROUND,
+     .placement = PLACED_AT_START,
+     .poison = 0x7B},
+    {.label = "with each buffer starting at an unmapped page, and huge negative values " AROUND,
+     .placement = PLACED_AT_START,
+     .poison = 0xFB},
+};
+
+/* A tail is where a read strays, and the tuned size may have none. */
+static bool add_ragged_sizes(const GateRun *run, Candidate *candidate, SizeGroups *groups,
+                             Error *error) {
+    const Job *job = run->job;
+    Sizes sizes = {0};
+    if (!job->ask->ragged_sizes(job, &candidate->config,
+                                (Place){candidate->home, &run->rig->hardware->facts}, &sizes,
+                                run->arena, error))
+        return false;
+    EACH(size, sizes)
+        if (size_is_small(run, candidate, *size))
+            size_groups_add(groups, *size, candidate, run->arena);
+    return true;
+}
+
+/* One that is wrong there between guard bands too is left to the `sizes` check. */
+static bool try_layouts(GateRun *run, const SizeGroup *meeting, size_t count, Error *error) {
+    Group standing = group_standing(run, meeting->group);
+    Group right = {0};
+    if (!case_try(run, &(Case){meeting->size}, standing, error))
+        return false;
+    EACH(candidate, standing)
+        if ((*candidate)->latest->verdict == CASE_PASSED)
+            *LIST_ADD(run->arena, &right) = *candidate;
+    for (size_t i = 0; i < count; i++) {
+        Case test = layouts[i];
+        test.size = meeting->size;
+        if (!case_require(run, &test, right, &(bool){true}, error))
+            return false;
+    }
+    return true;
+}
+
+bool check_reads(GateRun *run, Error *error) {
+    SizeGroups small = {0};
+    SizeGroups large = {0};
+    Group standing = group_standing(run, run->all);
+    EACH(member, standing) {
+        Candidate *candidate = *member;
+        size_groups_add(&small, candidate->small, candidate, run->arena);
+        if (!size_equal(candidate->small, candidate->home))
+            size_groups_add(&large, candidate->home, candidate, run->arena);
+        if (run->job->accepts && !run->gate->only.count &&
+            !add_ragged_sizes(run, candidate, &small, error))
+            return false;
+    }
+    EACH(meeting, small)
+        if (!try_layouts(run, meeting, COUNT_OF(layouts), error))
+            return false;
+    EACH(meeting, large)
+        if (!try_layouts(run, meeting, 1, error))
+            return false;
+    return true;
+}

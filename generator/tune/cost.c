@@ -1,0 +1,40 @@
+#include "tune/cost.h"
+
+#include <math.h>
+#include <unistd.h>
+
+#define BYTES_PER_S 2e9 /* at which data is made and moved */
+#define MEMORY_SHARE 0.25
+
+double size_bytes(const Rig *rig, const Config *config, Size size) {
+    SCOPED(variant_free) Variant variant = {0};
+    Error beyond_a_type;
+    return variant_plan(&variant, rig->job, config, (Place){size, &rig->hardware->facts},
+                        &beyond_a_type)
+               ? 1 + plan_bytes(&variant.plan)
+               : 0;
+}
+
+/* Where the script says nothing of its work, that is taken to grow as a matrix product's does. */
+static double growth_of(const Job *job, Size from, Size to, double more_data) {
+    Work known = {0};
+    Work asked = {0};
+    Error unknown;
+    if (!job->ask->work(job, from, &known, &unknown) || !job->ask->work(job, to, &asked, &unknown))
+        return INFINITY;
+    if (known.flops > 0)
+        return fmax(asked.flops / known.flops, more_data);
+    return known.bytes > 0 || job->domain.count ? more_data : pow(more_data, 1.5);
+}
+
+bool size_is_affordable(const Rig *rig, const Config *config, Yardstick yardstick, Size size,
+                        double bytes, double seconds) {
+    double memory = fmin((double)rig->hardware->memory_bytes,
+                         (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE));
+    double known = size_bytes(rig, config, yardstick.size);
+    double asked = size_bytes(rig, config, size);
+    return known > 0 && asked > 0 && asked <= fmin(bytes, MEMORY_SHARE * memory) &&
+           1e-3 * yardstick.ms * growth_of(rig->job, yardstick.size, size, asked / known) +
+                   asked / BYTES_PER_S <=
+               seconds;
+}

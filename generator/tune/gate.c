@@ -1,0 +1,275 @@
+#include "tune/gate.h"
+
+#include "model/identity.h"
+#include "tune/checks/checks.h"
+
+/* Most cases run at a size that is within these. */
+#define SMALL_BYTES 0x1p22
+#define SMALL_S 0.02
+
+enum { LAUNCHES_OF_A_CASE = 4, REJECTIONS_SHOWN = 8 };
+
+typedef struct {
+    const char *name;
+    bool (*run)(GateRun *run, Error *error);
+    void (*prepare)(Gate *gate, const Exam *exam); /* during the search; may be NULL */
+    bool (*begin)(GateRun *run,
+                  Error *error); /* before the first check, and `run` always follows; may be NULL */
+} GateCheck;
+
+/* The quickest come first, so that few wrong variants reach the slow ones. */
+static const GateCheck checks[] = {
+    {"data", check_data, check_data_prepare},
+    {"scalars", check_scalars},
+    {"reads", check_reads},
+    {"sizes", check_sizes},
+    {"races", check_races, check_races_prepare, check_races_begin},
+};
+
+Strings gate_check_names(Arena *arena) {
+    Strings names = {0};
+    for (size_t i = 0; i < COUNT_OF(checks); i++)
+        strings_add(&names, arena, checks[i].name);
+    return names;
+}
+
+static bool is_on(const Gate *gate, const char *name) {
+    return gate->only.count ? strings_find(gate->only, name) >= 0
+                            : strings_find(gate->rig->job->checks_off, name) < 0;
+}
+
+void gate_close(Gate *gate) {
+    sanitizer_stop(&gate->sanitizer);
+    digest_map_free(&gate->results);
+    digest_map_free(&gate->faults);
+    arena_free(&gate->arena);
+    *gate = (Gate){0};
+}
+
+void gate_prepare(Gate *gate, const Exam *exam) {
+    if (digest_equal(gate->prepared, exam->conditions))
+        return;
+    gate->prepared = exam->conditions;
+    for (const GateCheck *check = checks; check < checks + COUNT_OF(checks); check++)
+        if (check->prepare && is_on(gate, check->name))
+            check->prepare(gate, exam);
+}
+
+Group group_standing(const GateRun *run, Group group) {
+    Group standing = {0};
+    EACH(candidate, group)
+        if ((*candidate)->failure.status == STATUS_OK)
+            *LIST_ADD(run->arena, &standing) = *candidate;
+    return standing;
+}
+
+void size_groups_add(SizeGroups *groups, Size size, Candidate *candidate, Arena *arena) {
+    SizeGroup *own = groups->items;
+    while (own && own < groups->items + groups->count && !size_equal(own->size, size))
+        own++;
+    if (!own || own == groups->items + groups->count) {
+        own = LIST_ADD(arena, groups);
+        own->size = size;
+    }
+    if (!own->group.count || own->group.items[own->group.count - 1] != candidate)
+        *LIST_ADD(arena, &own->group) = candidate;
+}
+
+const char *gate_describe(const GateRun *run, const Candidate *candidate, const Case *test,
+                          const Result *failure) {
+    Arena *arena = run->arena;
+    const char *size = job_size_text(run->job, arena, test->size);
+    const char *config = config_text(arena, &run->job->parameters, &candidate->config);
+    return arena_format(
+        arena, "the check `%s` fails at %s%s%s: %s\nTo see it again: %s --config %s --check %s%s%s",
+        run->check, size, test->label ? ", " : "", test->label ? test->label : "", failure->message,
+        run->gate->command, text_shell_word(arena, config[0] ? config : " "), run->check,
+        test->size.count ? " --size " : "", test->size.count ? text_shell_word(arena, size) : "");
+}
+
+void gate_reject(GateRun *run, Candidate *candidate, const Case *test, const Result *failure) {
+    candidate->failure = *failure;
+    candidate->failure.message = gate_describe(run, candidate, test, failure);
+    schema_own(&as_result, &candidate->failure, run->arena);
+    if (!run->gate->only.count && run->gate->rejections++ < REJECTIONS_SHOWN)
+        error_warn("%s is dropped, because %s",
+                   config_text(run->arena, &run->job->parameters, &candidate->config),
+                   candidate->failure.message);
+}
+
+void gate_skip(const GateRun *run, const char *pattern, ...) {
+    va_list values;
+    va_start(values, pattern);
+    const char *reason = arena_vformat(run->arena, pattern, values);
+    va_end(values);
+    pairs_set(&run->gate->skipped, &run->gate->arena, run->check, reason);
+}
+
+/* PTX is no use where the job requires an architecture, and the host device has none. */
+static bool request(const GateRun *run, Candidate *candidate, Error *error) {
+    Rig *rig = run->rig;
+    Variant *variant = &candidate->variant;
+    Place home = {candidate->home, &rig->hardware->facts};
+    candidate->small = candidate->home;
+    return variant_plan(variant, run->job, &candidate->config, home, error) &&
+           variant_request(variant, rig->pool, rig->target, COMPILE_ALONE, error) &&
+           variant_request_ptx(&candidate->portable, variant, rig->pool, rig->target, error);
+}
+
+static bool build(const GateRun *run, Candidate *candidate, Error *error) {
+    Pool *pool = run->rig->pool;
+    if (!variant_wait(&candidate->variant, pool, error) ||
+        !variant_wait(&candidate->portable, pool, error))
+        return false;
+    const Binary *failure = variant_failure(&candidate->variant);
+    const Binary *unportable = variant_failure(&candidate->portable);
+    const Binary *either = failure ? failure : unportable;
+    if (either && either->blame == BLAME_MACHINE)
+        return fail(error, ERROR_MISSING, "a variant could not be compiled for its checks: %s",
+                    either->log);
+    if (failure)
+        result_set_failure(&candidate->failure, run->arena, STATUS_COMPILE_ERROR, "%s",
+                           failure->log);
+    if (unportable)
+        candidate->portable.build_count = 0;
+    return true;
+}
+
+/* The search may have run a variant only as compiled in a batch, so this is its first real test. */
+static bool try_at_home(GateRun *run, Error *error) {
+    SizeGroups homes = {0};
+    Group standing = group_standing(run, run->all);
+    EACH(candidate, standing)
+        size_groups_add(&homes, (*candidate)->home, *candidate, run->arena);
+    run->check = run->gate->only.count ? run->gate->only.items[0] : checks[0].name;
+    EACH(home, homes) {
+        Case test = {home->size, .is_promised = true};
+        if (!case_try(run, &test, home->group, error))
+            return false;
+        EACH(candidate, home->group)
+            if ((*candidate)->latest->verdict != CASE_PASSED)
+                gate_reject(run, *candidate, &test, &(*candidate)->latest->result);
+    }
+    return true;
+}
+
+/* Loads the first home by itself, to learn what its right outputs are like and what they cost. */
+static bool survey_first_home(GateRun *run, Error *error) {
+    SCOPED(exam_close) Exam exam = {0};
+    const Candidate *first = run->all.items[0];
+    Case test = {first->home, .is_promised = true};
+    Reply reply = {0};
+    if (!case_open_exam(run, &test, &first->config, false, &exam, error))
+        return false;
+    Problem problem = case_problem(&test, &exam, run->arena);
+    problem.dataset = DATASET_TUNED;
+    if (!rig_load(run->rig, &problem, &reply, run->arena, error))
+        return false;
+    run->arguments = problem.arguments;
+    run->reference = exam.reference;
+    schema_own(&as_reference, &run->reference, run->arena);
+    run->usual = reply.facts;
+    run->yardstick = (Yardstick){first->home, reply.reference_ms};
+    EACH(candidate, run->all)
+        run->yardstick.ms += LAUNCHES_OF_A_CASE * first->ms;
+    return evidence_require_usual(run, error);
+}
+
+static bool run_checks(GateRun *run, Error *error) {
+    Gate *gate = run->gate;
+    if (!survey_first_home(run, error))
+        return false;
+    EACH(candidate, run->all)
+        if (!build(run, *candidate, error))
+            return false;
+    if (!try_at_home(run, error) ||
+        !(gate->only.count || small_find(run, SMALL_BYTES, SMALL_S, error)))
+        return false;
+    for (const GateCheck *check = checks; check < checks + COUNT_OF(checks); check++) {
+        run->check = check->name;
+        if (check->begin && is_on(gate, check->name) && !check->begin(run, error))
+            return false;
+    }
+    for (const GateCheck *check = checks; check < checks + COUNT_OF(checks); check++) {
+        bool has_work = check->begin || group_standing(run, run->all).count;
+        run->check = check->name;
+        if (!is_on(gate, check->name) && !gate->only.count)
+            gate_skip(run, "the script turns it off");
+        else if (is_on(gate, check->name) && has_work && !check->run(run, error))
+            return false;
+    }
+    return gate->only.count || !group_standing(run, run->all).count ||
+           evidence_require_any(run, error);
+}
+
+/* Without `sizes` nothing says how far a variant is right, and the script's `accepts` is trusted.
+ */
+static void conclude(const GateRun *run, Candidate *candidate) {
+    Range *range = &candidate->range;
+    range->limit = range->checked;
+    if (candidate->is_pinned)
+        *range = (Range){range->checked, candidate->home, candidate->home, .narrowed = true};
+    if (!run->job->accepts || !is_on(run->gate, "sizes"))
+        *range = (Range){run->job->accepts ? range->checked : (Size){0}};
+    schema_own(&as_range, range, run->arena);
+    candidate->cubins = variant_hashes(&candidate->variant, run->arena);
+    candidate->ptx = variant_hashes(&candidate->portable, run->arena);
+    variant_add_extras(&candidate->variant, &candidate->extras, run->arena);
+}
+
+bool gate_run(Gate *gate, Candidates candidates, Arena *arena, Error *error) {
+    GateRun run = {gate, gate->rig, gate->rig->job, .arena = arena};
+    double start = process_clock();
+    bool done = true;
+    EACH(candidate, candidates) {
+        *LIST_ADD(arena, &run.all) = candidate;
+        done = done && request(&run, candidate, error);
+    }
+    done = done && (!run.all.count || run_checks(&run, error));
+    EACH(candidate, candidates) {
+        if (done && candidate->failure.status == STATUS_OK)
+            conclude(&run, candidate);
+        variant_free(&candidate->portable);
+        variant_free(&candidate->variant);
+    }
+    gate->rig->profile.checking += process_clock() - start;
+    return done;
+}
+
+void gate_note_fault(Gate *gate, const Config *config, Size size) {
+    if (!gate->rig->job->accepts || digest_map_get(&gate->faults, config_digest(config)))
+        return;
+    Size *kept = arena_copy(&gate->arena, &size, sizeof size);
+    schema_own(&as_size, kept, &gate->arena);
+    digest_map_set(&gate->faults, config_digest(config), kept);
+}
+
+bool gate_doubts(const Gate *gate, const LockEntry *entry) {
+    SCOPED_ARENA(arena);
+    const Job *job = gate->rig->job;
+    Ranking variants = is_on(gate, "sizes") ? entry_variants(entry, &arena) : (Ranking){0};
+    EACH(ranked, variants) {
+        Config config;
+        Sizes served = {0};
+        Size *fault = config_from_settings(&job->parameters, ranked->config, &config)
+                          ? digest_map_get(&gate->faults, config_digest(&config))
+                          : NULL;
+        if (fault && !range_is_one_size(&ranked->range) &&
+            job->ask->served(job, &config, entry_place(entry), (Sizes){fault, 1}, &served, &arena,
+                             &(Error){0}) &&
+            served.count)
+            return true;
+    }
+    return false;
+}
+
+bool gate_sign(const Gate *gate, const Config *winner, LockEntry *entry, Arena *arena,
+               Error *error) {
+    const Job *job = gate->rig->job;
+    Plan record = {0};
+    if (!job->ask->plan(job, winner, entry_place(entry), PLAN_RECORDED, &record, arena, error))
+        return false;
+    entry->checks = (Checks){CHECKS_REVISION, identity_of_checks(job, &record)};
+    pairs_merge(&entry->checks.skipped, arena, gate->skipped);
+    return true;
+}

@@ -1,0 +1,72 @@
+/* The gate: the checks that a variant must pass before it may ship. See docs/checks.md. */
+#pragma once
+
+#include "device/sanitizer.h"
+#include "tune/exam.h"
+
+/* What the right outputs have shown so far of whether one output's comparison can fail. */
+typedef struct {
+    bool is_finite;
+    bool refuses_zeros;
+    bool is_varied; /* within one set of inputs */
+    bool changes;   /* from one set to another */
+    bool has_hash;
+    int64_t hash;
+} Evidence;
+
+/* It lasts for all the sizes of a job, since they share most of their finalists. */
+typedef struct {
+    Rig *rig;
+    const char *command; /* that tunes this job again, for messages */
+    Strings only;        /* if not empty, just these checks run, and at the very size given */
+
+    Pairs skipped;     /* as a lock entry has them */
+    DigestMap results; /* of each configuration in each case that it has met */
+    DigestMap faults;  /* for a configuration, a size at which it was wrong */
+    Evidence evidence[GS_MAX_ARGUMENTS];
+    Sanitizer sanitizer;
+    bool lacks_sanitizer;
+    bool has_seen_race;
+    size_t rejections;
+    Digest prepared; /* the conditions that gate_prepare saw last */
+    Arena arena;
+} Gate;
+
+/* A variant that would ship. The caller sets the first three, and zeroes the rest. */
+typedef struct {
+    Config config;
+    Size home; /* where it was timed */
+    double ms;
+
+    Result failure; /* STATUS_OK if it passed */
+    Range range;
+    Digests cubins; /* the very binaries that were checked */
+    Digests ptx;
+    Pairs extras; /* as in a Binary */
+
+    /* For the checks: */
+    Variant variant;  /* at home */
+    Variant portable; /* the same as PTX; it has no builds if there is none to ship */
+    Size small;       /* a size like its home, at which it passes and a case costs little */
+    bool is_pinned;   /* it may serve its home alone */
+    const struct CaseResult *latest;
+} Candidate;
+
+typedef LIST(Candidate) Candidates;
+
+/* The names of the checks, in the order in which they run. */
+Strings gate_check_names(Arena *arena);
+
+void gate_close(Gate *gate);
+/* Starts on what is slow to start, while a search goes on. The exam must be ready. */
+void gate_prepare(Gate *gate, const Exam *exam);
+/* A candidate's failure is no error. A comparison that could not fail is one. */
+bool gate_run(Gate *gate, Candidates candidates, Arena *arena, Error *error);
+
+/* From now on, the configuration must pass at that size wherever it would serve it. */
+void gate_note_fault(Gate *gate, const Config *config, Size size);
+/* Whether the entry holds a variant that serves more than its home, and has since been wrong. */
+bool gate_doubts(const Gate *gate, const LockEntry *entry);
+/* Records in an entry, whose winner this is, the checks that its variants have passed. */
+bool gate_sign(const Gate *gate, const Config *winner, LockEntry *entry, Arena *arena,
+               Error *error);

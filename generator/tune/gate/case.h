@@ -1,0 +1,117 @@
+/* What the checks are written with. A case is a size, a set of inputs, and a way to lay them out.
+ */
+#pragma once
+
+#include "tune/cost.h"
+#include "tune/gate.h"
+
+typedef LIST(Candidate *) Group;
+
+/* One call of gate_run. */
+typedef struct {
+    Gate *gate;
+    Rig *rig;
+    const Job *job;
+    Group all;
+    Arguments arguments; /* the job's, at the first candidate's home */
+    Reference reference; /* likewise */
+    ProblemFacts usual;  /* of the right outputs there, on the script's own inputs */
+    Yardstick yardstick;
+    const char *check;         /* that is running */
+    struct Round *early_round; /* of `races`, whose report is still to come */
+    Arena *arena;
+} GateRun;
+
+typedef struct Case {
+    Size size;
+    const char *label; /* follows the size in a message, and tells cases apart; may be NULL */
+    /* Changes an argument's fill or value, as `how` says. NULL for the script's own. */
+    void (*vary)(const void *how, Argument *argument, size_t position);
+    const void *how;
+    Pattern pattern;
+    Placement placement;
+    unsigned char poison;
+    bool is_promised; /* the script says that its reference works here */
+    bool is_ahead;    /* its data may have been computed during the search */
+} Case;
+
+typedef enum {
+    CASE_PASSED,
+    CASE_FAILED,
+    CASE_UNDECIDED, /* the reference fails or cannot be trusted, or the launch is too large */
+} CaseVerdict;
+
+typedef struct CaseResult {
+    CaseVerdict verdict;
+    Result result;   /* unless it passed, its message says why */
+    bool is_vacuous; /* zeros would have passed too */
+    double ms;       /* of the reference and the launches, which are what grows with a size */
+    Size lengths;    /* of the buffers */
+    uint64_t answer; /* a hash of the right outputs */
+} CaseResult;
+
+typedef LIST(CaseResult *) CaseResults;
+
+/* The candidates that meet at one size. */
+typedef struct {
+    Size size;
+    Group group;
+} SizeGroup;
+
+typedef LIST(SizeGroup) SizeGroups;
+
+/* case.c */
+
+/* Sets `latest` for each candidate, and widens the range of each that passed. */
+bool case_try(GateRun *run, const Case *test, Group group, Error *error);
+/* The same, and it rejects those that fail. `is_decided` is cleared if any was left undecided. */
+bool case_require(GateRun *run, const Case *test, Group group, bool *is_decided, Error *error);
+/* case_require for every candidate that still stands, each at its small size. */
+bool case_require_small(GateRun *run, Case test, bool *is_decided, Error *error);
+/* The exam must be ready. */
+Problem case_problem(const Case *test, const Exam *exam, Arena *arena);
+/* Opens an exam for the case, and waits for it. Close it even if this fails. */
+bool case_open_exam(const GateRun *run, const Case *test, const Config *config, bool is_strict,
+                    Exam *exam, Error *error);
+/* Plans a candidate for the case, with the binaries of its home. False if they do not fit it. */
+bool case_plan(const GateRun *run, const Case *test, const Candidate *candidate, Variant *variant);
+/* The same plan with the candidate's PTX. It borrows from `variant`, so is never freed. */
+Variant case_as_ptx(const Candidate *candidate, const Variant *variant);
+
+/* gate.c */
+
+Group group_standing(const GateRun *run, Group group);
+void size_groups_add(SizeGroups *groups, Size size, Candidate *candidate, Arena *arena);
+/* A failure in full: the check, the case, what was wrong, and the command that shows it again. */
+const char *gate_describe(const GateRun *run, const Candidate *candidate, const Case *test,
+                          const Result *failure);
+void gate_reject(GateRun *run, Candidate *candidate, const Case *test, const Result *failure);
+/* Notes for the lock file that the running check was not made in full. */
+PRINTF_LIKE(2, 3) void gate_skip(const GateRun *run, const char *pattern, ...);
+
+/* small.c */
+
+/* Shrinks each candidate's `small` until it is within so many bytes and seconds. */
+bool small_find(GateRun *run, double bytes, double seconds, Error *error);
+/* Whether a size of the gate's own choosing is cheap enough to be one among many. */
+bool size_is_small(const GateRun *run, const Candidate *candidate, Size size);
+
+/* doubt.c */
+
+/* Makes undecided those failures of a loaded case that may be the reference's fault. */
+bool doubt_failures(GateRun *run, const Case *test, const Exam *exam, const Problem *problem,
+                    CaseResults failures, Error *error);
+
+/* climb.c */
+
+/* Tries ever larger sizes, for as long as they are cheap or the script asks for them. */
+bool climb_sizes(GateRun *run, Error *error);
+/* After a failure at another size, lets the candidate serve its home alone, and says so. */
+void climb_pin(GateRun *run, Candidate *candidate, const Case *test);
+
+/* evidence.c */
+
+void evidence_add(Gate *gate, const Problem *problem, ProblemFacts facts);
+/* Each fails if some output's comparison could not: at the tuned size, or in any case at all. */
+bool evidence_require_usual(const GateRun *run, Error *error);
+bool evidence_require_any(const GateRun *run, Error *error);
