@@ -43,8 +43,7 @@ static void kill_group(int number) {
     kill(0, SIGKILL);
 }
 
-/* The child gets `last_signal` when this process ends. */
-static pid_t fork_tied(int last_signal) {
+pid_t process_fork(void) {
     pid_t parent = getpid();
     fflush(NULL);
     pid_t child = fork();
@@ -53,14 +52,10 @@ static pid_t fork_tied(int last_signal) {
     setpgid(0, 0);
     signal(SIGTTOU, SIG_IGN);
     signal(SIGUSR1, kill_group);
-    prctl(PR_SET_PDEATHSIG, last_signal);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
         _exit(1);
     return 0;
-}
-
-pid_t process_fork(void) {
-    return fork_tied(SIGKILL);
 }
 
 int process_wait(pid_t child) {
@@ -83,8 +78,8 @@ char *process_drain(int file, Arena *arena) {
     return text;
 }
 
-/* A compiler starts programs of its own, so a supervisor stays behind to kill the whole group. */
-static _Noreturn void supervise(const Command *command, const char *program, const int files[3]) {
+_Noreturn void process_supervise(const Command *command, const char *program, const int files[3]) {
+    prctl(PR_SET_PDEATHSIG, SIGUSR1);
     for (int i = 0; i < 3; i++)
         dup2(files[i], i);
     pid_t child;
@@ -129,8 +124,8 @@ static bool start(const Command *command, Arena *arena, Child *child, Error *err
     bool opened = child->files[0] >= 0 && child->files[1] >= 0 && child->files[2] >= 0;
     errno = opened ? ENOSPC : errno; /* which a short write does not set */
     if (opened && pwrite(child->files[0], input, strlen(input), 0) == (ssize_t)strlen(input) &&
-        (child->pid = fork_tied(SIGUSR1)) == 0)
-        supervise(command, program, child->files);
+        (child->pid = process_fork()) == 0)
+        process_supervise(command, program, child->files);
     if (child->pid > 0)
         return true;
     error_set(error, ERROR_MISSING, "cannot start %s: %s", name, strerror(errno));

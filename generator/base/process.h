@@ -32,6 +32,9 @@ Strings process_program(Arena *arena, const char *variable, const char *otherwis
 
 /* As fork. The child leads its own process group and is killed when this process ends. */
 pid_t process_fork(void);
+/* In such a child: runs a program on these standard files, and ends as it does. A program may start
+ * others, so this stays behind to kill the whole group if the parent ends first. */
+_Noreturn void process_supervise(const Command *command, const char *program, const int files[3]);
 /* Waits for a child; gives its exit status, or 128 plus the signal that ended it. */
 int process_wait(pid_t child);
 

@@ -45,12 +45,8 @@ typedef struct {
 
 static void become_program(int channel, const void *context) {
     const Program *program = context;
-    dup2(channel, STDIN_FILENO);
-    dup2(program->log, STDOUT_FILENO);
-    dup2(program->log, STDERR_FILENO);
-    if (!program->command->folder || chdir(program->command->folder) == 0)
-        execv(program->path, (char *const *)program->command->argv.items);
-    perror(program->path);
+    process_supervise(program->command, program->path,
+                      (int[]){channel, program->log, program->log});
 }
 
 bool worker_run(Worker *worker, const Command *command, int log, Error *error) {
@@ -63,6 +59,7 @@ int worker_stop(Worker *worker) {
     if (!worker->pid)
         return 0;
     kill(worker->pid, SIGKILL);
+    kill(-worker->pid, SIGKILL); /* and whatever it started */
     return worker_wait(worker);
 }
 

@@ -103,6 +103,11 @@ static int judge_turn(Sortie *sortie, Run *run) {
         GS_TRY(gs_timer_read(timer, &spans[i], &run->samples[run->count]));
         run->samples[run->count++] /= GREATER(run->graph.launches, 1);
     }
+    if (run->order->sampling.check_only) {
+        double ms = 0;
+        GS_TRY(gs_timer_read(timer, spans, &ms));
+        run->result.time_ms = run->turns ? fmin(run->result.time_ms, ms) : ms;
+    }
     if (run->turns++ == 0) {
         GS_TRY(gs_timer_read(timer, spans, &run->first_ms));
         if (run->doubt_ms <= TRUSTED_DOUBT * run->first_ms)
@@ -207,7 +212,7 @@ static int fly_all(Sortie *sortie, const char **warning) {
         GS_TRY(fly(sortie));
     }
     EACH(run, sortie->runs)
-        if (sortie->bench->job->energy && run->result.time_ms > 0) {
+        if (sortie->bench->job->energy && run->result.samples > 0) {
             run->is_due = sortie->is_spoilt;
             GS_TRY(sortie->is_spoilt ? 0 : measure_energy(sortie, run));
         }

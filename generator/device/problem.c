@@ -83,7 +83,7 @@ static bool run_reference(Bench *bench, const Dataset *dataset, Error *error) {
                     : bench->problem.kernel->call               ? "reference"
                                                                 : "reference kernel",
                     status_name(result.status), result.message);
-    dataset->header->reference_ms = result.bench_ms;
+    dataset->header->reference_ms = result.time_ms;
     return bench_succeeded(bench, exchange_outputs(bench, dataset, false), error);
 }
 

@@ -8,6 +8,9 @@
 #include "device/problem.h"
 
 #include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -51,6 +54,14 @@ static bool answer(bool done, Result *result, const Error *error, Arena *arena) 
     return channel_send(STDIN_FILENO, TYPED(as_result, result)) && done;
 }
 
+/* Should the sanitizer be killed, a call to the driver would wait for it for ever. */
+static void *end_with_channel(void *unused) {
+    while (poll(&(struct pollfd){STDIN_FILENO}, 1, -1) < 1)
+        continue;
+    kill(getpid(), SIGKILL);
+    return unused;
+}
+
 int sanitizer_serve(void) {
     static Bench bench;
     static Job job;
@@ -59,6 +70,7 @@ int sanitizer_serve(void) {
     Error error = {0};
     if (!channel_receive(STDIN_FILENO, &as_sanitizer_setup, &setup, &arena))
         return ERROR_INPUT;
+    pthread_create(&(pthread_t){0}, NULL, end_with_channel, NULL);
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
     job.cache = setup.cache;
     bench.job = &job;

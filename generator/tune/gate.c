@@ -7,7 +7,7 @@
 #define SMALL_BYTES 0x1p22
 #define SMALL_S 0.02
 
-enum { LAUNCHES_OF_A_CASE = 4, REJECTIONS_SHOWN = 8 };
+enum { REJECTIONS_SHOWN = 8 };
 
 typedef struct {
     const char *name;

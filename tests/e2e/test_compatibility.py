@@ -47,7 +47,7 @@ class Released(support.Case):
 
     def test_the_committed_gpu_locks_are_fresh(self):
         for script in sorted((ROOT / "tuning").glob("*.lua")):
-            self.refuses(1, "must be checked again", "check", "--device", "cuda", script=script)
+            self.gridsmith("check", "--device", "cuda", script=script)
 
     def test_an_object_compiled_against_the_old_header_runs(self):
         self.write("caller.c", CALLER)

@@ -1,8 +1,10 @@
 """Variants that are right on the script's own data and size, and wrong elsewhere. MODE=1 has the fault, and wins."""
 
 import json
+import os
 import re
 import shlex
+import signal
 
 from tests import support
 from tests.support import modes
@@ -88,7 +90,7 @@ class Data(Case):
         self.assertIn("whole range", self.stopped_by("data"))
 
     def test_the_search_goes_on_when_every_finalist_fails(self):
-        self.pair("MODE ? x[i] : fmaxf(x[i], 0)", "fmaxf(x[i], 0)", **modes(range(20)))
+        self.pair("fmaxf(x[i], -1e-3f * MODE)", "fmaxf(x[i], 0)", **modes(range(20)))
         result = self.tune()
         self.assertEqual((result["best"]["config"], result["failures"]), ({"MODE": 0}, {"wrong": 19}))
 
@@ -157,7 +159,8 @@ class Sizes(Case):
         self.assertRegex(self.stopped_by("sizes"), "at n=6:")
 
     def test_wrong_far_above_means_its_own_size_alone(self):
-        self.pair("x[MODE ? (unsigned short)i : i]", "x[i]", accepts="true")
+        bounded = "function(c, s) return gs.at_most(s.n, 1 << 17) end"
+        self.pair("x[MODE ? (unsigned short)i : i]", "x[i]", accepts=bounded)
         self.assertIn("will serve n=1000 alone", self.gridsmith("build").stderr)
         self.assertEqual(self.served(1000, 999, 1001, 70000), [1, 0, 0, 0])
 
@@ -271,6 +274,19 @@ class Races(Case):
         self.pair("x[i]", "x[i]")
         self.assertIn("`races` was not made", self.gridsmith("build", env={"COMPUTE_SANITIZER": "/no/such"}).stderr)
         self.assertRegex(self.info(), "races.*/no/such")
+
+    def test_what_the_sanitizer_started_ends_with_the_run(self):
+        self.pair("x[i]", "x[i]")
+        os.environ["COMPUTE_SANITIZER"] = f"sh {self.write('sanitizer.sh', 'sleep 600 & echo $! >>started; wait')}"
+        self.addCleanup(os.environ.pop, "COMPUTE_SANITIZER")
+        for end in (signal.SIGINT, signal.SIGKILL):
+            self.write("started", "")
+            process = self.start()
+            self.wait_for(lambda: self.read("started").count("\n") == 2)
+            process.send_signal(end)
+            self.wait_for(
+                lambda: all(support.process_status(pid).state in (None, "Z") for pid in self.read("started").split())
+            )
 
     def test_a_warning_of_a_hazard_is_a_failure(self):
         done = self.sanitized('"$@"; echo "========= Warning: Race reported between Write access at twice" >&2', 1)

@@ -43,7 +43,7 @@ RULES = [
     ("term", r"(?<!\bj)(?<!\bi)(?<!first)(?<!bin) \+= ", " = "),
     ("stale", r"own\[bin\] = 0;", ";"),
     ("stale", r"if \(lane == 0\)(?=\n +window)", "if (false)"),
-    ("stale", r"(float (?:sum|squares)|int carry) = 0(?:\.f)?;", r"__shared__ volatile float left[1]; \1 = *left;"),
+    ("stale", r"(float (?:sum|squares)|int carry) = 0(?:\.f)?;", r"__shared__ volatile float old[1]; \1 = *old;"),
     ("stale", READ, r"remembered(\1, \2)"),
 ]
 

@@ -110,7 +110,9 @@ static void note_launch(GateRun *run, Entrant *entrant, bool is_ptx, const Resul
         return;
     }
     own->result = *result;
-    own->ms += is_ptx ? 0 : 2 * result->bench_ms * (double)run->all.count;
+    own->ms += is_ptx || result->status != STATUS_OK
+                   ? 0
+                   : LAUNCHES_OF_A_CASE * result->time_ms * (double)run->all.count;
     if (is_ptx && result->status != STATUS_OK)
         own->result.message = arena_format(run->arena, "compiled from PTX, %s", result->message);
     schema_own(&as_result, &own->result, &gate->arena);

@@ -5,6 +5,8 @@
 #include "tune/cost.h"
 #include "tune/gate.h"
 
+enum { LAUNCHES_OF_A_CASE = 4 }; /* of each candidate: twice as it is, and twice as PTX */
+
 typedef LIST(Candidate *) Group;
 
 /* One call of gate_run. */
