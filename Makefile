@@ -29,7 +29,7 @@ PARALLEL := $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all demo toolkit test test-programs test-gpu test-slurm lint types retune install deb clean \
+.PHONY: all demo toolkit test test-programs test-gpu test-toolkits test-slurm lint types retune install deb clean \
 	bench-checks bench-main bench-domain bench-kernels bench-search bench-tuning
 
 all: $(GRIDSMITH)
@@ -79,7 +79,7 @@ demo:
 
 test:
 	@sh tools/packages.sh install build demo test
-	@sh tools/toolkit.sh && sh tools/toolkit.sh 12
+	@sh tools/toolkit.sh && sh tools/toolkit.sh 12.4 12.8 13.5 && sh tools/torch.sh
 	@$(MAKE) -s $(PARALLEL) test-programs
 	@$(PYTHON) tests/run.py unit e2e checked gpu
 
@@ -88,6 +88,10 @@ test-programs: $(GRIDSMITH) out/checked/gridsmith $(UNIT_TESTS)
 # On a GPU node that lacks the build's packages, copy the binary there and add `-o out/bin/gridsmith`.
 test-gpu: $(GRIDSMITH)
 	@$(PYTHON) tests/run.py gpu --need-gpu $(AT_ONCE:%=-j %)
+
+test-toolkits: $(GRIDSMITH)
+	@sh tools/toolkit.sh all
+	@$(PYTHON) tests/run.py e2e -k test_toolkits
 
 test-slurm: $(GRIDSMITH)
 	@sh tools/packages.sh install test slurm

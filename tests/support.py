@@ -16,6 +16,7 @@ import unittest
 ROOT = pathlib.Path(__file__).resolve().parents[1]
 os.environ["PYTHON"] = sys.executable
 CUTLASS = ROOT / "out/cutlass"
+TORCH_PYTHON = ROOT / "out/torch/bin/python"
 FIXTURES = ROOT / "tests/fixtures"
 GRIDSMITH = os.environ.get("GRIDSMITH", str(ROOT / "out/bin/gridsmith"))
 NVCC = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")

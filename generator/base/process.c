@@ -82,6 +82,8 @@ _Noreturn void process_supervise(const Command *command, const char *program, co
     prctl(PR_SET_PDEATHSIG, SIGUSR1);
     for (int i = 0; i < 3; i++)
         dup2(files[i], i);
+    if (command->gpu)
+        setenv("CUDA_VISIBLE_DEVICES", command->gpu, true);
     pid_t child;
     char *const *argv = (char *const *)command->argv.items;
     if ((command->folder && chdir(command->folder) != 0) ||

@@ -10,6 +10,7 @@ typedef struct {
     const char *folder;  /* the working directory; NULL keeps ours */
     const char *input;   /* standard input; NULL gives none */
     const char *package; /* what to install if the program is missing */
+    const char *gpu;     /* if not NULL, the UUID of the only card that it sees */
 } Command;
 
 typedef struct {

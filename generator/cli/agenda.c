@@ -80,7 +80,8 @@ bool agenda_start(Agenda *agenda, Error *error) {
                             ? arena_format(&agenda->invocation->arena, "shard-%zu-of-%zu.db",
                                            options->shard + 1, options->shards)
                             : STORE_FILE;
-    if (!invocation_open_rig(agenda->invocation, &agenda->rig, store, error))
+    if (!invocation_open_rig(agenda->invocation, &agenda->rig, agenda->invocation->options->devices,
+                             store, error))
         return false;
     agenda->gate = (Gate){&agenda->rig, invocation_tune_command(agenda->invocation)};
     agenda->options.gate = &agenda->gate;
@@ -110,7 +111,7 @@ static bool lock_in(Agenda *agenda, const LockEntry *entry, Error *error) {
     LockEntries one = {(LockEntry *)entry, 1};
     const LockEntry *old =
         entries_find(invocation->lock, entry->job, entry->gpu.name, entry_key(entry));
-    if (invocation->options->sanitize && !sanitize_entry(invocation, entry, error))
+    if (invocation->options->sanitize && !sanitize_entry(invocation, &agenda->rig, entry, error))
         return false;
     if (old && typed_equal(&as_lock_entry, old, entry))
         return true;
@@ -195,8 +196,13 @@ static bool settle(Agenda *agenda, const Size *size, Sizes sizes, bool only_lack
     Error lack;
     if (!find_fresh(agenda, *size, &entry, error))
         return false;
-    bool needs_gate = entry && (!invocation_require_checked(invocation, entry, &lack) ||
-                                (only_lacking && gate_doubts(&agenda->gate, entry)));
+    bool are_same = true;
+    if (entry && only_lacking && !invocation->options->allow_rebuild &&
+        !recheck_binaries(&agenda->rig, entry, &are_same, error))
+        return false;
+    bool needs_gate =
+        entry && (!are_same || !invocation_require_checked(invocation, entry, &lack) ||
+                  (only_lacking && gate_doubts(&agenda->gate, entry)));
     if (needs_gate && !recheck_entry(&agenda->gate, entry, &entry, &invocation->arena, error))
         return false;
     if (!entry || !(needs_gate || only_lacking))

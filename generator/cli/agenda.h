@@ -44,4 +44,4 @@ bool agenda_recall(Agenda *agenda, const LockEntry *entry, Error *error);
 bool probe_configuration(Agenda *agenda, Error *error);
 bool slurm_submit(Invocation *invocation, Error *error);
 /* Runs an entry's winner under compute-sanitizer. */
-bool sanitize_entry(Invocation *invocation, const LockEntry *entry, Error *error);
+bool sanitize_entry(Invocation *invocation, Rig *rig, const LockEntry *entry, Error *error);

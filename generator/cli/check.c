@@ -3,6 +3,7 @@
 #include "cli/agenda.h"
 #include "compile/fingerprint.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -20,13 +21,25 @@ static const Schema as_checked = RECORD(Checked,
     FIELD(Checked, compiled, &as_integer, .applies = has_counts),
     FIELD(Checked, failed, &as_integer, .applies = has_counts));
 
-static bool require_gpu(Invocation *invocation, LockEntries entries, const char *name,
-                        Error *error) {
+/* An H200 is no H20, and an L40S is no L40. */
+static bool has_words(const char *name, const char *words) {
+    for (const char *at = name; *at && (at = strcasestr(at, words)); at++)
+        if ((at == name || !isalnum(at[-1])) && !isalnum(at[strlen(words)]))
+            return true;
+    return false;
+}
+
+static LockEntries entries_of(Invocation *invocation, LockEntries entries, const char *name,
+                              bool (*matches)(const char *, const char *)) {
     LockEntries matching = {0};
     EACH(entry, entries)
-        if (strcasestr(entry->gpu.name, name))
+        if (matches(entry->gpu.name, name))
             *LIST_ADD(&invocation->arena, &matching) = *entry;
-    return invocation_require_sizes(invocation, matching, error) ||
+    return matching;
+}
+
+static bool require_gpu(Invocation *invocation, LockEntries own, const char *name, Error *error) {
+    return invocation_require_sizes(invocation, own, error) ||
            fail_within(error, "the GPU '%s' is required, but ", name);
 }
 
@@ -60,16 +73,27 @@ static bool measure_entry(Invocation *invocation, Rig *rig, const LockEntry *ent
                 100 * (result->time_ms / locked_ms - 1));
 }
 
-static bool run_on_device(Invocation *invocation, LockEntries entries, Error *error) {
+static bool run_on_device(Invocation *invocation, LockEntries entries, DeviceChoice one,
+                          Error *error) {
     SCOPED(rig_close) Rig rig = {0};
-    if (!invocation_open_rig(invocation, &rig, STORE_FILE, error) ||
-        !require_gpu(invocation, entries, rig.hardware->facts.name, error))
+    if (!invocation_open_rig(invocation, &rig, one, STORE_FILE, error))
         return false;
-    EACH(entry, entries)
-        if (text_equal(entry->gpu.name, rig.hardware->facts.name) &&
-            !((!invocation->options->measure || measure_entry(invocation, &rig, entry, error)) &&
-              (!invocation->options->sanitize || sanitize_entry(invocation, entry, error))))
+    const char *name = rig.hardware->facts.name;
+    LockEntries own = entries_of(invocation, entries, name, text_equal);
+    if (!require_gpu(invocation, own, name, error))
+        return false;
+    EACH(entry, own)
+        if (!((!invocation->options->measure || measure_entry(invocation, &rig, entry, error)) &&
+              (!invocation->options->sanitize || sanitize_entry(invocation, &rig, entry, error))))
             return false;
+    return true;
+}
+
+static bool run_on_devices(Invocation *invocation, LockEntries entries, Error *error) {
+    const DeviceChoice *all = &invocation->options->devices;
+    for (const int *ordinal = all->ordinals; ordinal < all->ordinals + all->count; ordinal++)
+        if (!run_on_device(invocation, entries, (DeviceChoice){all->kind, {*ordinal}, 1}, error))
+            return all->count > 1 && fail_within(error, "on %s:%d, ", all->kind, *ordinal);
     return true;
 }
 
@@ -80,9 +104,11 @@ static bool check_lock(Invocation *invocation, Error *error) {
     EACH(entry, entries)
         passed = passed && invocation_require_checked(invocation, entry, error);
     EACH(name, options->required_gpus)
-        passed = passed && require_gpu(invocation, entries, *name, error);
+        passed =
+            passed && require_gpu(invocation, entries_of(invocation, entries, *name, has_words),
+                                  *name, error);
     passed = passed && (!(options->measure || options->sanitize) ||
-                        run_on_device(invocation, entries, error));
+                        run_on_devices(invocation, entries, error));
     if (passed && !options->json)
         printf("%s is fresh, with %zu entr%s\n", invocation->lock_path, entries.count,
                entries.count == 1 ? "y" : "ies");

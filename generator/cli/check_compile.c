@@ -1,6 +1,8 @@
 /* `check --compile`: the baseline and a sample of the space, through the real compiler, with no
  * GPU. */
+#include "base/process.h"
 #include "cli/check.h"
+#include "compile/c_function.h"
 #include "compile/diagnosis.h"
 #include "compile/signature.h"
 #include "space/job_space.h"
@@ -91,6 +93,70 @@ static bool judge(Sample *sample, Target target, Checked *verdict, Error *error)
     return false;
 }
 
+static bool compile_c(Sample *sample, Unit unit, Error *error) {
+    Pool *pool = sample->invocation->pool;
+    const Build *build = pool_request(pool, &unit, COMPILE_ALONE, error);
+    return build && pool_wait(pool, build, error) &&
+           (!build->binary.blame ||
+            fail(error, ERROR_CHECK,
+                 "%s does not compile, or does not take the job's arguments:\n%s", unit.source,
+                 build->binary.log));
+}
+
+static bool parse_python(Sample *sample, const Function *function, Error *error) {
+    Arena *arena = &sample->arena;
+    Command command = {process_program(arena, "PYTHON", "python3"), sample->invocation->job->folder,
+                       .package = "python3-numpy"};
+    CommandOutput output;
+    strings_extend(&command.argv, arena, STRINGS("-I", "-m", "ast", function->source));
+    return process_run(&command, arena, &output, error) &&
+           (output.status == 0 ||
+            fail(error, ERROR_CHECK, "%s does not compile:\n%s", function->source, output.err));
+}
+
+/* One that links a library of the toolkit is left out, since a machine with no GPU seldom has that.
+ */
+static bool compile_references(Sample *sample, Target target, Error *error) {
+    const Job *job = sample->invocation->job;
+    const Variant *first = sample->variants.items;
+    Pool *pool = sample->invocation->pool;
+    Arena *arena = &sample->arena;
+    Reference reference = {0};
+    if (!job->ask->reference(job, job_anchor(job, &first->config), sample->place, &reference, arena,
+                             error))
+        return false;
+    SCOPED(variant_free)
+    Variant kernel = {0};
+    if (reference.plan)
+        kernel.plan = *reference.plan;
+    if (!variant_request(&kernel, pool, target, COMPILE_ALONE, error) ||
+        !variant_wait(&kernel, pool, error))
+        return false;
+    if (variant_failure(&kernel))
+        return fail(error, ERROR_CHECK, "the reference kernel does not compile for %s:\n%s",
+                    target.arch, variant_failure(&kernel)->log);
+    const Function *functions[] = {reference.init, reference.call, reference.verify};
+    for (const Function **each = functions; each < functions + COUNT_OF(functions); each++)
+        if (*each && !((*each)->device && (*each)->libs.count) &&
+            !((*each)->python
+                  ? parse_python(sample, *each, error)
+                  : compile_c(sample, c_call_unit(job, *each, "gs_reference", &first->plan, arena),
+                              error)))
+            return false;
+    EACH(judge, reference.judges)
+        if (!compile_c(sample, c_judge_unit(job, judge, "gs_judge", arena), error))
+            return false;
+    return true;
+}
+
+static bool require_arch(const Sample *sample, Target target, Error *error) {
+    const char *wanted = sample->variants.items->plan.units.items->arch;
+    return !wanted || sample->invocation->is_host || arch_fit(wanted, target.arch) != GS_UNFIT ||
+           fail(error, ERROR_CHECK,
+                "the job needs %s, which %s cannot run; change `arch` or --arch", wanted,
+                target.arch);
+}
+
 bool check_compile(Invocation *invocation, Checked *verdict, Error *error) {
     const Options *options = invocation->options;
     const Job *job = invocation->job;
@@ -105,5 +171,6 @@ bool check_compile(Invocation *invocation, Checked *verdict, Error *error) {
     Gpu gpu = invocation->is_host ? host.facts : gpu_for(invocation, options->arch);
     sample.place = (Place){job->sizes.items[0], &gpu};
     verdict->has_counts = true;
-    return draw(&sample, target, error) && judge(&sample, target, verdict, error);
+    return draw(&sample, target, error) && require_arch(&sample, target, error) &&
+           judge(&sample, target, verdict, error) && compile_references(&sample, target, error);
 }

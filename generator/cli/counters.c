@@ -4,18 +4,23 @@
 #include "emit/emit.h"
 #include "formats/ncu.h"
 
-static bool is_here(Invocation *invocation, const Run *run, Error *error) {
+/* Among those that --device names. */
+static bool find_card(Invocation *invocation, const Run *run, const char **uuid, Error *error) {
     const DeviceChoice *choice = &invocation->options->devices;
     Hardware here;
     if (gpu_is_host(&run->device.facts))
         return fail(error, ERROR_MISSING, "the host device has none");
-    return (device_probe("cuda", choice->ordinals[0], &here, &invocation->arena, error) &&
-            text_equal(here.facts.name, run->gpu)) ||
-           fail(error, ERROR_MISSING, "they can be read only on an %s", run->gpu);
+    for (size_t i = 0; i < choice->count; i++)
+        if (device_probe("cuda", choice->ordinals[i], &here, &invocation->arena, error) &&
+            text_equal(here.facts.name, run->gpu)) {
+            *uuid = here.uuid;
+            return true;
+        }
+    return fail(error, ERROR_MISSING, "they can be read only on an %s", run->gpu);
 }
 
-static bool profile(Invocation *invocation, const char *program, Size size, Counters *counters,
-                    Error *error) {
+static bool profile(Invocation *invocation, const char *program, const char *uuid, Size size,
+                    Counters *counters, Error *error) {
     Arena *arena = &invocation->arena;
     const char *beside = path_join(arena, invocation->pool->toolchain->toolkit, "bin/ncu");
     Strings ncu = process_program(arena, "NCU", file_exists(beside) ? beside : "ncu");
@@ -27,7 +32,8 @@ static bool profile(Invocation *invocation, const char *program, Size size, Coun
     strings_add(&argv, arena, program);
     EACH(extent, size)
         strings_add(&argv, arena, arena_format(arena, "--%s=%ld", extent->name, extent->value));
-    return process_run(&(Command){argv, .package = "coreutils"}, arena, &output, error) &&
+    return process_run(&(Command){argv, .package = "coreutils", .gpu = uuid}, arena, &output,
+                       error) &&
            (output.status != 127 ||
             fail(error, ERROR_MISSING,
                  "there is no ncu; install Nsight Compute, or name it in NCU")) &&
@@ -44,14 +50,15 @@ bool counters_read(Invocation *invocation, Run *run, Settings config, Error *err
                        .compiler = compiler};
     Counters counters = {config};
     SCOPED(shipment_free) Shipment shipment = {0};
+    const char *uuid = NULL;
     job.main = NULL;
-    bool assembled = is_here(invocation, run, error) &&
+    bool assembled = find_card(invocation, run, &uuid, error) &&
                      shipment_assemble(&shipment, &job, invocation->pool, (LockEntries){&entry, 1},
                                        (ShipmentOptions){1, .allow_rebuild = true}, error);
     const char *folder = assembled ? folder_temporary(arena, job.cache, error) : NULL;
     bool read =
         folder && emit_artefact(&(Bundle){job.name, {&shipment, 1}}, folder, error) &&
-        profile(invocation, path_join(arena, folder, job.name), run->size, &counters, error);
+        profile(invocation, path_join(arena, folder, job.name), uuid, run->size, &counters, error);
     if (folder)
         folder_remove(folder);
     if (read)

@@ -19,8 +19,6 @@ static void add_inputs(const Invocation *invocation, const Shipment *shipment, P
     const Job *job = invocation->job;
     Pairs paths = {0};
     pairs_merge(&paths, arena, shipment->files);
-    EACH(module, job->modules)
-        pairs_set(&paths, arena, *module, "");
     EACH(parcel, shipment->parcels)
         EACH(argument, parcel->variant.plan.arguments)
             if (argument->fill.file)

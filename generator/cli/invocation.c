@@ -100,11 +100,12 @@ bool invocation_fresh_entries(Invocation *self, LockEntries *entries, Error *err
     return invocation_require_sizes(self, *entries, error);
 }
 
-bool invocation_open_rig(Invocation *self, Rig *rig, const char *store, Error *error) {
+bool invocation_open_rig(Invocation *self, Rig *rig, DeviceChoice devices, const char *store,
+                         Error *error) {
     const Options *options = self->options;
     double usual = GREATER(REFERENCE_PER_LAUNCH * options->timeout, LEAST_REFERENCE_S);
     RigOptions chosen = {
-        options->devices,
+        devices,
         path_join(&self->arena, options->out, store),
         {options->timeout, options->reference_timeout > 0 ? options->reference_timeout : usual},
         text_equal(options->compiler ? options->compiler : self->job->compiler, "nvcc")};

@@ -5,17 +5,23 @@
 
 #include <stdio.h>
 
-static bool run_tool(Invocation *invocation, const char *tool, const char *program, Size size,
+typedef struct {
+    const char *path;
+    const char *uuid; /* of the card to run it on */
+} Program;
+
+static bool run_tool(Invocation *invocation, const char *tool, Program program, Size size,
                      Error *error) {
     Arena *arena = &invocation->arena;
     Strings argv = sanitizer_program(invocation->pool->toolchain->toolkit, arena);
     strings_extend(&argv, arena,
                    STRINGS("--tool", tool, "--error-exitcode", "1", "--print-limit", "4",
-                           "--show-backtrace", "no", "--report-api-errors", "no", program));
+                           "--show-backtrace", "no", "--report-api-errors", "no", program.path));
     EACH(extent, size)
         strings_add(&argv, arena, arena_format(arena, "--%s=%ld", extent->name, extent->value));
     CommandOutput output;
-    if (!process_run(&(Command){argv, .package = "the whole CUDA toolkit"}, arena, &output, error))
+    if (!process_run(&(Command){argv, .package = "the whole CUDA toolkit", .gpu = program.uuid},
+                     arena, &output, error))
         return false;
     const char *where = job_size_text(invocation->job, arena, size);
     if (output.status == 0)
@@ -26,8 +32,7 @@ static bool run_tool(Invocation *invocation, const char *tool, const char *progr
 }
 
 /* Looking for races is very slow, so it takes the largest check size where there is one. */
-static bool run_tools(Invocation *invocation, const Parcel *winner, const char *program,
-                      Error *error) {
+static bool run_tools(Invocation *invocation, const Parcel *winner, Program program, Error *error) {
     const Job *job = invocation->job;
     Sizes sizes = {0};
     if (!job->ask->check_sizes(job, &winner->variant.config, entry_place(winner->entry), &sizes,
@@ -39,7 +44,7 @@ static bool run_tools(Invocation *invocation, const Parcel *winner, const char *
            run_tool(invocation, "racecheck", program, small, error);
 }
 
-bool sanitize_entry(Invocation *invocation, const LockEntry *entry, Error *error) {
+bool sanitize_entry(Invocation *invocation, Rig *rig, const LockEntry *entry, Error *error) {
     if (invocation->is_host)
         return fail(error, ERROR_INPUT, "--sanitize needs a GPU, not the host device");
     Job job = *invocation->job;
@@ -51,7 +56,9 @@ bool sanitize_entry(Invocation *invocation, const LockEntry *entry, Error *error
     const char *folder = assembled ? folder_temporary(&invocation->arena, job.cache, error) : NULL;
     bool clean = folder && emit_artefact(&(Bundle){job.name, {&shipment, 1}}, folder, error) &&
                  run_tools(invocation, shipment.parcels.items,
-                           path_join(&invocation->arena, folder, job.name), error);
+                           (Program){path_join(&invocation->arena, folder, job.name),
+                                     rig_first_device(rig)->hardware.uuid},
+                           error);
     if (folder)
         folder_remove(folder);
     return clean;

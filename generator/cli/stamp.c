@@ -46,8 +46,9 @@ static void add_file(Strings *parts, Arena *arena, const char *path) {
 
 /* The GPU cannot have changed without a restart, or a change in what this process may see. */
 static void add_machine(Strings *parts, Arena *arena) {
-    Strings variables = STRINGS("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",
-                                "NVIDIA_VISIBLE_DEVICES", "CC", "CXX", "AR", "PYTHON");
+    Strings variables =
+        STRINGS("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "NVIDIA_VISIBLE_DEVICES", "CC", "CXX",
+                "AR", "PYTHON", COMPILER_VARIABLES);
     Strings devices = folder_list(arena, "/dev", "");
     Error absent;
     const char *toolkit = toolkit_find(arena, &absent);
@@ -74,8 +75,6 @@ static Digest circumstances(const Project *project, Invocation *invocation) {
     strings_extend(&now.machine, arena,
                    STRINGS(embedded_build, options->device, options->compiler,
                            arena_text(arena, file_text_digest(job->path).hex)));
-    EACH(module, job->modules)
-        add_file(&now.machine, arena, path_join(arena, job->folder, *module));
     EACH(output, outputs)
         if (!text_ends_with(*output, ".html"))
             add_file(&now.machine, arena, *output);

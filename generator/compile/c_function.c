@@ -163,6 +163,8 @@ bool c_add_dependencies(const char *folder, const Unit *unit, Pairs *files, Aren
     CommandOutput output;
     EACH(include, unit->include)
         strings_add(&command.argv, arena, arena_format(arena, "-I%s", *include));
+    EACH(macro, unit->defines)
+        strings_add(&command.argv, arena, arena_format(arena, "-D%s=%s", macro->name, macro->text));
     strings_extend(&command.argv, arena, unit->flags);
     strings_extend(&command.argv, arena,
                    STRINGS("-O3", "-MM", "-MG", "-MT", "rule", "-x", "c", "-"));

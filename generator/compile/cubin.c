@@ -61,13 +61,14 @@ bool cubin_is_stateless(const Buffer *buffer) {
     return cubin.sections.count && !find_symbol(&cubin, is_variable);
 }
 
-/* The driver supplies a few functions. */
+/* The driver supplies a few functions, but not those of the device runtime that launch kernels. */
 static bool is_unresolved(const Elf64_Sym *symbol, const char *name, const char *section) {
+    bool is_supplied = text_starts_with(name, "__") || text_starts_with(name, "cuda") ||
+                       strings_find(STRINGS("vprintf", "malloc", "free"), name) >= 0;
+    is_supplied &= !text_starts_with(name, "__cudaCDP") && !strstr(name, "LaunchDevice");
     (void)section;
     return symbol->st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) == STB_GLOBAL &&
-           name[0] != '.' && !text_starts_with(name, "__") && !text_starts_with(name, "cuda") &&
-           strings_find(STRINGS("vprintf", "malloc", "free"), name) < 0 &&
-           ELF64_ST_TYPE(symbol->st_info) == STT_FUNC;
+           name[0] != '.' && !is_supplied && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC;
 }
 
 const char *cubin_unresolved(const Buffer *buffer) {

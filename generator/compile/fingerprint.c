@@ -2,9 +2,7 @@
 
 #include "base/file.h"
 #include "compile/c_function.h"
-#include "compile/scan.h"
-
-#include <string.h>
+#include "compile/comments.h"
 
 /* In the order of the fields of Inputs. */
 static const char *const phrases[] = {
@@ -18,38 +16,21 @@ static const char *const phrases[] = {
 };
 _Static_assert(COUNT_OF(phrases) * sizeof(Digest) == sizeof(Inputs), "each input needs a phrase");
 
-bool plan_add_sources(const Plan *plan, Toolchain *toolchain, Pairs *files, Arena *arena,
-                      Error *error) {
+bool plan_add_sources(const Plan *plan, Toolchain *toolchain, Sources which, Pairs *files,
+                      Arena *arena, Error *error) {
     EACH(unit, plan->units)
-        if (!toolchain_add_sources(toolchain, unit, SOURCES_NAMED, files, arena, error))
+        if (!toolchain_add_sources(toolchain, unit, which, files, arena, error))
             return false;
     return true;
 }
 
-/* A Python file, and the modules beside it that it names in an import. */
-static void add_python(const Job *job, const char *path, Pairs *files, Arena *arena) {
-    SCOPED_BUFFER(text);
-    if (pairs_get(*files, path) ||
-        !file_read_text(path_join(arena, job->folder, path), &text, &(Error){0}))
-        return;
-    pairs_set(files, arena, path, digest_of_text(text.data).hex);
-    Strings lines = text_split(arena, text.data, "\n;");
-    EACH(line, lines) {
-        Strings words = strstr(*line, "import") ? text_split(arena, *line, " \t,") : (Strings){0};
-        EACH(word, words)
-            add_python(
-                job,
-                scan_tidy_path(arena,
-                               arena_format(arena, "%s/%s.py", path_folder(arena, path),
-                                            text_join(arena, text_split(arena, *word, "."), "/"))),
-                files, arena);
-    }
-}
-
+/* What a Python file imports is known only once it has run. */
 static bool add_function(const Job *job, const Function *function, Toolchain *toolchain,
                          Sources which, Pairs *files, Arena *arena, Error *error) {
     if (function && function->python)
-        add_python(job, function->source, files, arena);
+        pairs_set(
+            files, arena, function->source,
+            arena_text(arena, digest_of_code(path_join(arena, job->folder, function->source)).hex));
     if (!function || function->python)
         return true;
     Unit unit = c_file_unit(job, function, arena);
@@ -64,7 +45,8 @@ bool reference_add_sources(const Job *job, const Reference *reference, Toolchain
     EACH(function, reference->judges)
         if (!add_function(job, function, toolchain, which, files, arena, error))
             return false;
-    return !reference->plan || plan_add_sources(reference->plan, toolchain, files, arena, error);
+    return !reference->plan ||
+           plan_add_sources(reference->plan, toolchain, which, files, arena, error);
 }
 
 static bool take(const Job *job, Toolchain *toolchain, const Config *config, Sources which,
@@ -77,13 +59,44 @@ static bool take(const Job *job, Toolchain *toolchain, const Config *config, Sou
         !job->ask->check_sizes(job, config, place, &sizes, arena, error))
         return false;
     entry->inputs = identity_of_inputs(job, &record, reference, sizes);
-    return plan_add_sources(&record, toolchain, &entry->files, arena, error) &&
+    return plan_add_sources(&record, toolchain, which, &entry->files, arena, error) &&
            reference_add_sources(job, reference, toolchain, which, &entry->files, arena, error);
 }
 
 bool fingerprint_take(const Job *job, Toolchain *toolchain, const Config *winner, LockEntry *entry,
                       Arena *arena, Error *error) {
     return take(job, toolchain, winner, SOURCES_ALL, entry, &(Reference){0}, arena, error);
+}
+
+/* An objective is known by what it gives for the locked variants, at their own figures and at
+ * others. */
+static Digest digest_of_scores(const Job *job, const LockEntry *entry) {
+    SCOPED_ARENA(arena);
+    Ranking variants = entry_variants(entry, &arena);
+    Strings scores = {0};
+    EACH(ranked, variants)
+        for (int factor = 1; factor <= 2; factor++) {
+            Config config;
+            Result result = {.time_ms = factor * ranked->time_ms,
+                             .spread_ms = ranked->spread_ms,
+                             .energy_mj = ranked->energy_mj + job->energy * factor,
+                             .registers = ranked->registers + factor - 1,
+                             .local_bytes = ranked->local_bytes,
+                             .occupancy = ranked->occupancy / factor,
+                             .shared_bytes = 1024.0 * factor};
+            if (!config_from_settings(&job->parameters, ranked->config, &config))
+                return entry->scores;
+            job_score(job, &config, entry_size_of(entry, ranked), &result, &(Error){0});
+            strings_add(&scores, &arena, arena_format(&arena, "%.9g", result.score));
+        }
+    return digest_of_text(text_join(&arena, scores, " "));
+}
+
+void fingerprint_seal(const Job *job, const Toolchain *toolchain, LockEntry *entry, Arena *arena) {
+    schema_own(&as_pairs, &entry->files, arena);
+    toolchain_drop_comments(toolchain, entry->files, arena);
+    entry->scores =
+        job->objective == OBJECTIVE_FUNCTION ? digest_of_scores(job, entry) : (Digest){0};
 }
 
 /* The entry lists all that the compilers read, and they read no more until one of those changes. */
@@ -108,10 +121,15 @@ static bool check_reserve(const Job *job, const LockEntry *entry, const Ranked *
     Plan record = {0};
     Config config;
     bool known = config_from_settings(&job->parameters, reserve->config, &config);
-    if (known &&
-        !job->ask->plan(job, &config, entry_place(entry), PLAN_RECORDED, &record, &scratch, error))
+    Place home = {entry_size_of(entry, reserve), &entry->gpu};
+    if (known && !(job_allows(job, &config, home, &known, error) &&
+                   job->ask->plan(job, &config, entry_place(entry), PLAN_RECORDED, &record,
+                                  &scratch, error)))
         return false;
-    if (!known || !digest_equal(identity_of_record(&record), reserve->plan))
+    if (!known)
+        *change = arena_format(arena, "params or where changed, and no longer allow %s",
+                               map_text(arena, TYPED(as_settings, &reserve->config)));
+    else if (!digest_equal(identity_of_record(&record), reserve->plan))
         *change = arena_format(arena, "what the script says of %s has changed",
                                map_text(arena, TYPED(as_settings, &reserve->config)));
     return true;
@@ -124,10 +142,8 @@ bool fingerprint_check(const Job *job, Toolchain *toolchain, const LockEntry *en
     Reference reference = {0};
     Config config;
     bool valid = config_from_settings(&job->parameters, entry->winner.config, &config);
-    for (size_t i = 0; valid && i < job->constraints.count; i++)
-        if (!job->ask->constraint(job, i, &config, entry_place(entry), &valid, &(uint64_t){0},
-                                  error))
-            return false;
+    if (valid && !job_allows(job, &config, entry_place(entry), &valid, error))
+        return false;
     if (!valid) {
         *change =
             arena_format(arena, "params or where changed, and no longer allow the winner (%s)",
@@ -142,6 +158,9 @@ bool fingerprint_check(const Job *job, Toolchain *toolchain, const LockEntry *en
     if (!*change && entry->dispatch &&
         !digest_equal(entry->dispatch->inputs, identity_of_domain(job)))
         *change = "domain, sizes or variants changed";
+    if (!*change && entry->scores.hex[0] &&
+        !digest_equal(entry->scores, digest_of_scores(job, entry)))
+        *change = "the objective changed";
     EACH(reserve, entry->reserves)
         if (!*change && !check_reserve(job, entry, reserve, change, arena, error))
             return false;

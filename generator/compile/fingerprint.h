@@ -5,14 +5,17 @@
 #include "model/identity.h"
 
 /* Each adds the digests of sources, by path. A reference's `verify` is left out. */
-bool plan_add_sources(const Plan *plan, Toolchain *toolchain, Pairs *files, Arena *arena,
-                      Error *error);
+bool plan_add_sources(const Plan *plan, Toolchain *toolchain, Sources which, Pairs *files,
+                      Arena *arena, Error *error);
 bool reference_add_sources(const Job *job, const Reference *reference, Toolchain *toolchain,
                            Sources which, Pairs *files, Arena *arena, Error *error);
 
 /* Sets the `files` and `inputs` of an entry that has its GPU and size. */
 bool fingerprint_take(const Job *job, Toolchain *toolchain, const Config *winner, LockEntry *entry,
                       Arena *arena, Error *error);
+/* Once it has all its variants and files: takes comments out of their digests, and sets `scores`.
+ */
+void fingerprint_seal(const Job *job, const Toolchain *toolchain, LockEntry *entry, Arena *arena);
 /* Sets `change` to NULL if the entry is fresh, and else to a phrase that says what changed. */
 bool fingerprint_check(const Job *job, Toolchain *toolchain, const LockEntry *entry,
                        const char **change, Arena *arena, Error *error);

@@ -155,10 +155,12 @@ static void add_c_options(const Compilation *compilation, Strings *argv) {
     const char *libraries = toolkit ? path_folder(arena, toolkit_nvrtc(arena, toolkit)) : NULL;
     strings_extend(argv, arena, STRINGS("-x", "none"));
     compilation_add_options(compilation, argv);
+    Strings headers = toolkit ? toolkit_includes(arena, toolkit) : (Strings){0};
+    EACH(folder, headers)
+        strings_extend(argv, arena, STRINGS("-isystem", *folder));
     if (toolkit)
         strings_extend(argv, arena,
-                       STRINGS("-isystem", path_join(arena, toolkit, "include"), "-L", libraries,
-                               "-Xlinker", "-rpath", "-Xlinker", libraries));
+                       STRINGS("-L", libraries, "-Xlinker", "-rpath", "-Xlinker", libraries));
     c_add_linking(compilation->unit, ".", argv, arena);
 }
 

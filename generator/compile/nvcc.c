@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+static bool takes_seed; /* without which names in a cubin differ from run to run */
+
 static const char *program_of(const Toolchain *toolchain, Arena *arena) {
     return path_join(arena, toolchain->toolkit, "bin/nvcc");
 }
@@ -17,6 +19,11 @@ static const char *open_nvcc(Toolchain *toolchain, Error *error) {
                        .package = "the whole CUDA toolkit"};
     if (!process_succeed(&command, arena, &output, error))
         return NULL;
+    CommandOutput help;
+    command.argv.items[1] = "--help";
+    if (!process_succeed(&command, arena, &help, error))
+        return NULL;
+    takes_seed = strstr(help.out, "-frandom-seed") != NULL;
     const char *version = strstr(output.out, ", V");
     version = version ? version + 3 : output.out;
     return arena_format(arena, "nvcc %.*s", (int)strcspn(version, "\n"), version);
@@ -55,7 +62,7 @@ static bool run_nvcc(Compilation *compilation, const char *mode, const char *inp
                    STRINGS(program_of(compilation->toolchain, arena), mode, "-arch",
                            compilation->unit->arch, "-Xcompiler=-H", "-I",
                            path_folder(arena, compilation->unit->source), "-o", output, input));
-    if (strverscmp(compilation->toolchain->versions[COMPILER_NVCC], "nvcc 12.8") >= 0)
+    if (takes_seed)
         strings_add(&argv, arena, "-frandom-seed=gridsmith");
     compilation_add_options(compilation, &argv);
     return compilation_run(compilation, argv, NULL, succeeded, error);

@@ -89,6 +89,32 @@ static Strings supported_archs(Arena *arena) {
     return archs;
 }
 
+/* Of those that only later releases have, the ones that this one takes. */
+static Strings known_options;
+
+/* Options are read in turn, and before any source, so the first that is unknown is the one named.
+ */
+static bool takes_option(const char *option) {
+    static const char unknown[] = "--gridsmith-probe";
+    SCOPED_BUFFER(log);
+    void *program = NULL;
+    nvrtc.CreateProgram(&program, "", "probe.cu", 0, NULL, NULL);
+    nvrtc.CompileProgram(program, 2, STRINGS(option, unknown).items);
+    fetch(program, nvrtc.GetProgramLogSize, nvrtc.GetProgramLog, &log);
+    nvrtc.DestroyProgram(&program);
+    return strstr(buffer_text(&log), unknown) != NULL;
+}
+
+/* Without --no-cache, a release that has a cache starts CUDA for it. */
+static void find_known_options(void) {
+    static const char *known[2];
+    Strings wanted = STRINGS("-frandom-seed=gridsmith", "--no-cache");
+    known_options = (Strings){known};
+    EACH(option, wanted)
+        if (takes_option(*option))
+            known[known_options.count++] = *option;
+}
+
 /* Only the banner of generated PTX has the patch level. This also warms NVRTC for workers. */
 static const char *open_nvrtc(Toolchain *toolchain, Error *error) {
     Arena *arena = &toolchain->arena;
@@ -101,9 +127,12 @@ static const char *open_nvrtc(Toolchain *toolchain, Error *error) {
     }
     SCOPED_BUFFER(ptx);
     void *program = NULL;
+    Strings options = {0};
+    find_known_options();
+    strings_extend(&options, arena, known_options);
+    strings_add(&options, arena, "--minimal");
     nvrtc.CreateProgram(&program, "__global__ void probe() {}", "probe.cu", 0, NULL, NULL);
-    nvrtc.CompileProgram(program, release() >= 1209 ? 2 : 1,
-                         STRINGS("--minimal", "--no-cache").items);
+    nvrtc.CompileProgram(program, (int)options.count, options.items);
     fetch(program, nvrtc.GetPTXSize, nvrtc.GetPTX, &ptx);
     nvrtc.DestroyProgram(&program);
     const char *version = strstr(buffer_text(&ptx), ", V");
@@ -124,10 +153,7 @@ static Strings options_for(const Compilation *compilation, const Headers *header
     strings_extend(&options, arena,
                    STRINGS(arena_format(arena, "-arch=%s", arch), "-Xcudafe=--trace_includes",
                            "--diag-suppress=47"));
-    if (release() >= 1208)
-        strings_add(&options, arena, "-frandom-seed=gridsmith");
-    if (release() >= 1209) /* which began to start CUDA, for a cache of its own */
-        strings_add(&options, arena, "--no-cache");
+    strings_extend(&options, arena, known_options);
     if (compilation->declares_host_functions)
         strings_add(&options, arena, "-default-device");
     if (minimal)

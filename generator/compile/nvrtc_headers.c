@@ -22,6 +22,7 @@ static const Standard standard[] = {
     {"type_traits", "type_traits", NULL, "type_traits"},
     {"cstdlib", "cstdlib", NULL, ""},
     {"cstring", "cstring", NULL, ""},
+    {"algorithm", "algorithm"},
     {"algorithm", "__algorithm_"},
     {"stdio.h cstdio stdlib.h string.h assert.h cassert stdbool.h cuda_runtime.h "
      "device_launch_parameters.h",
@@ -102,6 +103,26 @@ static void add_types_of_nvcc(Stock *stock, const char *name) {
     add(stock, name, buffer_finish(&text, stock->arena));
 }
 
+/* CUDA 12 aligns a tensor map to 64 bytes, and 13 to 128. A struct's layout may not depend on that.
+ */
+static void add_driver_header(Stock *stock) {
+    static const char older[] = "alignas(64)";
+    const char *path = toolkit_path(stock, "cuda.h");
+    SCOPED_BUFFER(text);
+    const char *at = path && file_read_text(path, &text, &(Error){0})
+                         ? strstr(text.data, "struct CUtensorMap_st")
+                         : NULL;
+    at = at ? memmem(at, strcspn(at, ";"), older, strlen(older)) : NULL;
+    if (!at)
+        return;
+    add(stock, "gridsmith/cuda.h",
+        arena_format(stock->arena, "%.*salignas(128)%s", (int)(at - text.data), text.data,
+                     at + strlen(older)));
+    add(stock, "cuda.h",
+        source_shielded_include(stock->compilation->unit, "gridsmith/cuda.h", stock->arena));
+    stock->headers.uses_toolkit = true;
+}
+
 /* NVRTC takes a header's byte order mark for a stray token. */
 static void add_without_mark(Stock *stock, const char *name, const char *path) {
     SCOPED_BUFFER(text);
@@ -133,6 +154,8 @@ static void add_library(Stock *stock, Library library) {
     stock->headers.uses_standard |= is_included(stock, "cuda.h"); /* it includes <stdint.h> */
     if (library == LIBRARY_RELEASED && is_included(stock, "cuda.h"))
         add(stock, "cuda.h", "");
+    if (is_included(stock, "cuda.h"))
+        add_driver_header(stock);
     if (library == LIBRARY_IMPLIED || (library == LIBRARY_TOOLKIT && stock->headers.uses_standard))
         for (size_t i = 0; i < COUNT_OF(typedef_homes); i++)
             add_types_of_nvcc(stock, typedef_homes[i]);

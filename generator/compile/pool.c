@@ -102,7 +102,9 @@ Build *pool_request(Pool *pool, const Unit *unit, Company company, Error *error)
     if (!version ||
         !toolchain_add_sources(pool->toolchain, unit, SOURCES_NAMED, &files, &arena, error))
         return NULL;
-    Digest key = identity_of_binary(unit, files, version);
+    Digest key = identity_of_binary(
+        unit, files,
+        arena_format(&arena, "%s%s", version, toolchain_surroundings(pool->toolchain, unit).hex));
     Build *build = digest_map_get(&pool->builds, DIGEST(key.hex, pool->toolchain->folder));
     if (!build || !serves(build, company))
         build = new_build(pool, key, company);

@@ -98,10 +98,11 @@ static bool compile(Compilation *compilation, const char *text, Error *error) {
         return false;
     const char *missing = cubin_unresolved(&compilation->binary);
     if (missing) {
-        compilation->log = arena_format(arena,
-                                        "error: undefined reference to '%s'; define it in the "
-                                        "source, because nothing is linked",
-                                        missing);
+        compilation->log = arena_format(
+            arena, "error: undefined reference to '%s'; %s, because nothing is linked", missing,
+            strstr(missing, "cuda") ? "device-side launches and the device runtime are not "
+                                      "supported; launch each kernel as one of `steps`"
+                                    : "define it in the source");
         buffer_free(&compilation->binary);
     }
     return true;
@@ -109,6 +110,10 @@ static bool compile(Compilation *compilation, const char *text, Error *error) {
 
 static bool compile_alone(Compilation *compilation, Error *error) {
     const char *text = NULL;
+    if (compilation->unit->flaw) {
+        compilation->log = arena_format(compilation->arena, "error: %s", compilation->unit->flaw);
+        return true;
+    }
     if (source_expand(compilation->unit, compilation->scan, ".", compilation->arena, &text,
                       &compilation->included, error))
         return compile(compilation, text, error);

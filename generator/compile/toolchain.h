@@ -21,9 +21,15 @@ typedef struct {
 typedef enum {
     SOURCES_NAMED, /* what #include lines name outright, which takes no compiler to find */
     SOURCES_ALL,   /* for C, also all that the compiler lists; CUDA's are in a binary's `extras` */
+    SOURCES_OF_RESULT, /* the same without comments, and the unit's surroundings */
 } Sources;
 
 void toolchain_close(Toolchain *toolchain);
+
+/* The variables of the environment that the compilers read. */
+#define COMPILER_VARIABLES                                                                         \
+    "NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS", "NVCC_CCBIN", "PTXAS_FLAGS", "CPATH",               \
+        "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"
 
 /* Such as "nvrtc 13.0.88". NULL if the compiler is missing. */
 const char *toolchain_version(Toolchain *toolchain, CompilerKind kind, Error *error);
@@ -32,7 +38,12 @@ void toolchain_brace(CompilerKind kind);
 /* Adds the digests of the unit's source and what it includes, by path. */
 bool toolchain_add_sources(Toolchain *toolchain, const Unit *unit, Sources which, Pairs *files,
                            Arena *arena, Error *error);
-/* The first of these files that no longer has its digest, or NULL. */
+/* A digest of what else decides a compilation on this machine: variables of the environment, and
+ * files that the flags name. Empty if there is nothing of the kind. */
+Digest toolchain_surroundings(Toolchain *toolchain, const Unit *unit);
+/* Replaces each digest by that of the file's code alone, unless the file has changed since. */
+void toolchain_drop_comments(const Toolchain *toolchain, Pairs files, Arena *arena);
+/* The first of these files that no longer has its digest, of either sort, or NULL. */
 const char *toolchain_changed_file(const Toolchain *toolchain, Pairs files);
 
 /* An architecture that the unit names itself stays. */

@@ -1,4 +1,5 @@
-/* Finds the CUDA toolkit. It may be a whole one, or the folder `nvidia` that pip makes. */
+/* Finds the CUDA toolkit. It may be a whole one, a conda environment, or the folder `nvidia` that
+ * pip makes. */
 #include "compile/toolchain.h"
 
 #include "base/file.h"
@@ -19,10 +20,21 @@ const char *toolkit_nvrtc(Arena *arena, const char *toolkit) {
     return NULL;
 }
 
+/* Conda links the libraries into `lib`, and leaves the headers under `targets`. */
+static const char *target_of(Arena *arena, const char *toolkit) {
+    Strings targets = STRINGS("targets/x86_64-linux", "targets/sbsa-linux");
+    EACH(target, targets)
+        if (folder_exists(path_join(arena, toolkit, *target)))
+            return path_join(arena, toolkit, *target);
+    return toolkit;
+}
+
 Strings toolkit_includes(Arena *arena, const char *toolkit) {
     Strings usual = STRINGS("include", "include/cccl", "cuda_runtime/include", "cuda_cccl/include",
                             "cuda_nvcc/include");
     Strings folders = {0};
+    if (!file_exists(path_join(arena, toolkit, "include/vector_types.h")))
+        toolkit = target_of(arena, toolkit);
     EACH(folder, usual)
         if (folder_exists(path_join(arena, toolkit, *folder)))
             strings_add(&folders, arena, path_join(arena, toolkit, *folder));
@@ -57,12 +69,14 @@ static const char *among_wheels(Arena *arena) {
 
 const char *toolkit_find(Arena *arena, Error *error) {
     const char *home = getenv("CUDA_HOME");
+    const char *conda = getenv("CONDA_PREFIX");
     bool is_given = home && *home;
     const char *fetched = path_join(arena, prefix_of(arena, "/proc/self/exe"), "cuda");
     const char *found =
         first_toolkit(arena, is_given ? STRINGS(home)
                                       : STRINGS(prefix_of(arena, path_of_program(arena, "nvcc")),
-                                                "/usr/local/cuda", "/opt/cuda", fetched));
+                                                "/usr/local/cuda", "/opt/cuda", fetched,
+                                                conda ? conda : fetched));
     if (found || (!is_given && (found = among_wheels(arena))))
         return found;
     error_set(error, ERROR_MISSING,

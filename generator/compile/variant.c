@@ -25,7 +25,8 @@ bool variant_request(Variant *variant, Pool *pool, Target target, Company compan
     variant->build_count = 0;
     EACH(unit, variant->plan.units) {
         Unit aimed = unit_for_target(*unit, target);
-        if (!(variant->builds[variant->build_count] = pool_request(pool, &aimed, company, error)))
+        if (!(variant->builds[variant->build_count] =
+                  pool_request(pool, &aimed, unit->flaw ? COMPILE_ALONE : company, error)))
             return false;
         variant->build_count++;
     }

@@ -110,7 +110,7 @@ void device_cook(Device *device, const Problem *problem) {
     worker_start(&device->cooks[problem->dataset], cook, &(Recipe){device, problem}, &(Error){0});
 }
 
-static News lose(Device *device) {
+News device_lose(Device *device) {
     worker_stop(&device->worker);
     device->state = DEVICE_LOST;
     return NEWS_ERROR;
@@ -161,9 +161,8 @@ static News on_death(Device *device, Error *error) {
     if (device->state == DEVICE_STARTING ||
         (device->state == DEVICE_LOADING && signal == SIGKILL)) {
         error_set(error, ERROR_MISSING,
-                  "the worker of %s:%d died while getting ready (%s); is there enough memory?",
-                  device->kind, device->ordinal, cause);
-        return lose(device);
+                  "its worker died while getting ready (%s); is there enough memory?", cause);
+        return device_lose(device);
     }
     if (device->state == DEVICE_LOADING) {
         blame_reference(device, signal, cause, error);
@@ -203,7 +202,7 @@ News device_collect(Device *device, Reply *reply, Arena *arena, Error *error) {
         return on_death(device, error);
     if (reply->complaint) {
         error_set(error, (int)reply->complaint->kind, "%s", reply->complaint->message);
-        return error->kind == ERROR_MISSING ? lose(device) : NEWS_ERROR;
+        return error->kind == ERROR_MISSING ? device_lose(device) : NEWS_ERROR;
     }
     device->state = DEVICE_READY;
     if (state == DEVICE_STARTING)

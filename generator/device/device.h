@@ -50,6 +50,8 @@ typedef enum {
 /* The caller has set the first four fields, and zeroed the rest. Stop it even if this fails. */
 bool device_start(Device *device, Error *error);
 bool device_restart(Device *device, Error *error);
+/* Gives it up for good, and gives NEWS_ERROR. */
+News device_lose(Device *device);
 /* Ends the worker without waiting for it. */
 void device_dismiss(const Device *device);
 void device_stop(Device *device);

@@ -36,15 +36,38 @@ static const char *driver_version(const gs_driver *driver, Arena *arena) {
     return arena_text(arena, version ? version + strlen(".so.") : path);
 }
 
-bool gpu_describe(const gs_driver *driver, int ordinal, Hardware *hardware, Arena *arena,
+const char *gpu_uuid(const gs_driver *driver, int device, Arena *arena) {
+    SCOPED_BUFFER(text);
+    char name[256] = "";
+    unsigned char id[16] = {0};
+    if (!driver->is_host && driver->device_uuid(id, device) == 0)
+        driver->device_name(name, sizeof name, device);
+    buffer_put(&text, strstr(name, " MIG ") ? "MIG" : "GPU");
+    for (size_t i = 0; i < sizeof id; i++)
+        buffer_format(&text, "%s%02x", i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "",
+                      id[i]);
+    return buffer_finish(&text, arena);
+}
+
+/* When a card falls off the bus, those after it move down a number. */
+bool gpu_find(const gs_driver *driver, int ordinal, const char *uuid, int *device, Error *error) {
+    SCOPED_ARENA(arena);
+    if (!uuid)
+        return driver->device_get(device, ordinal) == 0 ||
+               fail(error, ERROR_MISSING,
+                    "there is no GPU number %d; `gridsmith devices` lists them", ordinal);
+    for (int i = 0; driver->device_get(device, i) == 0; i++)
+        if (text_equal(gpu_uuid(driver, *device, &arena), uuid))
+            return true;
+    return fail(error, ERROR_MISSING, "the card %s is no longer there; check nvidia-smi", uuid);
+}
+
+bool gpu_describe(const gs_driver *driver, int device, Hardware *hardware, Arena *arena,
                   Error *error) {
-    int device = 0;
     char name[256] = "";
     size_t memory = 0;
-    if (driver->device_get(&device, ordinal) || driver->device_name(name, sizeof name, device) ||
-        driver->device_memory(&memory, device))
-        return fail(error, ERROR_MISSING,
-                    "there is no GPU number %d; `gridsmith devices` lists them", ordinal);
+    if (driver->device_name(name, sizeof name, device) || driver->device_memory(&memory, device))
+        return fail(error, ERROR_MISSING, "the GPU does not answer; check nvidia-smi");
 #define NUMBER(attribute) gs_device_number(driver, GS_DEVICE_##attribute, device)
     int arch = 10 * NUMBER(MAJOR) + NUMBER(MINOR);
     int lanes = arch <= 80 ? 64 : 128; /* of fp32, in one SM */
@@ -56,6 +79,7 @@ bool gpu_describe(const gs_driver *driver, int ordinal, Hardware *hardware, Aren
         .memory_bytes = (int64_t)memory,
         .peak_bytes_per_s = 2e3 * NUMBER(MEMORY_KHZ) * NUMBER(BUS_BITS) / 8,
         .peak_flops = 2e3 * NUMBER(CLOCK_KHZ) * NUMBER(SM_COUNT) * lanes,
+        .uuid = gpu_uuid(driver, device, arena),
     };
     return true;
 }

@@ -6,5 +6,9 @@
 
 /* "cuda" or "host". */
 bool gpu_open_driver(gs_driver *driver, const char *kind, Error *error);
-bool gpu_describe(const gs_driver *driver, int ordinal, Hardware *hardware, Arena *arena,
+/* As nvidia-smi -L shows it, and as CUDA_VISIBLE_DEVICES takes it. */
+const char *gpu_uuid(const gs_driver *driver, int device, Arena *arena);
+/* By its UUID if that is given, and otherwise by its number. */
+bool gpu_find(const gs_driver *driver, int ordinal, const char *uuid, int *device, Error *error);
+bool gpu_describe(const gs_driver *driver, int device, Hardware *hardware, Arena *arena,
                   Error *error);

@@ -143,6 +143,8 @@ static void describe(Launcher *launcher, Arena *arena) {
         launcher->given[i] = argument_is(argument, GS_BY_VALUE) ? argument_value(argument, arena)
                                                                 : &bench->slots[i].data;
     }
+    if (launcher->overlay.output != launcher->overlay.input)
+        launcher->given[launcher->overlay.input] = launcher->given[launcher->overlay.output];
     for (size_t i = 0; i < plan->steps.count; i++) {
         launcher->numbers.shapes[i] = step_shape(&plan->steps.items[i]);
         steps[i].prepares = plan->steps.items[i].prepares;
@@ -233,6 +235,16 @@ static int restore_inouts(const Launcher *launcher) {
     return 0;
 }
 
+int launcher_overlay(const Launcher *launcher) {
+    Overlay overlay = launcher->overlay;
+    const Slot *slots = launcher->bench->slots;
+    size_t bytes = argument_bytes(&launcher->plan->arguments.items[overlay.output]);
+    if (overlay.output == overlay.input || !bytes)
+        return 0;
+    return launcher->bench->driver.copy(slots[overlay.output].data, slots[overlay.input].data,
+                                        bytes, NULL);
+}
+
 int launcher_begin(Launcher *launcher) {
     const Plan *plan = launcher->plan;
     EACH(argument, plan->arguments)
@@ -244,6 +256,7 @@ int launcher_begin(Launcher *launcher) {
         return 0;
     GS_TRY(restore_inouts(launcher));
     GS_TRY(spoil_scratch(launcher, true));
+    GS_TRY(launcher_overlay(launcher));
     return launcher->refusal = gs_enqueue_call(&launcher->call, NULL, GS_PREPARE);
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     gs_plan numbers;
     void (*function)(void **values); /* in place of the steps */
     int refusal;                     /* what the driver said to a launch */
+    Overlay overlay;                 /* its owner sets this before it is opened */
 } Launcher;
 
 /* A variant that cannot launch sets the result's status; an error is a fault of the script or of
@@ -29,3 +30,5 @@ int launcher_begin(Launcher *launcher);
 int launcher_reset(const Launcher *launcher);
 /* Fills scratch, and launches the other steps. */
 int launcher_run(Launcher *launcher, void *stream);
+/* Gives an output that lies in an input's memory that input's contents. */
+int launcher_overlay(const Launcher *launcher);

@@ -42,7 +42,8 @@ typedef struct {
 static int reset(void *context) {
     Run *run = context;
     GS_TRY(launcher_reset(&run->launcher));
-    return run->poisons ? check_poison(&run->check) : 0;
+    GS_TRY(run->poisons ? check_poison(&run->check) : 0);
+    return launcher_overlay(&run->launcher);
 }
 
 static int launch(void *context, void *stream) {
@@ -253,6 +254,7 @@ static bool board(Sortie *sortie, Flight flight, Error *error) {
     EACH(run, sortie->runs) {
         size_t i = POSITION(run, sortie->runs);
         run->order = &flight.items[i];
+        run->launcher.overlay = sortie->compares ? bench->problem.overlay : (Overlay){0};
         run->work = (gs_work){reset, launch, run};
         *bench->owner->pulse = (gs_pulse){run->order->ticket};
         if (run->result.status == STATUS_OK &&

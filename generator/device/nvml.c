@@ -1,8 +1,8 @@
 #include "device/nvml.h"
 
+#include "device/gpu.h"
+
 #include <dlfcn.h>
-#include <stdio.h>
-#include <string.h>
 
 #define RESOLVE(pointer, library, name) (*(void **)&(pointer) = dlsym(library, name))
 
@@ -10,22 +10,18 @@ enum { MOST_PROCESSES = 64, INSUFFICIENT_SIZE = 7 };
 
 /* Under MIG the card's processes include those of every other instance, which disturb nothing. */
 static void *instance_of(void *library, void *card, const gs_driver *driver, int device) {
+    SCOPED_ARENA(arena);
     int (*mig_mode)(void *device, unsigned *current, unsigned *pending) = NULL;
     int (*find)(const char *uuid, void **device) = NULL;
     unsigned modes[2] = {0};
-    unsigned char id[16];
-    char uuid[64] = "MIG";
     void *instance = NULL;
     if (!RESOLVE(mig_mode, library, "nvmlDeviceGetMigMode") ||
         mig_mode(card, &modes[0], &modes[1]) != 0 || !modes[0])
         return card;
-    if (!RESOLVE(find, library, "nvmlDeviceGetHandleByUUID") ||
-        driver->device_uuid(id, device) != 0)
-        return NULL;
-    for (size_t i = 0; i < sizeof id; i++)
-        snprintf(uuid + strlen(uuid), 4, "%s%02x",
-                 i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "", id[i]);
-    return find(uuid, &instance) == 0 ? instance : NULL;
+    const char *uuid = arena_format(&arena, "MIG%s", gpu_uuid(driver, device, &arena) + 3);
+    return RESOLVE(find, library, "nvmlDeviceGetHandleByUUID") && find(uuid, &instance) == 0
+               ? instance
+               : NULL;
 }
 
 void nvml_open(Nvml *nvml, const gs_driver *driver, int device) {

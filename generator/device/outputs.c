@@ -59,6 +59,7 @@ static int describe(Check *check, size_t number, OutputFacts *facts, Arena *aren
                            .is_uniform = all->multiset == first.multiset * output.count,
                            .zeros_pass = on_zeros.status == STATUS_OK,
                            .hash = (int64_t)first.multiset,
+                           .checksum = (int64_t)bench->slots[position].want_checksum,
                            .abs = output.rule.abs};
     return 0;
 }

@@ -30,6 +30,13 @@ static bool allocate(Bench *bench, Error *error) {
     int status = needed > (double)memory ? GS_CU_OUT_OF_MEMORY : 0;
     for (size_t i = 0; i < bench->problem.arguments.count && status == 0; i++)
         status = allocate_slot(bench, i);
+    if (status == GS_CU_OUT_OF_MEMORY && needed <= (double)memory && !bench->problem.is_case &&
+        !bench->driver.is_host)
+        return fail(
+            error, ERROR_MISSING,
+            "too little of its %.1f GiB is free for the %.1f GiB that the buffers and their "
+            "copies need; end the processes that hold it, or use another card",
+            (double)memory / 0x1p30, needed / 0x1p30);
     if (status == GS_CU_OUT_OF_MEMORY)
         return fail(error, ERROR_INPUT,
                     "the buffers and the copies that check them need %.1f GiB, which is more than "

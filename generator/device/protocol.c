@@ -4,6 +4,11 @@ static const Schema as_pattern =
     CHOICE(((const char *const[]){"none", "ends", "highest", "some zeros", "zeros", "ties", NULL}));
 static const Schema as_placement = CHOICE(((const char *const[]){"guards", "end", "start", NULL}));
 
+static const Schema as_overlay =
+    RECORD(Overlay,
+    FIELD(Overlay, output, &as_integer),
+    FIELD(Overlay, input, &as_integer));
+
 const Schema as_problem = RECORD(Problem,
     FIELD(Problem, key, &as_digest),
     FIELD(Problem, data, &as_digest),
@@ -14,6 +19,7 @@ const Schema as_problem = RECORD(Problem,
     FIELD(Problem, nudge, &as_real),
     FIELD(Problem, placement, &as_placement),
     FIELD(Problem, reference_placement, &as_placement),
+    FIELD(Problem, overlay, &as_overlay),
     FIELD(Problem, poison, &as_integer),
     FIELD(Problem, patience_s, &as_real),
     FIELD(Problem, is_case, &as_flag),
@@ -50,14 +56,14 @@ static const Schema as_outcome =
     FIELD(Outcome, ticket, &as_integer),
     FIELD(Outcome, result, &as_result));
 
-static const Schema as_output_facts =
-    RECORD(OutputFacts,
+static const Schema as_output_facts = RECORD(OutputFacts,
     FIELD(OutputFacts, position, &as_integer),
     FIELD(OutputFacts, not_finite, &as_integer),
     FIELD(OutputFacts, is_zero, &as_flag),
     FIELD(OutputFacts, is_uniform, &as_flag),
     FIELD(OutputFacts, zeros_pass, &as_flag),
     FIELD(OutputFacts, hash, &as_integer),
+    FIELD(OutputFacts, checksum, &as_integer),
     FIELD(OutputFacts, abs, &as_real));
 
 const Schema as_reply = RECORD(Reply,

@@ -33,6 +33,12 @@ typedef enum {
     PLACED_AT_START, /* an unmapped page comes right before it */
 } Placement;
 
+/* An output that a variant is given in the very memory of an input. Both are 0 if there is none. */
+typedef struct {
+    size_t output;
+    size_t input;
+} Overlay;
+
 #define CHECKERS "gs_checksum", "gs_spoil", "gs_sum", "gs_compare", "gs_publish", "gs_fill_shared"
 enum { CHECKSUM, SPOIL, SUM, COMPARE, PUBLISH, FILL_SHARED, CHECKER_COUNT };
 
@@ -47,6 +53,7 @@ typedef struct {
     double nudge; /* each real input grows by up to twice this share of itself */
     Placement placement;
     Placement reference_placement;
+    Overlay overlay;
     size_t poison;     /* if not 0, the byte in guard bands, scratch and shared memory */
     double patience_s; /* if not 0, the reference is given no longer than this */
     bool is_case;      /* of the gate, so that modules stay loaded and the outputs are described */
@@ -69,8 +76,9 @@ typedef struct {
     bool is_zero;
     bool is_uniform;
     bool zeros_pass;
-    int64_t hash; /* of its first element, if it is uniform */
-    double abs;   /* the tolerance, once it is scaled */
+    int64_t hash;     /* of its first element */
+    int64_t checksum; /* of all */
+    double abs;       /* the tolerance, once it is scaled */
 } OutputFacts;
 
 typedef LIST(OutputFacts) ProblemFacts;

@@ -3,6 +3,8 @@
 #include "base/embedded.h"
 #include "base/file.h"
 
+#include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 /* What reference.py is told. */
@@ -38,7 +40,15 @@ static const Schema as_call =
     FIELD(Call, size, &as_size),
     FIELD(Call, items, LIST_OF(&as_item)));
 
-static const Schema as_answer = RECORD(DatasetHeader, FIELD(DatasetHeader, reference_ms, &as_real));
+typedef struct {
+    double reference_ms;
+    Strings files;
+} Answer;
+
+static const Schema as_answer =
+    RECORD(Answer,
+    FIELD(Answer, reference_ms, &as_real),
+    FIELD(Answer, files, &as_strings));
 
 static size_t offset_in(const Dataset *dataset, const void *data) {
     return data ? (size_t)((const char *)data - (const char *)dataset->header) : 0;
@@ -57,6 +67,33 @@ static void add_value(Call *call, const Argument *argument, Arena *arena) {
 
 static Worker interpreter;
 static int printed; /* a file of what it has written to its standard error */
+
+static int read_files = -1; /* which all our processes append paths to, each with its NUL */
+
+void python_follow_files(void) {
+    if (read_files >= 0)
+        close(read_files);
+    read_files = process_memory_file();
+    fcntl(read_files, F_SETFL, O_APPEND);
+}
+
+Strings python_files(Arena *arena) {
+    Strings paths = {0};
+    off_t size = lseek(read_files, 0, SEEK_END);
+    char *text = arena_new(arena, (size_t)GREATER(size, 0) + 1, 1);
+    size = size > 0 ? pread(read_files, text, (size_t)size, 0) : 0;
+    for (const char *at = text; at < text + size; at += strlen(at) + 1)
+        strings_add(&paths, arena, at);
+    return paths;
+}
+
+static bool take_answer(const Dataset *dataset, const Answer *answer, Error *error) {
+    dataset->header->reference_ms = answer->reference_ms;
+    EACH(path, answer->files)
+        if (write(read_files, *path, strlen(*path) + 1) < 0)
+            return file_cannot("write", "a file in memory", error);
+    return true;
+}
 
 static bool start(const Job *job, Error *error) {
     SCOPED_ARENA(arena);
@@ -81,11 +118,12 @@ bool python_call(const Dataset *dataset, const Job *job, const Problem *problem,
         else if (argument_is(argument, GS_BY_VALUE) && !argument_is(argument, GS_COMPOSED))
             add_value(&call, argument, &arena);
     }
+    Answer answer = {0};
     if (!interpreter.pid && !start(job, error))
         return false;
     if (channel_send(interpreter.channel, TYPED(as_call, &call)) &&
-        channel_receive(interpreter.channel, &as_answer, dataset->header, &arena))
-        return true;
+        channel_receive(interpreter.channel, &as_answer, &answer, &arena))
+        return take_answer(dataset, &answer, error);
     int status = worker_wait(&interpreter);
     return fail(error, status == ERROR_MISSING ? ERROR_MISSING : ERROR_CHECK,
                 "the Python reference %s in %s failed:\n%s", problem->python->name,

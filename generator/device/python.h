@@ -7,3 +7,8 @@
  * since its imports may take seconds. */
 bool python_call(const Dataset *dataset, const Job *job, const Problem *problem, Error *error);
 void python_stop(void);
+
+/* In the coordinator, before it starts a job's workers. */
+void python_follow_files(void);
+/* The user's files that their calls have imported or read since, from the script's folder. */
+Strings python_files(Arena *arena);

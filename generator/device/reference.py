@@ -22,6 +22,7 @@ except ImportError:
 Array = numpy.ndarray[Any, Any]
 Item = dict[str, Any]
 
+FOLDER = os.getcwd()  # the script's
 KINDS = {"i": "int", "u": "uint", "f": "float", "c": "complex"}
 STORED = {"bf16": "uint16", "e4m3": "uint8", "e5m2": "uint8", "bool": "bool"}
 
@@ -117,18 +118,48 @@ def answer(function: Callable[..., Any], request: dict[str, Any]) -> None:
         sys.exit(f"it returned '{next(iter(results))}', which is no output")
 
 
+opened: dict[str, bool] = {}  # whether each file was only read
+reported: set[str] = set()
+
+
+def note_file(event: str, details: tuple[Any, ...]) -> None:
+    if event == "open" and isinstance(details[0], (str, bytes, os.PathLike)):
+        path = os.path.abspath(os.fsdecode(details[0]))
+        opened[path] = opened.get(path, True) and not details[2] & (os.O_WRONLY | os.O_RDWR)
+
+
+def is_the_users(path: str, is_module: bool) -> bool:
+    """What is installed, and a library's own settings or cache, differ from machine to machine."""
+    homes = [sys.prefix, sys.base_prefix, "/dev", "/etc", "/proc", "/run", "/sys", "/usr", "/var/lib"]
+    is_installed = any(path.startswith(f"{home}/") and not f"{FOLDER}/".startswith(f"{home}/") for home in homes)
+    parts = os.path.relpath(path, FOLDER).split("/")
+    is_hidden = not is_module and parts[0] == ".." and any(part[0] == "." and part != ".." for part in parts)
+    is_foreign = {"site-packages", "dist-packages", "__pycache__"}.intersection(parts)
+    return not (is_installed or is_hidden or is_foreign) and os.path.isfile(path)
+
+
+def files_read() -> list[str]:
+    """The user's modules that were imported, and files that were read, since the last call."""
+    modules = {vars(module).get("__file__") for module in list(sys.modules.values()) if hasattr(module, "__dict__")}
+    paths = {path for path in modules if isinstance(path, str)} | {path for path, read in opened.items() if read}
+    fresh = sorted(paths - reported)
+    reported.update(fresh)
+    return [os.path.relpath(path, FOLDER) for path in fresh if is_the_users(os.path.abspath(path), path in modules)]
+
+
 def serve() -> None:
     """A message is its length and then JSON. A call that fails ends the process."""
     channel = socket.socket(fileno=os.dup(0)).makefile("rwb")
     nothing = os.open(os.devnull, os.O_RDWR)
     os.dup2(nothing, 0)
     os.dup2(nothing, 1)
+    sys.addaudithook(note_file)
     while length := channel.read(struct.calcsize("N")):
         request = json.loads(channel.read(*struct.unpack("N", length)))
         function = load(request["function"]["source"], request["function"]["name"])
         start = time.perf_counter()
         answer(function, request)
-        reply = json.dumps({"reference_ms": 1e3 * (time.perf_counter() - start)}).encode()
+        reply = json.dumps({"reference_ms": 1e3 * (time.perf_counter() - start), "files": files_read()}).encode()
         channel.write(struct.pack("N", len(reply)) + reply)
         channel.flush()
 

@@ -17,7 +17,7 @@ const Schema as_sanitizer_setup =
     RECORD(SanitizerSetup,
     FIELD(SanitizerSetup, cache, &as_text),
     FIELD(SanitizerSetup, kind, &as_text),
-    FIELD(SanitizerSetup, ordinal, &as_integer),
+    FIELD(SanitizerSetup, uuid, &as_text),
     FIELD(SanitizerSetup, timeout_s, &as_real));
 
 const Schema as_sanitizer_launch =
@@ -43,7 +43,7 @@ static bool start_tool(SanitizerTool *tool, const char *name, const Device *devi
     SCOPED_ARENA(arena);
     char self[4096] = "";
     Command command = {sanitizer_program(toolkit, &arena), .package = "the whole CUDA toolkit"};
-    SanitizerSetup setup = {device->job->cache, device->kind, device->ordinal,
+    SanitizerSetup setup = {device->job->cache, device->kind, device->hardware.uuid,
                             SLOWER * device->limits.launch};
     if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
         return file_cannot("read", "/proc/self/exe", error);
@@ -199,7 +199,6 @@ bool sanitizer_finish(Sanitizer *sanitizer, const char **finding, Arena *arena, 
     *finding = NULL;
     EACH_TOOL(tool, sanitizer)
         is_whole &= end_tool(tool, finding, arena, error);
-    *device_companions(sanitizer->device) = 0;
     sanitizer_stop(sanitizer);
     return is_whole;
 }
@@ -212,5 +211,7 @@ void sanitizer_stop(Sanitizer *sanitizer) {
             worker_stop(&tool->worker);
             close(tool->log);
         }
+    if (sanitizer->device)
+        *device_companions(sanitizer->device) = 0;
     *sanitizer = (Sanitizer){0};
 }

@@ -51,7 +51,7 @@ int sanitizer_serve(void);
 typedef struct {
     const char *cache;
     const char *kind;
-    int64_t ordinal;
+    const char *uuid;
     double timeout_s;
 } SanitizerSetup;
 

@@ -15,8 +15,7 @@
 #include <unistd.h>
 
 /* A sanitizer that refuses the device fails the first allocation. */
-static int enter_context(Bench *bench, int ordinal) {
-    GS_TRY(bench->driver.device_get(&bench->device, ordinal));
+static int enter_context(Bench *bench) {
     GS_TRY(gs_use_device(&bench->driver, bench->device));
     return bench->driver.allocate(&bench->totals, 1);
 }
@@ -76,7 +75,8 @@ int sanitizer_serve(void) {
     bench.job = &job;
     bench.modules = (Modules){&bench.driver, &job};
     bool done = gpu_open_driver(&bench.driver, setup.kind, &error) &&
-                bench_succeeded(&bench, enter_context(&bench, (int)setup.ordinal), &error);
+                gpu_find(&bench.driver, 0, setup.uuid, &bench.device, &error) &&
+                bench_succeeded(&bench, enter_context(&bench), &error);
     for (Result result = {0}; answer(done, &result, &error, &arena);) {
         SanitizerLaunch launch = {0};
         if (!channel_receive(STDIN_FILENO, &as_sanitizer_launch, &launch, &arena))

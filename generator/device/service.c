@@ -46,7 +46,6 @@ static void set_environment(void) {
 static int enter_context(Bench *bench) {
     enum { SLEEP_WHILE_WAITING = 4 }; /* so that a compiler can have the core */
     const gs_driver *driver = &bench->driver;
-    GS_TRY(driver->device_get(&bench->device, bench->owner->ordinal));
     GS_TRY(driver->is_host ? 0 : driver->context_flags(bench->device, SLEEP_WHILE_WAITING));
     return gs_use_device(driver, bench->device);
 }
@@ -60,8 +59,10 @@ void device_service(int channel, const void *context) {
     bench.job = device->job;
     set_environment();
     /* The greeting goes first, so that compiling starts while the context is being made. */
-    bool usable = gpu_open_driver(&bench.driver, device->kind, &error) &&
-                  gpu_describe(&bench.driver, device->ordinal, &hardware, &lasting, &error);
+    bool usable =
+        gpu_open_driver(&bench.driver, device->kind, &error) &&
+        gpu_find(&bench.driver, device->ordinal, device->hardware.uuid, &bench.device, &error) &&
+        gpu_describe(&bench.driver, bench.device, &hardware, &lasting, &error);
     if (!send(channel, usable, &(Reply){&hardware}, &error) || !device->job)
         return;
     usable = bench_succeeded(&bench, enter_context(&bench), &error);

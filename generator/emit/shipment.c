@@ -1,6 +1,8 @@
 #include "emit/shipment.h"
 
+#include "base/file.h"
 #include "compile/c_function.h"
+#include "compile/comments.h"
 #include "compile/fingerprint.h"
 #include "compile/source.h"
 
@@ -17,12 +19,16 @@ static bool add_parcel(Shipment *self, Pool *pool, Parcel planned, Error *error)
     const LockEntry *entry = planned.entry;
     Config config;
     bool known = config_from_settings(&job->parameters, planned.ranked->config, &config);
+    bool is_allowed = known;
+    if (known && planned.rank && !job_allows(job, &config, entry_place(entry), &is_allowed, error))
+        return false;
     if (known && !job->ask->plan(job, &config, entry_place(entry), PLAN_PROVEN, &planned.record,
                                  &self->arena, error))
         return false;
     if (planned.rank &&
-        !(known && digest_equal(identity_of_record(&planned.record), planned.ranked->plan))) {
-        error_warn("the runner-up %s has changed since it was checked, and is left out; tune again "
+        !(is_allowed && digest_equal(identity_of_record(&planned.record), planned.ranked->plan))) {
+        error_warn("the runner-up %s has changed since it was checked or is no longer allowed, and "
+                   "is left out; tune again "
                    "to include it",
                    map_text(&self->arena, TYPED(as_settings, &planned.ranked->config)));
         return true;
@@ -45,16 +51,21 @@ static bool has_reserve(const Shipment *self, const LockEntry *entry, const Rank
     return false;
 }
 
+/* They do unless they differ in a parameter that the reference depends on. */
+static bool compute_the_same(const Job *job, const Ranked *left, const Ranked *right) {
+    EACH(name, job->reference_parameters)
+        if (!value_equal(settings_get(left->config, *name), settings_get(right->config, *name)))
+            return false;
+    return true;
+}
+
 static bool add_entry(Shipment *self, Pool *pool, const LockEntry *entry, Error *error) {
-    bool added = true;
-    for (size_t rank = 0; rank < LESSER(self->options.variants, 1 + entry->runners_up.count);
-         rank++)
-        added =
-            added &&
-            add_parcel(
-                self, pool,
-                (Parcel){entry, rank ? &entry->runners_up.items[rank - 1] : &entry->winner, rank},
-                error);
+    bool added = add_parcel(self, pool, (Parcel){entry, &entry->winner}, error);
+    size_t rank = 1;
+    EACH(ranked, entry->runners_up)
+        if (added && rank < self->options.variants &&
+            compute_the_same(self->job, ranked, &entry->winner))
+            added = add_parcel(self, pool, (Parcel){entry, ranked, rank++}, error);
     EACH(reserve, entry->reserves)
         added =
             added && (has_reserve(self, entry, reserve) ||
@@ -78,7 +89,8 @@ static bool is_as_timed(Shipment *self, const Pool *pool, Parcel *parcel, Error 
     return !parcel->rebuilt || self->options.allow_rebuild ||
            fail(error, ERROR_CHECK,
                 "%s compiles here, with %s, to another binary than the one that was timed, with "
-                "%s; use that toolkit, tune again, or pass --allow-rebuild",
+                "%s; use that toolkit and the same flags in the environment, tune again, or pass "
+                "--allow-rebuild",
                 config, pool->toolchain->versions[target_compiler(entry_target(parcel->entry))],
                 parcel->entry->compiler);
 }
@@ -136,10 +148,8 @@ static bool add_timer(Shipment *self, Pool *pool, Error *error) {
 /* An executable has one reference, so its variants must all compute the same. */
 static bool share_reference(const Shipment *self) {
     EACH(parcel, self->parcels)
-        EACH(name, self->job->reference_parameters)
-            if (!value_equal(settings_get(parcel->ranked->config, *name),
-                             settings_get(self->parcels.items->ranked->config, *name)))
-                return false;
+        if (!compute_the_same(self->job, parcel->ranked, self->parcels.items->ranked))
+            return false;
     return true;
 }
 
@@ -172,6 +182,19 @@ static bool add_c_sources(Shipment *self, Toolchain *toolchain, Error *error) {
            toolchain_add_sources(toolchain, &own_main, SOURCES_ALL, &self->files, arena, error);
 }
 
+/* Last, because a script may load a module only when one of its functions is called. */
+static bool add_script_files(Shipment *self, Error *error) {
+    Strings paths = {0};
+    if (!self->job->ask->files(self->job, &paths, &self->arena, error))
+        return false;
+    EACH(path, paths) {
+        Digest digest = digest_of_file(path_join(&self->arena, self->job->folder, *path));
+        if (digest.hex[0])
+            pairs_set(&self->files, &self->arena, *path, arena_text(&self->arena, digest.hex));
+    }
+    return true;
+}
+
 const Helper *shipment_helper(const Shipment *shipment, const char *role) {
     EACH(helper, shipment->helpers)
         if (text_equal(helper->role, role))
@@ -189,7 +212,7 @@ bool shipment_assemble(Shipment *shipment, const Job *job, Pool *pool, LockEntri
         if (!pack(shipment, pool, parcel, error))
             return false;
     return shipment->parcels.count && add_timer(shipment, pool, error) &&
-           add_c_sources(shipment, pool->toolchain, error);
+           add_c_sources(shipment, pool->toolchain, error) && add_script_files(shipment, error);
 }
 
 void shipment_free(Shipment *shipment) {

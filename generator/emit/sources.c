@@ -113,6 +113,8 @@ static bool write_python(const Writer *writer, Macros macros, Error *error) {
            write_expanded(writer, "python/stub.pyi.m4", macros, package, "/__init__.pyi", error) &&
            put(writer, package, "/_frameworks.py", embedded_text("templates/python/frameworks.py"),
                error) &&
+           put(writer, package, "/_operators.py", embedded_text("templates/python/operators.py"),
+               error) &&
            put(writer, package, "/py.typed", "", error);
 }
 

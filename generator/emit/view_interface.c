@@ -43,8 +43,11 @@ static void add_parameter(const View *view, Interface *interface, const Argument
                 arena_format(arena, "%s%s *%s", argument->kind == GS_INPUT ? "const " : "", type,
                              argument->c_name));
     strings_add(&interface->passed, arena, arena_format(arena, "values[%zu]", position));
-    add_line(arena, &interface->buffers, "%s: %s of %s, aligned to %ld bytes", argument->c_name,
-             gs_kind_name(argument->kind), gs_type_name(argument->type), argument->align);
+    Strings in_place = argument->checking.in_place;
+    add_line(arena, &interface->buffers, "%s: %s of %s, aligned to %ld bytes%s%s", argument->c_name,
+             gs_kind_name(argument->kind), gs_type_name(argument->type), argument->align,
+             in_place.count ? "; it may be the same memory as " : "",
+             text_join(arena, in_place, " or "));
 }
 
 static void add_argument(const View *view, Interface *interface, const Argument *argument,

@@ -68,6 +68,14 @@ static const char *sealed_role(const Argument *argument) {
                                                 : "GS_BUFFER";
 }
 
+static uint64_t in_place_bits(const Argument *output, Arguments arguments) {
+    uint64_t bits = 0;
+    EACH(input, arguments)
+        if (strings_find(output->checking.in_place, input->name) >= 0)
+            bits |= 1ULL << POSITION(input, arguments);
+    return bits;
+}
+
 static void add_arguments(Arena *arena, const Plan *record, Rows *sealed, Rows *described,
                           Rows *assignments) {
     size_t numbers = 0;
@@ -79,9 +87,10 @@ static void add_arguments(Arena *arena, const Plan *record, Rows *sealed, Rows *
                    M4_TEXT("element", c_element(argument)),
                    M4_NUMBER("align", in_memory ? argument->align : 0),
                    M4_TEXT("label", argument->name));
-        add_line(arena, described, "{%s, %s, %ld, %s, %s, %zu}, /* %s */", c_kind(arena, argument),
-                 c_element(argument), argument->align, filled ? "true" : "false",
-                 plan_prepares(record, position) ? "true" : "false", numbers, argument->name);
+        add_line(arena, described, "{%s, %s, %ld, %s, %s, %zu, %#lx}, /* %s */",
+                 c_kind(arena, argument), c_element(argument), argument->align,
+                 filled ? "true" : "false", plan_prepares(record, position) ? "true" : "false",
+                 numbers, in_place_bits(argument, record->arguments), argument->name);
         EACH(number, argument->numbers)
             add_line(arena, assignments, "plan->numbers[%zu] = %s; /* %s */", numbers++,
                      expression_text(arena, number), argument->name);

@@ -6,8 +6,11 @@
 typedef struct {
     Arena *arena;
     Strings names;
-    Strings typed;  /* "n: int" */
-    Strings schema; /* "SymInt n" */
+    Strings typed;    /* "n: int" */
+    Strings schema;   /* "SymInt n" */
+    Strings operands; /* what the operator is given for each */
+    Strings unsigned_positions;
+    const char *first_array;
     Rows table;
     size_t written;
 } Signature;
@@ -29,6 +32,7 @@ static const char *add_name(Signature *signature, const char *name, const char *
     while (strings_find(signature->names, name) >= 0)
         name = arena_format(arena, "%s_", name);
     strings_add(&signature->names, arena, name);
+    strings_add(&signature->operands, arena, name);
     strings_add(&signature->typed, arena, arena_format(arena, "%s: %s", name, type));
     strings_add(&signature->schema, arena, arena_format(arena, "%s %s", schema_type, name));
     return name;
@@ -45,6 +49,13 @@ static void add_parameter(Signature *signature, const Argument *argument, const 
                              : arena_format(arena, "Tensor(a%zu!)", signature->written++);
     bool is_array = argument_is(argument, GS_IN_MEMORY);
     name = add_name(signature, name, is_array ? "Array" : number, is_array ? tensor : number);
+    size_t last = signature->names.count - 1;
+    if (is_array && !signature->first_array)
+        signature->first_array = name;
+    if (!is_array && argument->type == GS_U64) {
+        signature->operands.items[last] = arena_format(arena, "_operators.signed(%s)", name);
+        strings_add(&signature->unsigned_positions, arena, arena_format(arena, "%zu", last));
+    }
     add_line(arena, &signature->table, "{\"%s\", %s, %s, %zu, %ld},", name, c_kind(arena, argument),
              c_element(argument), position, offset);
 }
@@ -79,6 +90,9 @@ bool view_python(View *view, size_t number, Macros *macros, Error *error) {
         arena, macros, M4_NUMBER("number", number),
         M4_TEXT("function", python_name(arena, job->name)),
         M4_TEXT("names", text_join(arena, signature.names, ", ")),
+        M4_TEXT("operands", text_join(arena, signature.operands, ", ")),
+        M4_TEXT("unsigned", text_join(arena, signature.unsigned_positions, ", ")),
+        M4_TEXT("first_array", signature.first_array),
         M4_TEXT("typed", text_join(arena, signature.typed, ", ")),
         M4_TEXT("schema", text_join(arena, signature.schema, ", ")),
         M4_TEXT("sizes",

@@ -44,11 +44,13 @@ static const Schema as_rule =
     FIELD(gs_rule, comparison, &as_comparison, OPTIONAL),
     FIELD(gs_rule, scales_abs, &as_flag, OPTIONAL));
 
-const Schema as_checking = RECORD(Checking,
+const Schema as_checking =
+    RECORD(Checking,
     FIELD(Checking, any_data, &as_flag, OPTIONAL),
     FIELD(Checking, uniform, &as_flag, OPTIONAL),
     FIELD(Checking, reinterpret, &as_flag, OPTIONAL),
     FIELD(Checking, fixed, &as_flag, OPTIONAL),
+    FIELD(Checking, in_place, &as_strings, OPTIONAL),
     FIELD(Checking, also, LIST_OF(&as_expression), OPTIONAL));
 
 const Schema as_function =

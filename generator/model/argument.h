@@ -42,6 +42,7 @@ typedef struct {
     bool uniform;          /* an output's right values may all be the same */
     bool reinterpret;      /* its type may differ from the kernel's */
     bool fixed;            /* a scalar has only its one value, and the artefact refuses others */
+    Strings in_place;      /* the inputs whose very memory an output may be */
     LIST(Expression) also; /* a scalar's other values, as bits */
 } Checking;
 

@@ -54,6 +54,7 @@ const Schema as_lock_entry = RECORD(LockEntry,
     FIELD(LockEntry, compiler, &as_text),
     FIELD(LockEntry, files, &as_pairs),
     FIELD(LockEntry, inputs, &as_inputs),
+    FIELD(LockEntry, scores, &as_digest, OPTIONAL),
     FIELD(LockEntry, checks, &as_checks, OPTIONAL));
 
 bool range_contains(const Range *range, Size size) {

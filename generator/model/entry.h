@@ -69,6 +69,7 @@ typedef struct {
     const char *compiler;     /* its name and version */
     Pairs files;              /* digests, by path from the script */
     Inputs inputs;
+    Digest scores; /* of what an objective that is a function gives */
     Checks checks;
 } LockEntry;
 

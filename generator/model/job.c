@@ -37,7 +37,6 @@ const Schema as_job = RECORD(Job,
     FIELD(Job, reference_parameters, &as_strings, OPTIONAL),
     FIELD(Job, checks_off, &as_strings),
     FIELD(Job, include, &as_strings),
-    FIELD(Job, modules, &as_strings),
     FIELD(Job, options, &as_pairs, OPTIONAL),
     FIELD(Job, budget, &as_budget),
     FIELD(Job, objective, &as_objective),
@@ -64,6 +63,14 @@ bool job_score(const Job *job, const Config *config, Size size, Result *result, 
     result->score = job->objective == OBJECTIVE_ENERGY ? result->energy_mj : result->time_ms;
     return job->objective != OBJECTIVE_FUNCTION ||
            job->ask->objective(job, config, size, result, error);
+}
+
+bool job_allows(const Job *job, const Config *config, Place place, bool *allows, Error *error) {
+    *allows = true;
+    for (size_t i = 0; *allows && i < job->constraints.count; i++)
+        if (!job->ask->constraint(job, i, config, place, allows, &(uint64_t){0}, error))
+            return false;
+    return true;
 }
 
 const Config *job_anchor(const Job *job, const Config *config) {

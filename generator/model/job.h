@@ -60,6 +60,8 @@ typedef struct {
     /* The few of those that have tails: the least, a small odd one, and some past whole blocks. */
     bool (*ragged_sizes)(const Job *job, const Config *config, Place place, Sizes *sizes,
                          Arena *arena, Error *error);
+    /* Those that the script has loaded or read so far. */
+    bool (*files)(const Job *job, Strings *paths, Arena *arena, Error *error);
     bool (*rays)(const Job *job, const Config *config, Place place, Rays *rays, Arena *arena,
                  Error *error);
     /* Sizes of many kinds, by which to tell what one configuration accepts and another does not. */
@@ -92,8 +94,7 @@ struct Job {
     Strings reference_parameters; /* whose values change what is computed */
     Strings checks_off;           /* by name, sorted */
     Strings include;
-    Strings modules; /* the files beside the script that it requires or reads sizes from */
-    Pairs options;   /* the values of --set */
+    Pairs options; /* the values of --set */
     Budget budget;
     Objective objective;
     Strings
@@ -134,3 +135,5 @@ char *job_data_path(const Job *job, Arena *arena, const Fill *fill);
 const char *job_range_text(const Job *job, Arena *arena, Size least, Size limit);
 /* "n=1024", in the job's order of sizes. */
 const char *job_size_text(const Job *job, Arena *arena, Size size);
+/* Whether all of `where` holds. */
+bool job_allows(const Job *job, const Config *config, Place place, bool *allows, Error *error);

@@ -22,7 +22,8 @@ const Schema as_hardware =
     FIELD(Hardware, driver, &as_text),
     FIELD(Hardware, memory_bytes, &as_integer),
     FIELD(Hardware, peak_bytes_per_s, &as_measure),
-    FIELD(Hardware, peak_flops, &as_measure));
+    FIELD(Hardware, peak_flops, &as_measure),
+    FIELD(Hardware, uuid, &as_text, OPTIONAL));
 
 int64_t size_get(Size size, const char *name) {
     EACH(extent, size)

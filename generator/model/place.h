@@ -28,6 +28,7 @@ typedef struct {
     int64_t memory_bytes;
     double peak_bytes_per_s;
     double peak_flops;
+    const char *uuid; /* of the very card; it is never stored */
 } Hardware;
 
 typedef struct {

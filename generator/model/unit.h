@@ -27,6 +27,7 @@ typedef struct {
     Strings kernels; /* to look up afterwards, as are the variables */
     Strings variables;
     const char *arch; /* such as "sm_90a"; in a plan, only if the job requires one */
+    const char *flaw; /* why no driver could launch it; it then fails to compile, with this log */
 
     /* A plan's units have none of these. */
     CompilerKind compiler;

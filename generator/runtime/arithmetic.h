@@ -67,11 +67,13 @@ static inline int64_t gs_count(gs_math *math, int64_t count) {
 
 /* The bits of an element with this value. */
 static inline int64_t gs_convert(gs_math *math, gs_type type, int64_t value) {
-    if (gs_is_real(type))
+    if (gs_is_real(type)) {
+        math->failed |= !gs_real_fits(type, (double)value);
         return (int64_t)gs_bits_of_real(type, (double)value);
+    }
     bool fits = gs_is_signed(type)
                     ? gs_sign_extend(type, (gs_bits)value) == value
                     : value >= 0 && (type == GS_U64 || value >> 8 * gs_size_of(type) == 0);
-    math->failed |= !fits;
+    math->failed |= !fits || (type == GS_BOOL && value > 1);
     return value;
 }

@@ -17,15 +17,17 @@ enum {
     GS_ERROR_WORKSPACE = -5,
     GS_ERROR_COUNT = -6,
     GS_ERROR_VALUE = -7,
+    GS_ERROR_OVERLAP = -8,
 };
 
 typedef struct {
     gs_kind kind;
     gs_type type;
     unsigned align;
-    bool filled;      /* scratch that each call sets first */
-    bool prepared;    /* scratch that a preparing step is given */
-    int first_number; /* of a composed one */
+    bool filled;       /* scratch that each call sets first */
+    bool prepared;     /* scratch that a preparing step is given */
+    int first_number;  /* of a composed one */
+    uint64_t in_place; /* a bit for each input whose very memory this output may be */
 } gs_argument;
 
 typedef struct {

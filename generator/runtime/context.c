@@ -23,12 +23,23 @@ GS_API int gs_open_api(const gs_library *library) {
     return gs_api_is_open ? 0 : GS_ERROR_DRIVER;
 }
 
-/* A thread that is new to CUDA gets the stream's context, or device 0's, as in the runtime. */
-static int gs_current_id(void *stream, unsigned long long *id) {
+GS_API int gs_visit_stream(const gs_library *library, void *stream, gs_visit *visit) {
+    enum { LAST_DEFAULT_STREAM = 2 }; /* each context has its own of these */
+    void *own = NULL;
+    *visit = (gs_visit){0};
+    GS_TRY(gs_open_api(library));
+    if ((uintptr_t)stream <= LAST_DEFAULT_STREAM || gs_api.is_host)
+        return 0;
+    GS_TRY(gs_api.context_get(&visit->home));
+    GS_TRY(gs_api.stream_context(stream, &own));
+    visit->is_away = own != visit->home;
+    return visit->is_away ? gs_api.context_set(own) : 0;
+}
+
+/* A thread that is new to CUDA gets device 0's context, as in the runtime. */
+static int gs_current_id(unsigned long long *id) {
     void *current = NULL;
     GS_TRY(gs_api.context_get(&current));
-    if (!current && stream && gs_api.stream_context(stream, &current) == 0)
-        GS_TRY(gs_api.context_set(current));
     if (!current) {
         int device = 0;
         GS_TRY(gs_api.device_get(&device, 0));
@@ -40,7 +51,7 @@ static int gs_current_id(void *stream, unsigned long long *id) {
 }
 
 static gs_context *gs_find_context(const gs_library *library, unsigned long long id) {
-    gs_context *context = *library->contexts;
+    gs_context *context = library->state->contexts;
     while (context && context->id != id)
         context = context->next;
     return context;
@@ -151,6 +162,7 @@ static int gs_fill_context(const gs_library *library, gs_context *context) {
 
 static void gs_empty_context(const gs_library *library, gs_context *context) {
     context->id = 0;
+    context->revision = 0;
     gs_learner_close(context);
     gs_destroy_textures(&gs_api, &context->textures);
     for (int i = 0; context->modules && i < library->image_count; i++)
@@ -164,8 +176,8 @@ static int gs_make_context(const gs_library *library, unsigned long long id, gs_
     if (!(*context = gs_find_context(library, 0))) {
         if (!(*context = calloc(1, sizeof **context)))
             return GS_CU_OUT_OF_MEMORY;
-        (*context)->next = *library->contexts;
-        *library->contexts = *context;
+        (*context)->next = library->state->contexts;
+        library->state->contexts = *context;
     }
     int status = gs_fill_context(library, *context);
     if (status == 0)
@@ -175,15 +187,29 @@ static int gs_make_context(const gs_library *library, unsigned long long id, gs_
     return status;
 }
 
+static int gs_apply_settings(const gs_library *library, gs_context *context, void *stream) {
+    const gs_state *state = library->state;
+    for (int i = 0; context->revision != state->revision && i < library->image_count; i++)
+        for (int k = 0; context->modules[i] && k < library->constant_count; k++)
+            if (state->settings[k].count)
+                GS_TRY(gs_write_constant(context->modules[i], &library->images[i].constants[k],
+                                         state->settings[k].values, state->settings[k].count,
+                                         stream));
+    context->revision = state->revision;
+    return 0;
+}
+
 GS_API int gs_enter(const gs_library *library, void *stream, gs_context **context) {
     unsigned long long id = 0;
     GS_TRY(gs_open_api(library));
-    GS_TRY(gs_current_id(stream, &id));
-    if ((*context = gs_find_context(library, id)))
+    GS_TRY(gs_current_id(&id));
+    *context = gs_find_context(library, id);
+    if (*context && (*context)->revision == library->state->revision)
         return 0;
     pthread_mutex_lock(&gs_contexts_lock);
-    int status =
-        (*context = gs_find_context(library, id)) ? 0 : gs_make_context(library, id, context);
+    *context = gs_find_context(library, id);
+    int status = *context ? 0 : gs_make_context(library, id, context);
+    status = status ? status : gs_apply_settings(library, *context, stream);
     pthread_mutex_unlock(&gs_contexts_lock);
     return status;
 }
@@ -192,7 +218,7 @@ GS_API int gs_release(const gs_library *library) {
     unsigned long long id = 0;
     if (!gs_api_is_open)
         return 0;
-    GS_TRY(gs_current_id(NULL, &id));
+    GS_TRY(gs_current_id(&id));
     pthread_mutex_lock(&gs_contexts_lock);
     gs_context *context = gs_find_context(library, id);
     if (context)
@@ -201,20 +227,36 @@ GS_API int gs_release(const gs_library *library) {
     return 0;
 }
 
+/* Values beyond `count` stay as an earlier call set them. */
+static int gs_keep_setting(const gs_library *library, int number, const void *values,
+                           size_t count) {
+    gs_setting *setting = &library->state->settings[number];
+    size_t bytes = count * gs_size_of(library->images->constants[number].type);
+    if (count >= setting->count) {
+        void *room = realloc(setting->values, bytes + 1);
+        if (!room)
+            return GS_CU_OUT_OF_MEMORY;
+        *setting = (gs_setting){room, count};
+    }
+    memcpy(setting->values, values, bytes);
+    library->state->revision++;
+    return 0;
+}
+
+/* The stream's context gets the values now, and any other when it is next entered. */
 GS_API int gs_set_constant(const gs_library *library, int number, void *stream, const void *values,
                            size_t count) {
-    gs_context *context = NULL;
+    gs_visit visit;
     bool fits = false;
     for (int i = 0; i < library->image_count; i++)
         fits |= count <= library->images[i].constants[number].count;
     if (!fits || !values)
         return values ? GS_ERROR_COUNT : GS_ERROR_POINTER;
-    GS_TRY(gs_enter(library, stream, &context));
-    for (int i = 0; i < library->image_count; i++)
-        if (context->modules[i])
-            GS_TRY(gs_write_constant(context->modules[i], &library->images[i].constants[number],
-                                     values, count, stream));
-    return 0;
+    GS_TRY(gs_visit_stream(library, stream, &visit));
+    pthread_mutex_lock(&gs_contexts_lock);
+    int status = gs_keep_setting(library, number, values, count);
+    pthread_mutex_unlock(&gs_contexts_lock);
+    return gs_leave(visit, status ? status : gs_enter(library, stream, &(gs_context *){NULL}));
 }
 
 GS_API const char *gs_strerror(int status) {
@@ -227,14 +269,18 @@ GS_API const char *gs_strerror(int status) {
         [-GS_ERROR_POINTER] = "a pointer is null or misaligned",
         [-GS_ERROR_WORKSPACE] = "the workspace is null, misaligned or too small",
         [-GS_ERROR_COUNT] = "there are more values than the constant holds",
-        [-GS_ERROR_VALUE] = "a scalar differs from the one value that the script allows it",
+        [-GS_ERROR_VALUE] = ("a scalar does not fit its type, or differs from the one value that "
+                             "the script allows it"),
+        [-GS_ERROR_OVERLAP] =
+            ("a buffer that is written overlaps another; an output may be the very "
+             "memory of an input only if the script gives it `in_place`"),
     };
     const char *problem = gs_api_problem;
     if (status == GS_ERROR_DRIVER)
         return problem ? problem : "the NVIDIA driver is not available";
     if (status <= 0)
-        return status == 0                ? "no error"
-               : status >= GS_ERROR_VALUE ? texts[-status]
-                                          : "unknown error";
+        return status == 0                  ? "no error"
+               : status >= GS_ERROR_OVERLAP ? texts[-status]
+                                            : "unknown error";
     return gs_driver_error(&gs_api, status);
 }

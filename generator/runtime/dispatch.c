@@ -73,18 +73,54 @@ GS_API int gs_choose(const gs_library *library, const gs_context *context, const
     return choice->variant >= 0 ? 0 : GS_ERROR_SIZE;
 }
 
-/* Sets where each scratch buffer starts, and gives the bytes of all. */
+/* Sets where each scratch buffer starts, and gives the bytes of all. One that needs more than the
+ * workspace's own alignment gets room to slide in. */
 static size_t gs_lay_out(const gs_recipe *recipe, const gs_plan *plan, gs_address start,
                          gs_address *addresses) {
     size_t bytes = 0;
     for (int i = 0; i < recipe->argument_count; i++)
         if (recipe->arguments[i].kind == GS_SCRATCH) {
-            size_t align = (size_t)gs_max(GS_WORKSPACE_ALIGN, recipe->arguments[i].align);
-            bytes = (bytes + align - 1) / align * align;
-            addresses[i] = start + bytes;
-            bytes += (size_t)plan->counts[i] * gs_size_of(recipe->arguments[i].type);
+            size_t slack =
+                (size_t)gs_max((int64_t)recipe->arguments[i].align - GS_WORKSPACE_ALIGN, 0);
+            bytes = (bytes + GS_WORKSPACE_ALIGN - 1) / GS_WORKSPACE_ALIGN * GS_WORKSPACE_ALIGN;
+            addresses[i] = start + bytes + (-(start + bytes) & slack);
+            bytes += slack + (size_t)plan->counts[i] * gs_size_of(recipe->arguments[i].type);
         }
     return bytes;
+}
+
+typedef struct {
+    gs_address start;
+    gs_address end;
+    uint64_t bit; /* of its position */
+    const gs_argument *argument;
+} gs_extent;
+
+static bool gs_may_overlap(const gs_extent *left, const gs_extent *right) {
+    if (left->argument->kind == GS_INPUT && right->argument->kind == GS_INPUT)
+        return true;
+    return left->start == right->start && left->end == right->end &&
+           (left->argument->in_place & right->bit || right->argument->in_place & left->bit);
+}
+
+static int gs_check_overlap(const gs_call *call) {
+    gs_extent extents[GS_MAX_ARGUMENTS];
+    gs_extent *next = extents;
+    for (int i = 0; i < call->recipe->argument_count; i++) {
+        const gs_argument *argument = &call->recipe->arguments[i];
+        if (!gs_kind_is(argument->kind, GS_IN_MEMORY) || !call->plan->counts[i])
+            continue;
+        __builtin_memcpy(&next->start, call->given[i], sizeof next->start);
+        next->end = next->start + (gs_address)call->plan->counts[i] * gs_size_of(argument->type);
+        next->bit = 1ULL << i;
+        next->argument = argument;
+        for (const gs_extent *other = extents; other < next; other++)
+            if (other->start < next->end && next->start < other->end &&
+                !gs_may_overlap(other, next))
+                return GS_ERROR_OVERLAP;
+        next++;
+    }
+    return 0;
 }
 
 GS_API int gs_run(const gs_library *library, gs_context *context, const gs_choice *choice,
@@ -106,12 +142,13 @@ GS_API int gs_run(const gs_library *library, gs_context *context, const gs_choic
         if (call.recipe->arguments[i].kind == GS_SCRATCH)
             given[i] = &scratch[i];
     GS_TRY(gs_bind(&call));
+    GS_TRY(gs_check_overlap(&call));
     return gs_enqueue_call(&call, stream, choice->phases);
 }
 
 /* A call in two parts keeps to the locked winner, so that both parts are of one variant. */
-GS_API int gs_launch(const gs_library *library, gs_phases phases, void *stream, const int64_t *size,
-                     void **given, void *workspace, size_t bytes) {
+static int gs_launch_here(const gs_library *library, gs_phases phases, void *stream,
+                          const int64_t *size, void **given, void *workspace, size_t bytes) {
     gs_context *context = NULL;
     gs_choice choice;
     GS_TRY(gs_enter(library, stream, &context));
@@ -121,6 +158,13 @@ GS_API int gs_launch(const gs_library *library, gs_phases phases, void *stream, 
            : phases != GS_PREPARE_AND_RUN
                ? gs_run(library, context, &choice, stream, given, workspace, bytes)
                : gs_learner_run(library, context, size, &choice, stream, given, workspace, bytes);
+}
+
+GS_API int gs_launch(const gs_library *library, gs_phases phases, void *stream, const int64_t *size,
+                     void **given, void *workspace, size_t bytes) {
+    gs_visit visit;
+    GS_TRY(gs_visit_stream(library, stream, &visit));
+    return gs_leave(visit, gs_launch_here(library, phases, stream, size, given, workspace, bytes));
 }
 
 GS_API int gs_select(const gs_library *library, const int64_t *size, gs_choice *choice,

@@ -1,5 +1,7 @@
 #include "fill.h"
 
+#include <float.h>
+
 #include <stdio.h>
 #include <string.h>
 
@@ -95,4 +97,13 @@ GS_API void gs_apply_fill(const gs_fill *fill, gs_type type, void *data, size_t 
             gs_store(part, data, i * parts,
                      rule.kind == GS_FILL_IOTA ? gs_ordinal(part, i) : rule.low);
     }
+}
+
+GS_API bool gs_real_fits(gs_type type, double value) {
+    double magnitude = value < 0 ? -value : value;
+    double lost = gs_value(type, gs_bits_of_real(type, magnitude)) - magnitude;
+    double rounding = magnitude / (double)(2ULL << gs_fraction_bits(type));
+    if (magnitude > DBL_MAX)
+        return gs_number_of(type) != GS_FINITE;
+    return !(magnitude > 1) || (lost <= rounding && -lost <= rounding);
 }

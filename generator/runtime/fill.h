@@ -44,3 +44,5 @@ static inline uint64_t gs_random(uint64_t seed, uint64_t index) {
     bits = (bits ^ bits >> 27) * 0x94D049BB133111EBu;
     return bits ^ bits >> 31;
 }
+/* False if the value is beyond the type's range. Rounding, even to 0, is no misfit. */
+GS_API bool gs_real_fits(gs_type type, double value);

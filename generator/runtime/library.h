@@ -11,6 +11,19 @@ typedef struct {
     gs_fill fill; /* its contents until it is set */
 } gs_constant;
 
+/* What a caller has set a constant to, which every context gets. */
+typedef struct {
+    void *values;
+    size_t count;
+} gs_setting;
+
+/* What changes as a library runs. */
+typedef struct {
+    struct gs_context *_Atomic contexts; /* it only grows, so a launch can walk it with no lock */
+    _Atomic unsigned long long revision; /* of the settings */
+    gs_setting settings[GS_MAX_ARGUMENTS];
+} gs_state;
+
 typedef struct {
     const unsigned char *binary;
     const unsigned char *ptx; /* may be NULL */
@@ -46,8 +59,8 @@ typedef struct {
     int image_count;
     const gs_variant *variants;
     int variant_count;
-    int least_cuda;                       /* that the driver must be for, as 12040 for 12.4 */
-    struct gs_context *_Atomic *contexts; /* it only grows, so a launch can walk it with no lock */
+    int least_cuda; /* that the driver must be for, as 12040 for 12.4 */
+    gs_state *state;
 } gs_library;
 
 /* How well a variant suits a GPU; the lowest wins. */
@@ -61,7 +74,8 @@ typedef struct {
 /* The library within one CUDA context. */
 typedef struct gs_context {
     struct gs_context *next;
-    _Atomic unsigned long long id; /* 0 once released */
+    _Atomic unsigned long long id;       /* 0 once released */
+    _Atomic unsigned long long revision; /* of the settings that its modules hold */
     char name[256];
     gs_gpu gpu;
     void **modules;      /* for each image */
@@ -78,14 +92,29 @@ typedef struct {
     gs_plan plan;
 } gs_choice;
 
+/* A stay in another context than the thread's own. */
+typedef struct {
+    void *home; /* NULL if the thread had none */
+    bool is_away;
+} gs_visit;
+
 static gs_driver gs_api;
+
+/* Gives the status back. */
+static inline int gs_leave(gs_visit visit, int status) {
+    if (visit.is_away)
+        gs_api.context_set(visit.home);
+    return status;
+}
 
 static inline bool gs_has_value(const void *scalar, gs_type type, int64_t bits) {
     return __builtin_memcmp(scalar, &bits, gs_size_of(type)) == 0;
 }
 
 GS_API int gs_open_api(const gs_library *library);
-/* Finds or makes the state for the caller's context. */
+/* Makes the stream's context current, until gs_leave. */
+GS_API int gs_visit_stream(const gs_library *library, void *stream, gs_visit *visit);
+/* Finds or makes the state for the current context, and brings its constants up to date. */
 GS_API int gs_enter(const gs_library *library, void *stream, gs_context **context);
 /* False if the variant cannot run this size here. */
 GS_API bool gs_plan_variant(const gs_library *library, const gs_context *context, int variant,

@@ -176,17 +176,28 @@ static void gs_perform(gs_session *session, gs_figures *figures) {
                       3);
 }
 
+/* The library then runs in that device's context, as it would in any program. */
+static const char *gs_open_device(gs_session *session) {
+    int device = 0;
+    unsetenv("CUDA_LAUNCH_BLOCKING"); /* under which a launch would wait for the timer's gate */
+    const char *problem = session->program->open(&session->driver);
+    if (!problem && session->driver.device_get(&device, session->options.device) != 0)
+        gs_die(session->program, GS_EXIT_MISSING, "there is no GPU number %d; see nvidia-smi -L",
+               session->options.device);
+    gs_must(session, problem ? 0 : gs_use_device(&session->driver, device));
+    return problem;
+}
+
 GS_API int gs_main(const gs_program *program, int count, char **words) {
     static gs_session session;
     static gs_figures figures;
     session.program = program;
     gs_parse_options(program, count, words, &session.options);
+    const char *problem = gs_open_device(&session);
     if (session.options.info) {
         gs_print_info(&session);
         return 0;
     }
-    unsetenv("CUDA_LAUNCH_BLOCKING"); /* under which a launch would wait for the timer's gate */
-    const char *problem = program->open(&session.driver);
     if (problem)
         gs_die(program, GS_EXIT_MISSING, "%s", problem);
     gs_must(&session, program->select(session.options.size, &session.selection));

@@ -68,6 +68,7 @@ typedef struct {
     bool is_set[GS_MAX_ITEMS];
     gs_bits bits[GS_MAX_ITEMS];
     int64_t repeat;
+    int device;
     bool bench;
     bool verify;
     bool info;

@@ -28,6 +28,7 @@ static void gs_print_help(const gs_program *program) {
             printf("  --%-16s a value of type %s\n", item->name, gs_type_name(item->type));
     puts("  --load NAME=FILE   read a buffer from a .npy file, or from bare elements\n"
          "  --save NAME=FILE   write a buffer afterwards, likewise\n"
+         "  --device GPU       its number, or its UUID as nvidia-smi -L gives it (default 0)\n"
          "  --repeat COUNT     launch so many times\n"
          "  --bench            time the launch\n"
          "  --verify           compare with the C reference, and time both\n"
@@ -50,11 +51,13 @@ static gs_bits gs_parse_value(const gs_program *program, const char *name, gs_ty
     gs_math math = {false};
     char *end = NULL;
     errno = 0;
-    gs_bits bits = gs_is_real(type) ? gs_bits_of_real(type, strtod(text, &end))
+    double real = gs_is_real(type) ? strtod(text, &end) : 0;
+    gs_bits bits = gs_is_real(type) ? gs_bits_of_real(type, real)
                    : type == GS_U64 && text[0] != '-'
                        ? strtoull(text, &end, 10)
                        : (gs_bits)gs_convert(&math, type, strtoll(text, &end, 10));
-    if (end == text || *end || errno || math.failed)
+    if (end == text || *end || errno || math.failed ||
+        (gs_is_real(type) && !gs_real_fits(type, real)))
         gs_die(program, GS_EXIT_USAGE, "--%s takes a number that fits %s, not '%s'", name,
                gs_type_name(type), text);
     return bits;
@@ -93,6 +96,10 @@ static bool gs_parse_setting(const gs_program *program, const char *name, size_t
     }
     if (gs_is_word(name, length, "repeat"))
         options->repeat = (int64_t)gs_parse_value(program, "repeat", GS_U32, value);
+    else if (gs_is_word(name, length, "device") && strchr(value, '-') > value)
+        setenv("CUDA_VISIBLE_DEVICES", value, true);
+    else if (gs_is_word(name, length, "device"))
+        options->device = (int)gs_parse_value(program, "device", GS_U16, value);
     else if (gs_is_word(name, length, "load"))
         gs_parse_file(program, "load", value, options->load);
     else if (gs_is_word(name, length, "save"))

@@ -36,8 +36,14 @@ static int native_load(lua_State *lua) {
     const char *code = text[0] == '#' ? text + strcspn(text, "\n") : text;
     if (luaL_loadbufferx(lua, code, strlen(code), lua_pushfstring(lua, "@%s", path), "t") != LUA_OK)
         return lua_error(lua);
-    lua_pushvalue(lua, 2);
-    return 2;
+    return 1;
+}
+
+static int native_absolute(lua_State *lua) {
+    const char *path = luaL_checkstring(lua, 1);
+    SCOPED_ARENA(arena);
+    lua_pushstring(lua, path_absolute(&arena, path));
+    return 1;
 }
 
 static bool digest_data(lua_State *lua, const char *path, Digest *digest, Error *error) {
@@ -76,10 +82,13 @@ static int native_hash(lua_State *lua) {
     return 1;
 }
 
+/* Nil if the number does not fit. */
 static int native_bits(lua_State *lua) {
-    lua_pushinteger(lua, (lua_Integer)gs_bits_of_real(
-                             (gs_type)luaL_checkoption(lua, 1, NULL, as_element_type.names),
-                             luaL_checknumber(lua, 2)));
+    gs_type type = (gs_type)luaL_checkoption(lua, 1, NULL, as_element_type.names);
+    double value = luaL_checknumber(lua, 2);
+    lua_pushinteger(lua, (lua_Integer)gs_bits_of_real(type, value));
+    if (!gs_real_fits(type, value))
+        lua_pushnil(lua);
     return 1;
 }
 
@@ -190,6 +199,7 @@ static void push_types(lua_State *lua) {
 
 int open_native(lua_State *lua) {
     static const luaL_Reg functions[] = {
+        {"absolute", native_absolute},
         {"bits", native_bits},
         {"exists", native_exists},
         {"file_digest", native_file_digest},

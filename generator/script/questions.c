@@ -45,6 +45,11 @@ static bool ask_ragged_sizes(const Job *job, const Config *config, Place place, 
                   error);
 }
 
+static bool ask_files(const Job *job, Strings *paths, Arena *arena, Error *error) {
+    return script_call(job->script, "inputs", "files", (const Typed[]){{0}},
+                       TYPED(as_strings, paths), arena, error);
+}
+
 static bool ask_rays(const Job *job, const Config *config, Place place, Rays *rays, Arena *arena,
                      Error *error) {
     return ask_at(job, "rays", config, place, (Typed){0}, TYPED(as_rays, rays), arena, error);
@@ -111,5 +116,5 @@ static bool ask_constraint(const Job *job, size_t number, const Config *config, 
 }
 
 const Questions script_questions = {
-    ask_plan,   ask_reference, ask_check_sizes, ask_awkward_sizes, ask_ragged_sizes, ask_rays,
-    ask_probes, ask_served,    ask_work,        ask_objective,     ask_constraint};
+    ask_plan, ask_reference, ask_check_sizes, ask_awkward_sizes, ask_ragged_sizes, ask_files,
+    ask_rays, ask_probes,    ask_served,      ask_work,          ask_objective,    ask_constraint};

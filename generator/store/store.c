@@ -1,10 +1,12 @@
 #include "store/store.h"
 
 #include "base/file.h"
+#include "base/process.h"
 
 #include <sqlite3.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define APPLICATION_ID 1196642626 /* "GSMB" */
 #define VERSION 1
@@ -12,7 +14,7 @@
 #define PRAGMA(name, number) "PRAGMA " name " = " QUOTED(number) ";"
 #define STAMP PRAGMA("application_id", APPLICATION_ID) PRAGMA("user_version", VERSION)
 
-enum { BUSY_LIMIT_MS = 120 * 1000 };
+enum { BUSY_STEP_US = 10 * 1000, BUSY_NOTICE_STEPS = 200, BUSY_LIMIT_STEPS = 12000 };
 
 static const char schema[] =
     "BEGIN IMMEDIATE;"
@@ -48,16 +50,32 @@ const Schema as_run = RECORD(Run,
 struct Store {
     sqlite3 *database;
     const char *path;
+    bool is_busy;  /* another process held it for longer than we wait */
     Strings queue; /* four for each result, as the table's columns */
     Arena queued;
     Arena arena;
 };
 
+static int wait_while_busy(void *context, int steps) {
+    Store *store = context;
+    if (steps == BUSY_NOTICE_STEPS)
+        error_warn("%s is busy; waiting for the process that holds it", store->path);
+    store->is_busy = steps >= BUSY_LIMIT_STEPS || !process_check(&(Error){0});
+    usleep(BUSY_STEP_US);
+    return !store->is_busy;
+}
+
+/* SQLite may report a schema that it could not read as a malformed one. */
 static bool complain(const Store *store, Error *error) {
     int code = sqlite3_errcode(store->database);
     bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
     int cause =
         code == SQLITE_CANTOPEN || code == SQLITE_IOERR ? sqlite3_system_errno(store->database) : 0;
+    if (store->is_busy || code == SQLITE_BUSY)
+        return process_check(error) && fail(error, ERROR_INPUT,
+                                            "%s is busy: another process holds it; run again when "
+                                            "that ends, or choose another --out",
+                                            store->path);
     if (code == SQLITE_CANTOPEN && file_is_absent(store->path) &&
         !file_write(store->path, "", 0, error))
         return false; /* SQLite tries again to read only, and then reports that there is no file */
@@ -131,7 +149,7 @@ Store *store_open(const char *path, Error *error) {
         folder_make(path_folder(&store->arena, path), error) &&
         (sqlite3_open(path_absolute(&store->arena, path), &store->database) == SQLITE_OK ||
          complain(store, error));
-    if (opened && sqlite3_busy_timeout(store->database, BUSY_LIMIT_MS) == SQLITE_OK &&
+    if (opened && sqlite3_busy_handler(store->database, wait_while_busy, store) == SQLITE_OK &&
         check_format(store, error))
         return store;
     store_close(store);
@@ -197,8 +215,10 @@ bool store_findings(Store *store, const Run *run, Findings *findings, Arena *are
 
 bool store_set_run(Store *store, const Run *run, Error *error) {
     SCOPED_ARENA(arena);
+    Run kept = *run;
+    kept.device.uuid = NULL; /* a store is shared, and holds for any card of the model */
     Strings values = STRINGS(run->job, run->gpu, encode_line(&arena, TYPED(as_size, &run->size)),
-                             encode_line(&arena, TYPED(as_run, run)));
+                             encode_line(&arena, TYPED(as_run, &kept)));
     return query(store, "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?)", values, NULL, error);
 }
 

@@ -13,7 +13,7 @@ static bool identify(Exam *exam, Error *error) {
     SCOPED(variant_free) Variant again = {0};
     Conditions conditions = {rig->job,           rig->hardware,    exam->place.size,
                              &exam->anchor.plan, &exam->reference, .compiler = rig->compiler};
-    if (!reference_add_sources(rig->job, &exam->reference, rig->pool->toolchain, SOURCES_ALL,
+    if (!reference_add_sources(rig->job, &exam->reference, rig->pool->toolchain, SOURCES_OF_RESULT,
                                &conditions.files, &exam->arena, error))
         return false;
     exam->conditions = identity_of_conditions(&conditions);
@@ -79,7 +79,8 @@ bool exam_plan(Exam *exam, const Config *config, Variant *variant, Digest *key, 
     const Exam *own = exam_for(exam, config, error);
     Pairs files = {0};
     if (!own || !variant_plan(variant, job, config, exam->place, error) ||
-        !plan_add_sources(&variant->plan, exam->rig->pool->toolchain, &files, &arena, error))
+        !plan_add_sources(&variant->plan, exam->rig->pool->toolchain, SOURCES_OF_RESULT, &files,
+                          &arena, error))
         return false;
     if (key)
         *key =
@@ -246,7 +247,7 @@ bool exam_advance(Exam *exam, Error *error) {
     exam->is_cooked = true;
     describe_data(exam);
     if (check_builds(exam, EXAM_CALL + 1, error))
-        device_cook(exam->rig->devices, &exam->problem);
+        device_cook(rig_first_device(exam->rig), &exam->problem);
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* Times the best of a search again, interleaved, and writes the outcome as a lock entry. */
 #include "compile/fingerprint.h"
 #include "runtime/samples.h"
+#include "tune/recheck.h"
 #include "tune/reserves.h"
 
 #include <math.h>
@@ -250,13 +251,16 @@ static void apply_rejections(Study *study) {
 /* Sets the entry to NULL unless it could ship as it is. */
 static bool keep_if_sound(const Study *study, const LockEntry **entry, Error *error) {
     SCOPED_ARENA(arena);
-    const Rig *rig = study->rig;
+    Rig *rig = study->rig;
     const char *change = NULL;
+    bool are_same = false;
     if (*entry &&
         !(fingerprint_check(rig->job, rig->pool->toolchain, *entry, &change, &arena, error) &&
           (change || fingerprint_check_gate(rig->job, *entry, &change, error))))
         return false;
-    *entry = change || (*entry && gate_doubts(study->options.gate, *entry)) ? NULL : *entry;
+    if (*entry && !change && !recheck_binaries(rig, *entry, &are_same, error))
+        return false;
+    *entry = are_same && !gate_doubts(study->options.gate, *entry) ? *entry : NULL;
     return true;
 }
 
@@ -271,7 +275,7 @@ static bool hold(Finals *self, const LockEntry *previous, Digest field, Error *e
     if (!study->has_held_finals)
         study->run.rejections = (Rejections){0};
     study->has_held_finals = true;
-    study->run.reference_ms = study->rig->devices[0].reference_ms;
+    study->run.reference_ms = rig_first_device(study->rig)->reference_ms;
     self->finalists = finalists_new(study);
     bool decided = finalists_seed(self->finalists, error) && decide(self, previous, error);
     finalists_free(self->finalists);

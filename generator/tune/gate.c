@@ -1,6 +1,6 @@
 #include "tune/gate.h"
 
-#include "model/identity.h"
+#include "compile/fingerprint.h"
 #include "tune/checks/checks.h"
 
 /* Most cases run at a size that is within these. */
@@ -22,6 +22,7 @@ static const GateCheck checks[] = {
     {"data", check_data, check_data_prepare},
     {"scalars", check_scalars},
     {"reads", check_reads},
+    {"in_place", check_in_place},
     {"sizes", check_sizes},
     {"races", check_races, check_races_prepare, check_races_begin},
 };
@@ -271,5 +272,7 @@ bool gate_sign(const Gate *gate, const Config *winner, LockEntry *entry, Arena *
         return false;
     entry->checks = (Checks){CHECKS_REVISION, identity_of_checks(job, &record)};
     pairs_merge(&entry->checks.skipped, arena, gate->skipped);
+    pairs_merge(&entry->files, arena, gate->rig->python_files);
+    fingerprint_seal(job, gate->rig->pool->toolchain, entry, arena);
     return true;
 }

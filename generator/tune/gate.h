@@ -67,6 +67,6 @@ bool gate_run(Gate *gate, Candidates candidates, Arena *arena, Error *error);
 void gate_note_fault(Gate *gate, const Config *config, Size size);
 /* Whether the entry holds a variant that serves more than its home, and has since been wrong. */
 bool gate_doubts(const Gate *gate, const LockEntry *entry);
-/* Records in an entry, whose winner this is, the checks that its variants have passed. */
+/* Completes an entry, whose winner this is, with the checks that its variants have passed. */
 bool gate_sign(const Gate *gate, const Config *winner, LockEntry *entry, Arena *arena,
                Error *error);

@@ -69,3 +69,24 @@ bool recheck_entry(Gate *gate, const LockEntry *entry, const LockEntry **renewed
     *renewed = copy;
     return gate_sign(gate, &candidates.items[0].config, copy, arena, error);
 }
+
+bool recheck_binaries(Rig *rig, const LockEntry *entry, bool *are_same, Error *error) {
+    SCOPED_ARENA(arena);
+    Ranking variants = {0};
+    *LIST_ADD(&arena, &variants) = entry->winner;
+    EACH(reserve, entry->reserves)
+        *LIST_ADD(&arena, &variants) = *reserve;
+    *are_same = true;
+    EACH(ranked, variants) {
+        SCOPED(variant_free) Variant variant = {0};
+        Config config;
+        config_from_settings(&rig->job->parameters, ranked->config, &config);
+        if (!variant_plan(&variant, rig->job, &config, entry_place(entry), error) ||
+            !variant_request(&variant, rig->pool, rig->target, COMPILE_ALONE, error) ||
+            !variant_wait(&variant, rig->pool, error))
+            return false;
+        Digests hashes = variant_hashes(&variant, &arena);
+        *are_same &= typed_equal(LIST_OF(&as_digest), &hashes, &ranked->cubins);
+    }
+    return true;
+}

@@ -7,3 +7,6 @@
  * winner or a reserve failed, so that a search is needed. */
 bool recheck_entry(Gate *gate, const LockEntry *entry, const LockEntry **renewed, Arena *arena,
                    Error *error);
+/* Whether a fresh entry's winner and reserves still compile to what was checked. A line that moved
+ * under an assert, or a flag from the environment, changes a binary and makes nothing stale. */
+bool recheck_binaries(Rig *rig, const LockEntry *entry, bool *are_same, Error *error);

@@ -1,5 +1,9 @@
 #include "tune/rig.h"
 
+#include "base/file.h"
+#include "compile/comments.h"
+#include "device/python.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -29,6 +33,8 @@ bool rig_open(Rig *rig, const Job *job, Pool *pool, const RigOptions *options, E
     double start = process_clock();
     const DeviceChoice *choice = &options->devices;
     *rig = (Rig){job, pool, *options, .target = {choice->kind, options->nvcc}};
+    python_follow_files();
+    rig->cards = (Cards){rig->devices, choice->count};
     for (size_t i = 0; i < choice->count; i++) {
         rig->devices[i] = (Device){job, choice->kind, choice->ordinals[i], options->limits};
         if (!device_start(&rig->devices[rig->device_count++], error))
@@ -58,6 +64,8 @@ void rig_close(Rig *rig) {
     rig_dismiss(rig);
     while (rig->device_count)
         device_stop(&rig->devices[--rig->device_count]);
+    arena_free(&rig->cards.arena);
+    arena_free(&rig->arena);
     store_close(rig->store);
     rig->store = NULL;
 }
@@ -93,6 +101,7 @@ Task *rig_take(Rig *rig) {
 }
 
 void rig_clear(Rig *rig) {
+    cards_end_search(&rig->cards);
     rig->problem = NULL;
     rig->usual_ms = 0;
     rig->queue = rig->finished = NULL;
@@ -132,8 +141,32 @@ static bool needs_own_buffers(const Problem *problem) {
     return false;
 }
 
+/* The host device's workers are all the same CPU. */
+static bool compares_cards(const Rig *rig) {
+    return !rig->one_device && cards_sound(&rig->cards) > 1 && !gpu_is_host(&rig->hardware->facts);
+}
+
+static bool awaits_comparison(const Rig *rig) {
+    return compares_cards(rig) && !cards_are_compared(&rig->cards);
+}
+
+/* True if the device may take no task until the witness has run, on it or on another. */
+static bool call_witness(Rig *rig, Device *device) {
+    Cards *cards = &rig->cards;
+    Card *card = card_of(cards, device);
+    bool is_comparing = cards->is_current && awaits_comparison(rig);
+    bool is_due = card->chances || (is_comparing && card->witness_ms == 0);
+    if (is_due && !card->is_testing && !device->pending && device_ready(device, cards->problem)) {
+        cards->witness.ticket = ++rig->tickets;
+        device_order(device, (Flight){&cards->witness, 1});
+        card->is_testing = true;
+    }
+    return is_due || is_comparing || card->is_testing;
+}
+
 static void feed(Rig *rig, Device *device) {
     SCOPED_ARENA(arena);
+    double slowdown = cards_slowdown(&rig->cards, device);
     const Problem *problem = problem_for(rig, device);
     bool is_slow = rig->usual_ms == 0 || rig->usual_ms > FLIGHT_MS;
     if (!problem || !device_ready(device, problem) ||
@@ -143,14 +176,14 @@ static void feed(Rig *rig, Device *device) {
     size_t most = needs_own_buffers(problem) ? 1 : flight_size(rig);
     for (Task *task = rig->queue; task && flight.count < most; task = task->next) {
         if (task->device || !digest_equal(task->problem->key, problem->key) ||
-            (task->alone && flight.count))
+            (task->alone && flight.count) || (task->shunned == device && compares_cards(rig)))
             continue;
         Order *order = LIST_ADD(&arena, &flight);
         *order = (Order){++rig->tickets, variant_runnable(task->variant, &arena), task->sampling,
                          task->instance};
         order->runnable.call = task->call;
-        order->sampling.rival_ms = rig->rival_ms;
-        order->sampling.cutoff_ms = rig->cutoff_ms;
+        order->sampling.rival_ms = rig->rival_ms * slowdown;
+        order->sampling.cutoff_ms = rig->cutoff_ms * slowdown;
         task->device = device;
         task->ticket = order->ticket;
         most = task->alone ? 1 : most;
@@ -160,68 +193,140 @@ static void feed(Rig *rig, Device *device) {
 }
 
 static void dispatch(Rig *rig) {
-    for (Device *device = rig->devices; device < rig->devices + rig->device_count; device++) {
-        feed(rig, device);
-        if (rig->one_device && device->state != DEVICE_LOST)
-            return;
-    }
+    for (Device *device = rig->devices; device < rig->devices + rig->device_count; device++)
+        if ((!rig->one_device || device == rig_first_device(rig)) && !call_witness(rig, device))
+            feed(rig, device);
 }
 
-static void finish(Rig *rig, Task *task, const Result *result) {
-    task->result = *result;
-    schema_own(&as_result, &task->result, &task->variant->arena);
-    rig->usual_ms += (result->bench_ms - rig->usual_ms) * (rig->usual_ms > 0 ? 0.1 : 1);
+static void finish(Rig *rig, Task *task) {
+    rig->usual_ms += (task->result.bench_ms - rig->usual_ms) * (rig->usual_ms > 0 ? 0.1 : 1);
     rig_withdraw(rig, task);
     task->next = NULL;
     *link_to(&rig->finished, NULL) = task;
 }
 
-/* A failure of the machine is tried again, as is any order that has no outcome. */
+/* A time from before the cards were compared cannot be scaled, so it is taken again. */
+static void settle_success(Rig *rig, const Device *device, Task *task) {
+    SCOPED_ARENA(arena);
+    Cards *cards = &rig->cards;
+    double slowdown = cards_slowdown(cards, device);
+    bool is_wanted = rig->one_device ? !cards->problem : !cards->is_current;
+    if (is_wanted && !task->call && !gpu_is_host(&rig->hardware->facts))
+        cards_adopt(cards, task->problem, variant_runnable(task->variant, &arena),
+                    task->result.time_ms);
+    task->result.time_ms /= slowdown;
+    task->result.spread_ms /= slowdown;
+    if (!awaits_comparison(rig))
+        finish(rig, task);
+}
+
+/* A failure of the machine is tried again. */
+static void settle_failure(Rig *rig, Task *task) {
+    if (!task->result.transient || ++task->attempts >= MAX_ATTEMPTS)
+        finish(rig, task);
+}
+
+static void settle_task(Rig *rig, const Device *device, Task *task, const Result *result) {
+    bool ended_worker = result->status == STATUS_CRASH || result->status == STATUS_TIMEOUT;
+    task->result = *result;
+    schema_own(&as_result, &task->result, &task->variant->arena);
+    if (result->status == STATUS_OK) {
+        settle_success(rig, device, task);
+    } else if (ended_worker && cards_doubt(&rig->cards, device)) {
+        task->device = device;
+        task->is_held = true;
+    } else if (ended_worker && compares_cards(rig) && !task->shunned) {
+        task->shunned = device;
+    } else {
+        settle_failure(rig, task);
+    }
+}
+
+/* An order that has no outcome is given again. */
 static void settle(Rig *rig, const Device *device, const Reply *reply) {
     for (Task *task = rig->queue, *next; task; task = next) {
         next = task->next;
         if (task->device != device || (task->ticket > reply->last_ticket && !reply->fatal))
             continue;
         task->device = NULL;
+        task->is_held = false;
         EACH(outcome, reply->outcomes) {
             bool is_unclaimed = outcome->ticket == RUNNING_UNKNOWN;
             Result result = outcome->result;
             result.transient |= is_unclaimed;
-            if ((outcome->ticket == task->ticket || (is_unclaimed && task->alone)) &&
-                !(result.transient && ++task->attempts < MAX_ATTEMPTS))
-                finish(rig, task, &result);
+            if (outcome->ticket == task->ticket || (is_unclaimed && task->alone))
+                settle_task(rig, device, task, &result);
             task->alone |= is_unclaimed;
         }
     }
 }
 
-static bool has_sound_device(const Rig *rig) {
-    size_t lost = 0;
-    for (size_t i = 0; i < rig->device_count; i++)
-        lost += rig->devices[i].state == DEVICE_LOST;
-    return lost < rig->device_count;
+/* The card is sound, so the variants that crashed on it are to blame. */
+static void release_held(Rig *rig, const Device *device) {
+    for (Task *task = rig->queue, *next; task; task = next) {
+        next = task->next;
+        if (task->device != device || !task->is_held)
+            continue;
+        task->device = NULL;
+        task->is_held = false;
+        settle_failure(rig, task);
+    }
+}
+
+static News hear_witness(Rig *rig, Device *device, const Reply *reply, Error *error) {
+    CardHealth health = cards_hear(&rig->cards, device, reply);
+    if (health == CARD_SOUND)
+        release_held(rig, device);
+    if (health != CARD_FAULTY)
+        return NEWS_NONE;
+    error_set(error, ERROR_MISSING,
+              "a variant that is known to be good fails on it (%s); check nvidia-smi",
+              reply->outcomes.count ? reply->outcomes.items->result.message : "its worker ends");
+    return device_lose(device);
+}
+
+/* False if no device is left. */
+static bool go_on_without(Rig *rig, const Device *device, Error *error) {
+    if (!cards_sound(&rig->cards))
+        return fail_within(error, "%s:%d: ", device->kind, device->ordinal);
+    error_warn("%s:%d is lost, and the other devices take over its work: %s", device->kind,
+               device->ordinal, error->message);
+    settle(rig, device, &(Reply){.fatal = true});
+    return true;
+}
+
+static void note_python_files(Rig *rig) {
+    SCOPED_ARENA(arena);
+    Strings paths = python_files(&arena);
+    EACH(path, paths)
+        if (!pairs_get(rig->python_files, *path))
+            pairs_set(&rig->python_files, &rig->arena, arena_text(&rig->arena, *path),
+                      arena_text(&rig->arena,
+                                 digest_of_code(path_join(&arena, rig->job->folder, *path)).hex));
 }
 
 static bool collect(Rig *rig, Device *device, Error *error) {
     SCOPED_ARENA(arena);
+    Card *card = card_of(&rig->cards, device);
     Reply reply = {0};
     News news = device_collect(device, &reply, &arena, error);
-    if (news == NEWS_ERROR && (device->state != DEVICE_LOST || !has_sound_device(rig)))
-        return false;
-    if (news == NEWS_ERROR) {
-        error_warn("%s:%d is lost, and the other devices take over its work: %s", device->kind,
-                   device->ordinal, error->message);
-        reply = (Reply){.fatal = true};
-    }
+    if (news == NEWS_REPLY && card->is_testing)
+        news = hear_witness(rig, device, &reply, error);
+    if (news == NEWS_ERROR)
+        return device->state == DEVICE_LOST && go_on_without(rig, device, error);
     if (reply.warning && !rig->warned)
         error_warn("%s; the samples that it may have affected are taken again", reply.warning);
     rig->warned |= reply.warning != NULL;
-    if (news == NEWS_LOADED && rig->loading && digest_equal(device->loaded, rig->problem->key)) {
+    card->is_disturbed |= reply.warning != NULL;
+    if (news == NEWS_LOADED)
+        note_python_files(rig);
+    if (news == NEWS_LOADED && rig->loading && device == rig_first_device(rig) &&
+        digest_equal(device->loaded, rig->problem->key)) {
         *rig->loading->reply = reply;
         schema_own(&as_reply, rig->loading->reply, rig->loading->arena);
         rig->loading = NULL;
     }
-    if (news == NEWS_REPLY || news == NEWS_ERROR)
+    if (news == NEWS_REPLY)
         settle(rig, device, &reply);
     return true;
 }
@@ -244,10 +349,10 @@ bool rig_step(Rig *rig, double seconds, Error *error) {
 }
 
 Device *rig_first_device(Rig *rig) {
-    Device *device = rig->devices;
-    while (device->state == DEVICE_LOST && device + 1 < rig->devices + rig->device_count)
-        device++;
-    return device;
+    size_t *lead = &rig->cards.lead;
+    for (size_t i = 0; rig->devices[*lead].state == DEVICE_LOST && i < rig->device_count; i++)
+        *lead = i;
+    return &rig->devices[*lead];
 }
 
 bool rig_load(Rig *rig, const Problem *problem, Reply *reply, Arena *arena, Error *error) {

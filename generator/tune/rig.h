@@ -3,10 +3,8 @@
 #pragma once
 
 #include "compile/variant.h"
-#include "device/device.h"
 #include "store/store.h"
-
-enum { MAX_DEVICES = 32 };
+#include "tune/cards.h"
 
 typedef struct {
     const char *kind; /* "cuda" or "host" */
@@ -39,11 +37,13 @@ typedef struct Task {
     const Image *call; /* if not NULL, it stands in for the variant's kernels */
     Digest instance;   /* as in an Order */
 
-    bool alone; /* because a flight that it was in died, and no one variant could be blamed */
+    bool alone;   /* because a flight that it was in died, and no one variant could be blamed */
+    bool is_held; /* its crash stands only if the card then passes the witness */
     int attempts;
     Result result;
     struct Task *next;
-    const Device *device; /* NULL while it waits */
+    const Device *device;  /* NULL while it waits */
+    const Device *shunned; /* it crashed there, and there was no witness to ask */
     int64_t ticket;
 } Task;
 
@@ -53,11 +53,14 @@ typedef struct {
     RigOptions options;
     Device devices[MAX_DEVICES];
     size_t device_count;
+    Cards cards;
     const Hardware *hardware;
     Target target;
     const char *compiler; /* its version */
     Store *store;
     Profile profile;
+    Pairs python_files; /* digests of what the reference has read so far */
+    Arena arena;
 
     /* The tasks' owner sets these. */
     const Problem *problem; /* for an idle device to load before any task asks for it */

@@ -110,6 +110,7 @@ static bool finish(Schedule *self, Attempt *attempt, Result result, Error *error
         stored.result.compile_ms += attempt->variant.builds[i]->binary.compile_ms;
     result_round(&stored.result);
     variant_add_extras(&attempt->variant, &stored.extras, &attempt->variant.arena);
+    pairs_merge(&stored.extras, &attempt->variant.arena, self->rig->python_files);
     attempt->trial->epoch = self->study->drift.epoch;
     self->study->measured++;
     return conclude(self, attempt, &stored, error);

@@ -113,7 +113,7 @@ static void record(Survey *survey, Station *station, const Study *study) {
     survey->measured += study->measured;
     survey->reused += study->reused;
     station->reference_ms =
-        study->measured ? survey->rig->devices[0].reference_ms : station->reference_ms;
+        study->measured ? rig_first_device(survey->rig)->reference_ms : station->reference_ms;
     if (best && !(best->result.score >= station->best)) {
         station->best = best->result.score;
         station->ms = best->result.time_ms;

@@ -21,7 +21,8 @@ enum {
     M_upper[||]_ERROR_POINTER = -4,   /* a pointer is null or misaligned */
     M_upper[||]_ERROR_WORKSPACE = -5, /* the workspace is null, misaligned or too small */
     M_upper[||]_ERROR_COUNT = -6,     /* there are more values than a constant holds */
-    M_upper[||]_ERROR_VALUE = -7      /* a scalar differs from the one value that the script allows */
+    M_upper[||]_ERROR_VALUE = -7,     /* a scalar does not fit its type, or is not the one value allowed */
+    M_upper[||]_ERROR_OVERLAP = -8    /* a buffer that is written overlaps another */
 };
 
 typedef struct {
@@ -45,7 +46,7 @@ M_fields([|    M_line;
  * capturing a graph. */
 int M_name[||]_init(void);
 
-/* Enqueues the work on `stream`, a cudaStream_t or NULL. Thread-safe.
+/* Enqueues the work on `stream`, a cudaStream_t or NULL, on that stream's device. Thread-safe.
 M_buffers([| *   M_line
 |]) */
 int M_name[||]_launch(M_launch_parameters);
@@ -62,7 +63,7 @@ size_t M_name[||]_count_[||]M_symbol[||](M_size_parameters);
 size_t M_name[||]_workspace_size(M_size_parameters);
 |])M_constants([|
 /* Copies `count` values from host memory, after the stream's earlier work, and waits for that.
- * Until then the constant holds the script's fill. */
+ * Every other context gets them at its next call. Until then the constant holds the script's fill. */
 int M_name[||]_set_[||]M_symbol[||](void *stream, const M_type *values, size_t count);
 |])
 /* Says which variant a launch at this size would run. */

@@ -61,7 +61,7 @@ static bool M_own[||]_is_empty(const int64_t *size) {
     return M_emptiness;
 }
 
-static gs_context *_Atomic M_own[||]_contexts;
+static gs_state M_own[||]_state;
 
 static const gs_library M_own = {
     .name = "M_name",
@@ -75,7 +75,7 @@ static const gs_library M_own = {
     .variants = M_own[||]_variants,
     .variant_count = sizeof M_own[||]_variants / sizeof *M_own[||]_variants,
     .least_cuda = M_least_cuda,
-    .contexts = &M_own[||]_contexts,
+    .state = &M_own[||]_state,
 };
 
 int M_name[||]_init(void) {
@@ -85,7 +85,9 @@ int M_name[||]_init(void) {
 
 M_launchers([|int M_name[||]_[||]M_verb[||](M_launch_parameters) {
     const int64_t gs_size[] = {M_size_values};
-M_halves([|    uint16_t M_symbol[||]_bits = (uint16_t)gs_bits_of_real(M_element, M_symbol);
+M_halves([|    if (!gs_real_fits(M_element, M_symbol))
+        return GS_ERROR_VALUE;
+    uint16_t M_symbol[||]_bits = (uint16_t)gs_bits_of_real(M_element, M_symbol);
 |])    void *gs_given[] = {M_given};
     return gs_launch(&M_own, M_phases, stream, gs_size, gs_given, M_has_workspace([|workspace, bytes|], [|NULL, 0|]));
 }

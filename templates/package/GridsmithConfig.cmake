@@ -48,11 +48,21 @@ function(gridsmith_add_library target)
     set(command build)
   endif()
 
+  set(tools)
+  set(variables CC CXX AR OBJCOPY)
+  set(settings C_COMPILER CXX_COMPILER AR OBJCOPY)
+  foreach(variable setting IN ZIP_LISTS variables settings)
+    if(CMAKE_${setting})
+      string(STRIP "${CMAKE_${setting}} ${CMAKE_${setting}_ARG1}" tool)
+      list(APPEND tools "${variable}=${tool}")
+    endif()
+  endforeach()
+
   file(MAKE_DIRECTORY "${folder}")
   add_custom_command(
     OUTPUT "${folder}/lib${given_NAME}.a"
     BYPRODUCTS ${others}
-    COMMAND "${GRIDSMITH_EXECUTABLE}" ${command} ${arguments}
+    COMMAND "${CMAKE_COMMAND}" -E env ${tools} "${GRIDSMITH_EXECUTABLE}" ${command} ${arguments}
     DEPENDS ${scripts} "${GRIDSMITH_EXECUTABLE}"
     DEPFILE "${out}/inputs.d"
     COMMENT "Emitting ${given_NAME} with Gridsmith"

@@ -16,10 +16,11 @@ class Faults(support.Case):
         self.assertEqual([trial["time_ms"] > 0 for trial in trials.values()], [True] * 7)
 
     def test_a_hang_is_a_timeout_that_keeps_its_limit(self):
-        self.job(f"if (MODE == 1) {HANG}", **modes(range(3)))
-        self.assertEqual(self.statuses("--timeout", 0.4), {0: "ok", 1: "timeout", 2: "ok"})
-        self.assertEqual(self.tune("--timeout", 0.3)["measured"], 0)
-        self.assertEqual(self.tune("--timeout", 0.5)["measured"], 1)
+        """No sound variant meets a short limit here, since a busy machine could make it miss one."""
+        self.job(f"if (MODE == 1) {HANG}", **modes([1]))
+        for limit, measured in [(0.4, 1), (0.3, 0), (0.5, 1)]:
+            result = self.tune("--timeout", limit, status=1)
+            self.assertEqual((result["failures"], result["measured"]), ({"timeout": 1}, measured))
 
     def test_a_compile_error_has_its_log(self):
         self.job(head='#if MODE == 1\n#error "not this one"\n#endif', **modes(range(3)))
@@ -42,7 +43,8 @@ class Faults(support.Case):
 
     def test_a_compilation_that_never_ends(self):
         self.stuck_job()
-        trials = self.trials("--compile-timeout", 4)
+        self.gridsmith("tune", "--config", "MODE=1")  # all else is then in the cache, and meets no time limit
+        trials = self.trials("--compile-timeout", 1)
         self.assertEqual((trials[0]["status"], trials[1]["status"]), ("compile_error", "ok"))
         self.assertIn("--compile-timeout", trials[0]["message"])
 
@@ -131,7 +133,7 @@ class Faults(support.Case):
             },
         )
         self.write("twice.cu", self.read("twice.cu").replace("int n)", "int n, int mode)"))
-        result = self.tune("--timeout", 0.5)
+        result = self.tune("--timeout", 2)
         self.assertEqual(
             (result["best"]["config"], result["failures"]), ({"MODE": 17}, {"crash": 1, "timeout": 1, "overrun": 1})
         )

@@ -130,6 +130,10 @@ class Scalars(Case):
             "twice",
         )
 
+    def test_one_that_only_moves_elements_is_not_taken_for_ignored(self):
+        self.scaled("x[a && i && !MODE ? n - i : i]", "x[a && i ? n - i : i]", "bool", "bool", "false")
+        self.stopped_by("scalars")
+
     def test_a_reference_that_ignores_one_selects_no_bug(self):
         self.scaled("MODE ? x[i] : a * x[i]", "x[i]", "f32", "float", 1)
         self.refuses(2, "not what the reference gives.*also = {}")

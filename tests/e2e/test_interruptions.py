@@ -44,7 +44,7 @@ class Interruptions(support.Case):
             (
                 self.long_job()
                 if chance.random() < 0.8
-                else self.write("twice.cu", self.read("twice.cu") + f"// {chance.random()}\n")
+                else self.write("twice.cu", self.read("twice.cu") + f"#pragma {chance.random()}\n")
             )
             before = self.stored()
             process = self.start()

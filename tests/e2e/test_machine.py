@@ -36,7 +36,7 @@ class Machine(support.Case):
 
     def test_a_compiler_that_keeps_failing_is_not_remembered(self):
         for number, trouble in enumerate(TROUBLES):
-            self.job(f"// {number}", **modes([0, 1]))
+            self.job(f"(void){number};", **modes([0, 1]))
             options = self.compiler(trouble)
             self.assertEqual(self.statuses(**options), {0: "ok", 1: "compile_error"}, trouble)
             (self.folder / "trouble").rmdir()

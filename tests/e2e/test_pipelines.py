@@ -41,7 +41,7 @@ class Pipelines(support.Case):
             self.script(**fields)
             self.refuses(1, words, "emit")
         self.script()
-        self.write("helper.h", "// edited")
+        self.write("helper.h", "#define EDITED\n")
         self.refuses(1, "stale.*helper.h has changed", "emit")
 
     def test_another_binary_needs_allow_rebuild(self):
@@ -130,12 +130,12 @@ class Pipelines(support.Case):
         self.call("make", env={"MAKEFLAGS": ""})
         self.call("./user")
         self.call("make", "-q", env={"MAKEFLAGS": ""})
-        self.write("a header.h", "// edited")
+        self.write("a header.h", "#define EDITED\n")
         self.call("make", "-q", status=1, env={"MAKEFLAGS": ""})
 
     def test_the_package_serves_a_cmake_project(self):
         self.call("make", "-C", ROOT, "deb", env={"MAKEFLAGS": ""})
-        self.call("dpkg-deb", "-x", next((ROOT / "out").glob("gridsmith_*.deb")), "root")
+        self.call("dpkg-deb", "-x", max((ROOT / "out").glob("gridsmith_*.deb")), "root")
         self.assertTrue((self.folder / "root/usr/share/man/man1/gridsmith.1").exists())
         self.job()
         self.call("root/usr/bin/gridsmith", "tune", "job.lua", "--device", "host", "--lock", "job.lock")
@@ -146,11 +146,15 @@ class Pipelines(support.Case):
             "gridsmith_add_library(kernel SCRIPT job.lua NAME twice LOCK job.lock OPTIONS --device host)\n"
             "add_executable(user user.c)\ntarget_link_libraries(user kernel)\n",
         )
-        self.call("cmake", "-G", "Ninja", "-B", "the build", f"-DCMAKE_PREFIX_PATH={self.folder}/root/usr")
+        compiler = self.write("own-cc", f'#!/bin/sh\necho "$*" >>{self.folder}/used\nexec cc "$@"\n')
+        compiler.chmod(0o755)
+        settings = [f"-DCMAKE_PREFIX_PATH={self.folder}/root/usr", f"-DCMAKE_C_COMPILER={compiler}"]
+        self.call("cmake", "-G", "Ninja", "-B", "the build", *settings)
         self.call("ninja", "-C", "the build")
+        self.assertIn("twice.c", self.read("used"))
         self.call("the build/user")
         self.assertIn("no work to do", self.call("ninja", "-C", "the build").stdout)
-        self.job("// edited")
+        self.job("if (n < 0) return;")
         self.assertIn("twice.cu has changed", self.call("ninja", "-C", "the build", status=1).stdout)
 
     def test_shards_split_exactly_and_merge(self):

@@ -31,9 +31,9 @@ class Reuse(support.Case):
         self.job(head=head)
         self.tune()
         changes = {
-            "a nested header": lambda: self.write("deep/inner.h", "// edited"),
-            "a computed include": lambda: self.write("computed.h", "// edited"),
-            "the reference": lambda: self.write("twice_ref.c", self.read("twice_ref.c") + "// edited"),
+            "a nested header": lambda: self.write("deep/inner.h", "#define EDITED\n"),
+            "a computed include": lambda: self.write("computed.h", "#define EDITED\n"),
+            "the reference": lambda: self.write("twice_ref.c", self.read("twice_ref.c") + "#define EDITED\n"),
             "a flag": lambda: self.script(flags='{"-DEXTRA"}'),
             "the tolerance": lambda: self.script(tolerance="{rel = 0.5}"),
             "the grid": lambda: self.script(grid="20"),
@@ -100,7 +100,7 @@ class Reuse(support.Case):
         self.assertEqual(executable.stat().st_mtime_ns, made)
         executable.unlink()
         self.assertEqual((self.tune(verb="build")["measured"], executable.exists()), (0, True))
-        self.job("// edited")
+        self.job("if (n < 0) return;")
         self.assertEqual(self.tune(verb="build")["measured"], 2)
 
     def test_files_as_people_save_them(self):

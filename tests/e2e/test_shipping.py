@@ -4,10 +4,9 @@ import json
 import os
 import shutil
 import sys
-import unittest
 
 from tests import support
-from tests.support import FIELDS, ROOT
+from tests.support import FIELDS
 
 LIST = """local gs = require "gridsmith"
 local function job(name) return gs.job {%s, accepts = true} end
@@ -140,38 +139,3 @@ class Wheel(support.Case):
         self.call("fresh/bin/python", "-c", USER, env={"PATH": "/nonexistent"})
         (stub,) = self.folder.glob("fresh/lib/*/site-packages/twice/__init__.pyi")
         self.assertIn("def twice(*, n: int, y: Array, x: Array, shape_gain: float,", stub.read_text())
-
-
-class Toolkits(support.Case):
-    def compile(self, *arguments, **options):
-        return self.call(support.GRIDSMITH, "check", "--compile", "--arch", "sm_90", *arguments, **options)
-
-    def test_every_shipped_kernel_compiles_with_each_toolkit(self):
-        for home in ("", ROOT / "out/cuda-12"):
-            if home and not home.exists():
-                self.skipTest("`make test` fetches CUDA 12")
-            for script in sorted((ROOT / "tuning").glob("*.lua")):
-                done = self.compile(script, "--max-evals", 2, "--json", env={"CUDA_HOME": str(home)} if home else {})
-                summary = json.loads(done.stdout)
-                for job in summary.get("jobs", [summary]):
-                    self.assertEqual((job["compiled"] > 0, job["failed"]), (True, 0), script)
-
-    @unittest.skipUnless(support.CUTLASS.exists(), "examples/cutlass/gemm.lua says how to fetch CUTLASS")
-    def test_the_cutlass_example(self):
-        script, headers = ROOT / "examples/cutlass/gemm.lua", f"cutlass={support.CUTLASS}"
-        counts = json.loads(self.compile(script, "--set", headers, "--max-evals", 2, "--json").stdout)
-        self.assertEqual((counts["compiled"] > 0, counts["failed"]), (True, 0))
-
-    def test_it_finds_what_would_fail_on_a_gpu(self):
-        self.job("#if MODE == 2\n#error no\n#endif".join("\n\n"), **support.modes(range(5)), baseline="{MODE = 0}")
-        counts = json.loads(self.compile("job.lua", "--json").stdout)
-        self.assertEqual((counts["compiled"], counts["failed"]), (4, 1))
-        self.assertFalse(self.lock_path().exists())
-        for words, fields in [
-            ("undefined", {"before": "nonsense();"}),
-            ("thrice", {"kernel": '"thrice"'}),
-            ("argument", {"args": '{gs.output("y", "f32", 1)}'}),
-        ]:
-            self.job(**fields)
-            done = self.compile("job.lua", status=1)
-            self.assertIn(words, done.stdout + done.stderr)

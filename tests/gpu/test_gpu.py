@@ -139,10 +139,10 @@ class Gpu(support.Case):
         self.assertEqual(self.tune(verb="build", env={"CUDA_LAUNCH_BLOCKING": "1"})["failures"], {})
         self.call("out/twice/twice", "--bench", env={"CUDA_LAUNCH_BLOCKING": "1"})
 
-    @unittest.skipUnless((ROOT / "out/cuda-12").exists(), "`sh tools/toolkit.sh 12` fetches CUDA 12")
+    @unittest.skipUnless((ROOT / "out/cuda-12.4").exists(), "`sh tools/toolkit.sh 12.4` fetches CUDA 12")
     def test_cuda_12(self):
         self.job(head="#include <cuda_fp16.h>\n#include <stdint.h>", accepts="true")
-        self.gridsmith("build", env={"CUDA_HOME": str(ROOT / "out/cuda-12")})
+        self.gridsmith("build", env={"CUDA_HOME": str(ROOT / "out/cuda-12.4")})
         self.assertIn("nvrtc 12.4", self.read("job.lock"))
         self.assertIn("driver 550", self.call("out/twice/twice", "--info").stdout)
         self.call("out/twice/twice", "--verify")

@@ -1,7 +1,7 @@
 """The end-to-end tests that apply to any device, on a GPU."""
 
 from tests import support
-from tests.e2e import test_artefact, test_faults, test_features, test_interruptions, test_library
+from tests.e2e import test_artefact, test_calls, test_faults, test_features, test_interruptions, test_library
 from tests.e2e import test_arguments, test_batching, test_domains, test_gate, test_reuse, test_shipping, test_trust
 
 
@@ -67,6 +67,10 @@ class Sizes(test_gate.Sizes):
 
 
 class Sound(test_gate.Sound):
+    device = "cuda"
+
+
+class FromC(test_calls.FromC):
     device = "cuda"
 
 

@@ -25,7 +25,9 @@ TEST(under_mig_only_a_stranger_in_our_instance_is_company) {
     assert_true(process_succeed(&build, &arena, &(CommandOutput){0}, &(Error){0}));
     void *mock = dlopen(path, RTLD_NOW);
     Nvml nvml;
-    nvml_open(&nvml, &(gs_driver){.device_bus = give_bus, .device_uuid = give_uuid}, 0);
+    nvml_open(
+        &nvml,
+        &(gs_driver){.device_bus = give_bus, .device_uuid = give_uuid, .device_name = give_bus}, 0);
     assert_null(nvml_disturbance(&nvml, 0));
     *(unsigned *)dlsym(mock, "mock_second_pid") = 8;
     assert_contains(nvml_disturbance(&nvml, 0), "another process");

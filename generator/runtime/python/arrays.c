@@ -22,6 +22,7 @@ typedef struct { /* DLManagedTensorVersioned */
 } gs_dl_versioned;
 
 enum {
+    GS_DL_MAJOR = 1,
     GS_DL_CPU = 1,
     GS_DL_CUDA = 2,
     GS_DL_MANAGED = 13,
@@ -63,6 +64,31 @@ static long long gs_ask_tensor(PyObject *tensor, PyObject **name, const char *me
     return PyErr_Occurred() ? -1 : gs_whole(PyObject_CallMethodObjArgs(tensor, *name, NULL));
 }
 
+static bool gs_is_set(PyObject *flag) {
+    Py_XDECREF(flag);
+    return flag == Py_True;
+}
+
+/* PyTorch records these beside the data, where a kernel would miss them. */
+static bool gs_is_plain(const gs_parameter *parameter, PyObject *tensor) {
+    static PyObject *names[3];
+    names[0] = names[0] ? names[0] : PyUnicode_InternFromString("requires_grad");
+    if (gs_is_set(PyObject_GetAttr(tensor, names[0])) &&
+        gs_is_set(PyObject_CallNoArgs(gs_lent.is_grad_enabled)))
+        return PyErr_Format(PyExc_RuntimeError,
+                            "%s requires a gradient, and this kernel has none; call it under "
+                            "torch.no_grad(), or inside a torch.autograd.Function",
+                            parameter->name) != NULL;
+    if (gs_ask_tensor(tensor, &names[1], "is_neg") ||
+        (gs_parts_in(parameter->type) > 1 && gs_ask_tensor(tensor, &names[2], "is_conj")))
+        return !PyErr_Occurred() &&
+               PyErr_Format(
+                   PyExc_ValueError,
+                   "%s is a conjugated or negated view; use resolve_conj() or resolve_neg()",
+                   parameter->name) != NULL;
+    return true;
+}
+
 /* A tensor's own methods take a tenth of the time that DLPack does. */
 static bool gs_read_tensor(const gs_parameter *parameter, PyObject *tensor, gs_array *array) {
     static PyObject *names[5];
@@ -73,6 +99,8 @@ static bool gs_read_tensor(const gs_parameter *parameter, PyObject *tensor, gs_a
         return gs_wrong_type(parameter, tensor);
     if (!gs_ask_tensor(tensor, &names[1], "is_contiguous"))
         return gs_not_contiguous(parameter);
+    if (!gs_is_plain(parameter, tensor))
+        return false;
     array->count = gs_ask_tensor(tensor, &names[2], "numel");
     array->device = (long)gs_ask_tensor(tensor, &names[3], "get_device");
     array->address = (gs_address)gs_ask_tensor(tensor, &names[4], "data_ptr");
@@ -108,7 +136,7 @@ static bool gs_is_tensor(PyObject *object) {
 /* `stream` is a handle or None. The caller drops the capsule, whatever this gives. */
 static bool gs_read_array(const gs_parameter *parameter, PyObject *object, PyObject *stream,
                           gs_array *array) {
-    *array = (gs_array){0};
+    *array = (gs_array){.object = object};
     if (gs_is_tensor(object))
         return gs_read_tensor(parameter, object, array);
     if (!(array->capsule =
@@ -118,6 +146,9 @@ static bool gs_read_array(const gs_parameter *parameter, PyObject *object, PyObj
         return gs_read_dl_tensor(parameter, object,
                                  PyCapsule_GetPointer(array->capsule, "dltensor"), array);
     const gs_dl_versioned *versioned = PyCapsule_GetPointer(array->capsule, "dltensor_versioned");
+    if (versioned && versioned->version[0] != GS_DL_MAJOR)
+        return PyErr_Format(PyExc_TypeError, "%s speaks DLPack %u, and this package only DLPack 1",
+                            parameter->name, versioned->version[0]) != NULL;
     if (versioned && gs_kind_is(parameter->kind, GS_CHECKED) &&
         versioned->flags & (GS_DL_READ_ONLY | GS_DL_COPIED))
         return PyErr_Format(PyExc_ValueError, "%s is written, but the array is read-only",

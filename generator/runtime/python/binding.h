@@ -30,12 +30,14 @@ enum { GS_ON_CPU = -1, GS_ELSEWHERE = -2 };
 typedef struct {
     gs_address address;
     int64_t count;
-    long device;       /* a GPU's number, or one of the above */
+    long device; /* a GPU's number, or one of the above */
+    PyObject *object;
     PyObject *capsule; /* that keeps it alive; NULL for a PyTorch tensor */
 } gs_array;
 
 /* What frameworks.py lends. */
 static struct {
-    PyObject *stream_for, *borrow, *scratch;
-    PyObject *tensor, *tensor_types, *tensor_stream; /* NULL until PyTorch is imported */
+    PyObject *stream_for, *borrow, *scratch, *has_rows, *truth;
+    /* These are NULL until PyTorch is imported. */
+    PyObject *tensor, *tensor_types, *tensor_stream, *is_grad_enabled, *increment_version;
 } gs_lent;

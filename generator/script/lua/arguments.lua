@@ -60,7 +60,9 @@ local function bits_of(value, element, place, label)
   end
   if type(value) == "boolean" then value = value and 1 or 0 end
   value = check.that(tonumber(value), place, "%s must be a number, not %s", label, check.show(value))
-  if not range.low then return native.bits(range.part, value) end
+  if not range.low then
+    return check.that(native.bits(range.part, value), place, "%s is %s, which does not fit %s", label, value, element)
+  end
   return arguments.integer(value, range.low, range.high, place, ("%s (%s)"):format(label, element))
 end
 
@@ -162,7 +164,7 @@ local function add_tolerance(result, given, options, job_tolerance)
   end
 end
 
-local BUFFER_OPTIONS = { "align", "tolerance", "compare", "reinterpret", "uniform" }
+local BUFFER_OPTIONS = { "align", "tolerance", "compare", "reinterpret", "uniform", "in_place" }
 
 local function describe_buffer(result, given, job_tolerance)
   local place, role, bytes = given.place, given.role, TYPES[given.type].bytes
@@ -184,6 +186,11 @@ local function describe_buffer(result, given, job_tolerance)
     result.any_data = true
   end
   if role == "output" or role == "inout" then add_tolerance(result, given, options, job_tolerance) end
+  if options.in_place ~= nil then
+    check.that(role == "output", place, "only a gs.output takes in_place")
+    local names = type(options.in_place) == "table" and options.in_place or { options.in_place }
+    result.in_place = check.texts(names, place, "in_place")
+  end
   check.that(result.rel or not (options.compare or options.uniform), place, "only an output or an inout is compared")
   check.that(
     role ~= "scratch" or given.fill == nil or not arguments.is_complex(given.type),

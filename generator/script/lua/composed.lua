@@ -124,6 +124,23 @@ end
 local TENSOR_FORMATS = { i32 = 3, i64 = 5, f16 = 6, f32 = 7, f64 = 8, bf16 = 9, [1] = 0, [2] = 1, [4] = 2, [8] = 4 }
 local TENSOR_OPTIONS = { "shape", "strides", "box", "swizzle", "steps", "interleave", "promotion", "fill" }
 
+---Which of the driver's rules it breaks, or nil. It may break one only for some configurations, so that is no error.
+local function flaw_of_tensor_map(numbers, buffer)
+  local element, rank, interleave, swizzle, _, fill = arguments.TYPES[buffer.type], table.unpack(numbers, 3, 7)
+  local row = interleave == 0 and math.type(numbers[10]) and numbers[10] * element.bytes
+  if interleave > 0 and rank < 3 then return "interleave needs 3 or more axes" end
+  if interleave == 2 and swizzle ~= 1 then return "an interleave of 32 needs a swizzle of 32" end
+  if fill > 0 and not (element.is_real and element.bytes > 1) then return "a fill of NaN needs f16 or a wider real" end
+  if row and row % 16 ~= 0 then return ("box[1] is %d bytes, and must be a multiple of 16"):format(row) end
+  if row and swizzle > 0 and row > 16 << swizzle then return ("box[1] is %d bytes, beyond the swizzle"):format(row) end
+  for axis = 2, rank do
+    local stride, unit = numbers[5 + 4 * axis], interleave == 2 and 32 or 16
+    if math.type(stride) and stride % unit ~= 0 then
+      return ("a stride of %d bytes is no multiple of %d"):format(stride, unit)
+    end
+  end
+end
+
 local function describe_tensor_map(result, given, described)
   local place, options = given.place, options_of(given, TENSOR_OPTIONS, described)
   local position, buffer = buffer_of(result, given, described)
@@ -153,6 +170,8 @@ local function describe_tensor_map(result, given, described)
       result.numbers
     )
   end
+  local flaw = flaw_of_tensor_map(result.numbers, buffer)
+  result.flaw = flaw and ("no driver accepts the tensor map '%s': %s"):format(result.name, flaw)
   result.count, result.alignment, buffer.align = 128, 128, math.max(buffer.align, 16)
 end
 

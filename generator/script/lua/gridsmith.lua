@@ -34,6 +34,7 @@ local symbolic = require "gridsmith.symbolic"
 ---@field compare? gs.Tagged From gs.norm, gs.unordered, gs.total or gs.c_compare.
 ---@field reinterpret? boolean The kernel takes it as another type, and that is meant.
 ---@field uniform? boolean An output whose right values may all be the same.
+---@field in_place? string|string[] The inputs whose very memory a caller may pass for this output.
 
 ---@class gs.ScalarOptions
 ---@field also? (number|boolean|number[])[] Other values to check. An empty list fixes the scalar at its one value.

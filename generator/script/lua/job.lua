@@ -1,12 +1,12 @@
 ---The methods that C calls on a loaded script. generator/model/job.h says what each gives.
 local awkward = require "gridsmith.awkward"
 local check = require "gridsmith.check"
+local inputs = require "gridsmith.inputs"
 local native = require "gridsmith.native"
 local plan = require "gridsmith.plan"
 local reach = require "gridsmith.reach"
 local record = require "gridsmith.record"
 local reference = require "gridsmith.reference"
-local sizes = require "gridsmith.sizes"
 local validate = require "gridsmith.validate"
 
 local MAX_JOBS = 1000
@@ -17,34 +17,16 @@ local job
 ---Reading a parameter through this tells C that the constraint depends on it.
 local watched = setmetatable({}, { __index = native.read_parameter })
 
----Lets a script `require` the modules beside it, and notes them as its inputs.
-local function add_searcher(folder, modules)
-  table.insert(package.searchers, 2, function(name)
-    local relative = name:gsub("%.", "/") .. ".lua"
-    if not native.exists(relative) then return ("no file '%s/%s'"):format(folder, relative) end
-    modules[#modules + 1] = relative
-    return native.load(folder .. "/" .. relative)
-  end)
-end
-
----Steps that are a function cannot be seen without a configuration, so the script's text decides.
-local function prepares()
-  if type(job.steps) ~= "table" then return job.steps and job.text:find "%f[%w_]prepare%s*=" and true or nil end
-  return type(job.steps[1]) == "table" and job.steps[1].prepare and true or nil
-end
-
 ---@param member integer Among the jobs that the script returns, from 0.
 ---@return table description
 function methods.open(member)
-  local modules, constraints, c_names = {}, {}, {}
-  add_searcher(native.folder, modules)
-  local chunk, text = native.load(native.path)
-  local jobs = chunk()
+  local constraints, c_names = {}, {}
+  inputs.watch()
+  local jobs = inputs.load(native.path)()
   local is_list = type(jobs) == "table" and not getmetatable(jobs) and jobs[1]
   jobs = is_list and check.list(jobs, native.path, "the jobs") or { jobs }
   check.that(#jobs <= MAX_JOBS, native.path, "a script returns at most %d jobs", MAX_JOBS)
-  job = validate(jobs[member + 1], native.path, text)
-  table.move(sizes.files, 1, #sizes.files, #modules + 1, modules)
+  job = validate(jobs[member + 1], native.path)
   for i, constraint in ipairs(job.where) do
     constraints[i] = check.place_of(constraint, job.place)
   end
@@ -69,12 +51,11 @@ function methods.open(member)
     reference = job.reference_kind,
     compiler = job.compiler,
     main = job.main,
-    modules = modules,
     objective = type(job.objective) == "function" and "function" or job.objective or "time",
     energy = job.energy or job.objective == "energy",
     objectives = job.objectives,
     flush = job.flush ~= false and job.timing ~= "graph",
-    prepares = prepares(),
+    prepares = plan.may_prepare(job) or nil,
     graph = job.timing == "graph" or nil,
     reference_parameters = job.reference_parameters[1] and job.reference_parameters,
     accepts = job.accepts and true or false,

@@ -62,6 +62,17 @@ local function add_defines(defines, field, scope, overrides)
   return defines
 end
 
+local function refuse_linking(flags, place)
+  for _, flag in ipairs(flags) do
+    check.that(
+      not (flag:find "^%-%-?d?lto$" or flag:find "^%-%-?dlink%-time%-opt" or flag:find "[=,]lto_%d"),
+      place,
+      "%s asks for link-time optimisation (LTO), but a kernel is one source and nothing is linked; remove the flag",
+      flag
+    )
+  end
+end
+
 ---@param scope Scope
 ---@param step table
 ---@param is_reference boolean A reference kernel sees only the parameters that it names, and no tuned flags.
@@ -73,6 +84,7 @@ local function unit_of(scope, step, is_reference)
   add_defines(unit.defines, step.defines, scope, true)
   if not is_reference or type(job.flags) ~= "function" then
     unit.flags = check.texts(check.resolve(job.flags, scope.c), check.place_of(job.flags, job.place), "flags")
+    refuse_linking(unit.flags, check.place_of(job.flags, job.place))
   end
   for name in pairs(is_reference and {} or job.macros) do
     unit.parameters[name] = not unit.defines[name] and macro_text(scope.c[name]) or nil
@@ -194,6 +206,25 @@ local function add_step(result, step, scope, is_reference)
   table.insert(result.steps, planned)
 end
 
+local function check_in_place(output, list, place)
+  for _, name in ipairs(output.in_place or {}) do
+    local input
+    for _, argument in ipairs(list) do
+      input = argument.name == name and argument.role == "input" and argument or input
+    end
+    check.that(input, place, "in_place of '%s' names '%s', which is no gs.input", output.name, name)
+    local types = arguments.TYPES
+    check.that(
+      not (math.type(input.count) and math.type(output.count))
+        or input.count * types[input.type].bytes == output.count * types[output.type].bytes,
+      place,
+      "'%s' can be in place of '%s' only if they have the same bytes",
+      output.name,
+      name
+    )
+  end
+end
+
 local function describe_arguments(scope)
   local job = scope.job
   local place, seen, checked = check.place_of(job.args, job.place), {}, false
@@ -207,6 +238,7 @@ local function describe_arguments(scope)
       "'%s' is also a size; rename it, or make it gs.derived",
       argument.name
     )
+    check_in_place(argument, list, argument.place)
     seen[argument.c_name], checked, argument.place = true, checked or argument.rel ~= nil, nil
   end
   check.that(checked, place, "args has no gs.output or gs.inout, so there would be nothing to check")
@@ -268,8 +300,53 @@ function plan.make(scope, reference)
     scope.job.place,
     "every step prepares, so there is nothing to time"
   )
+  for _, argument in ipairs(reference and {} or result.arguments) do
+    result.units[1].flaw = result.units[1].flaw or argument.flaw
+  end
   result.unit_keys = nil
   return result
+end
+
+local MOST_BRANCHES, MOST_SIZES = 10000, 16
+local ANY_GPU = {
+  name = "a GPU", arch = "sm_90", sm_count = 132, max_threads_per_block = 1024, max_shared_per_block = 227 << 10,
+  l2_bytes = 50 << 20,
+}
+
+---Calls `steps` with every combination of the parameters that it reads.
+local function prepares_at(job, size)
+  local values, choices = {}, {}
+  for _, parameter in ipairs(job.parameters) do
+    values[parameter.name] = parameter.values
+  end
+  for _ = 1, MOST_BRANCHES do
+    local read = {}
+    local function choose(c, name)
+      if not values[name] then return nil end
+      read[#read + 1] = #values[name]
+      choices[#read] = choices[#read] or 1
+      c[name] = values[name][choices[#read]]
+      return c[name]
+    end
+    local called, steps = pcall(check.resolve, job.steps, setmetatable({}, { __index = choose }), size, ANY_GPU)
+    if called and type(steps) == "table" and type(steps[1]) == "table" and steps[1].prepare then return true end
+    while #choices > 0 and choices[#choices] >= (read[#choices] or 0) do
+      choices[#choices] = nil
+    end
+    if #choices == 0 then return false end
+    choices[#choices] = choices[#choices] + 1
+  end
+  return true
+end
+
+---Whether any configuration has a step that prepares. The header may not depend on which one wins.
+---@param job table
+---@return boolean
+function plan.may_prepare(job)
+  for i = 1, job.steps and math.min(#job.sizes, MOST_SIZES) or 0 do
+    if prepares_at(job, job.sizes[i]) then return true end
+  end
+  return false
 end
 
 ---@param scope Scope

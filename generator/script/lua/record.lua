@@ -1,9 +1,12 @@
 ---Records a plan as expressions of the size, and proves the record against the plain script.
 local check = require "gridsmith.check"
+local loaded = require "gridsmith.inputs"
 local plan = require "gridsmith.plan"
 local symbolic = require "gridsmith.symbolic"
 
 local record = {}
+
+local MOST_VALUES = 500
 
 ---A table whose every read makes a new leaf, so that the leaf knows the line that read it.
 local function leaves(plain, group, positions)
@@ -89,18 +92,20 @@ local function first_unused(made, results)
   end
 end
 
----Values at which a script is likely to branch: small ones, round ones, and those in its text.
-local function telling_values(job, tuned)
+---Values at which a script is likely to branch: small ones, round ones, and those in its code.
+local function telling_values(config, tuned)
   local values = { 1, 2, 3, 5, 6, 7, 12, 97, 1000, 3 * tuned, tuned - 1, tuned + 1 }
   for exponent = 2, 30, 2 do
     values[#values + 1] = (1 << exponent) + exponent % 3 // 2
   end
-  for number in job.text:gmatch "%f[%w_.]%d+%f[^%w_.]" do
-    values[#values + 1] = math.tointeger(tonumber(number))
+  for _, name in ipairs(check.sorted_keys(config)) do
+    values[#values + 1] = math.type(config[name]) == "integer" and config[name] or nil
   end
+  local numbers = loaded.constants()
+  table.move(numbers, 1, #numbers, #values + 1, values)
   local distinct, seen = {}, {}
   for _, value in ipairs(values) do
-    if value > 0 and not seen[value] and #distinct < 120 then
+    if value > 0 and not seen[value] and #distinct < MOST_VALUES then
       distinct[#distinct + 1], seen[value] = value, true
     end
   end
@@ -113,10 +118,10 @@ local function with(object, name, value)
   return copy
 end
 
-local function probes(job, size, gpu, baked)
+local function probes(job, config, size, gpu, baked)
   local list = { { s = size, gpu = gpu } }
   for _, name in ipairs(job.size_names) do
-    for _, value in ipairs(baked[name] and {} or telling_values(job, size[name])) do
+    for _, value in ipairs(baked[name] and {} or telling_values(config, size[name])) do
       list[#list + 1] = { s = with(size, name, value), gpu = gpu }
     end
   end
@@ -135,7 +140,7 @@ end
 
 local function verify(job, config, size, gpu)
   local recorded, accepts, made, baked = trace(job, config, size, gpu)
-  for _, probe in ipairs(probes(job, size, gpu, baked)) do
+  for _, probe in ipairs(probes(job, config, size, gpu, baked)) do
     local scope = plan.scope(job, config, probe.s, probe.gpu)
     local answered, verdict = pcall(accepted, scope)
     local wrong = answered and difference(accepts, verdict, probe) and "accepts "

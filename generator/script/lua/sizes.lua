@@ -1,15 +1,13 @@
 ---Checks a job's sizes and its domain, and reads lists of sizes from files.
 local arguments = require "gridsmith.arguments"
 local check = require "gridsmith.check"
+local inputs = require "gridsmith.inputs"
 local native = require "gridsmith.native"
 local symbolic = require "gridsmith.symbolic"
 
 local sizes = {}
 
 local MAX_NAMES, MAX_SIZES, MAX_LISTED, MAX_VARIANTS, USUAL_VARIANTS = 8, 1000, 100000, 32, 8
-
----@type string[] The files that were read, which are inputs of the job.
-sizes.files = {}
 
 ---@type table<table, string> For each size from a file, its place there.
 local origins = setmetatable({}, { __mode = "k" })
@@ -23,7 +21,7 @@ function sizes.read(path)
   local rows, list, seen = native.sheet(check.file(path, nil, "the list of sizes")), {}, {}
   local header = table.remove(rows, 1)
   check.that(#rows > 0 and #rows <= MAX_LISTED, path, "a list has 1 to %d sizes under its header", MAX_LISTED)
-  sizes.files[#sizes.files + 1] = path
+  inputs.note(path)
   for _, row in ipairs(rows) do
     local size, weight, place = {}, 1, ("%s:%d"):format(path, row.line)
     check.that(#row.cells <= #header.cells, place, "%d cells under a header of %d", #row.cells, #header.cells)
@@ -56,11 +54,11 @@ function sizes.read(path)
   return list
 end
 
----A spreadsheet may have changed the case of a heading. The job says which is meant, or else its text.
+---A spreadsheet may have changed the case of a heading. The job says which is meant, or else its code.
 local function in_own_case(job, given)
   local size = {}
   for name, value in pairs(given) do
-    local own = job.text:find("%." .. name .. "%f[^%w_]") and name or name:lower()
+    local own = select(2, inputs.constants())[name] and name or name:lower()
     for _, known in ipairs(job.size_names or job.domain and check.sorted_keys(job.domain) or {}) do
       own = known:lower() == name:lower() and given[known] == nil and known or known == name and name or own
     end

@@ -229,11 +229,10 @@ end
 
 ---@param tagged any What the script returned.
 ---@param path string
----@param text string Of the script.
 ---@return table job
-return function(tagged, path, text)
+return function(tagged, path)
   check.that(check.is(tagged, "job"), path, "a script must end with `return gs.job { ... }`")
-  local job = { place = tagged.place or path .. ":1", implied = {}, text = text }
+  local job = { place = tagged.place or path .. ":1", implied = {} }
   for key, value in pairs(check.fields(tagged.fields, FIELDS, job.place, "a job")) do
     job[key] = value
   end

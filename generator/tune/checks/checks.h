@@ -7,6 +7,7 @@
 bool check_data(GateRun *run, Error *error);
 bool check_scalars(GateRun *run, Error *error);
 bool check_reads(GateRun *run, Error *error);
+bool check_in_place(GateRun *run, Error *error);
 bool check_sizes(GateRun *run, Error *error);
 bool check_races(GateRun *run, Error *error);
 

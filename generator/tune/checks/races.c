@@ -24,6 +24,8 @@ static bool start(Gate *gate, Error *error) {
     Rig *rig = gate->rig;
     if (gpu_is_host(&rig->hardware->facts) && !getenv("COMPUTE_SANITIZER"))
         return fail(error, ERROR_MISSING, not_here);
+    if (gate->sanitizer.device != rig_first_device(rig))
+        sanitizer_stop(&gate->sanitizer);
     return sanitizer_start(&gate->sanitizer, rig_first_device(rig), rig->pool->toolchain->toolkit,
                            error);
 }

@@ -42,6 +42,7 @@ Problem case_problem(const Case *test, const Exam *exam, Arena *arena) {
     problem.pattern = test->pattern;
     problem.placement = test->placement;
     problem.poison = test->poison;
+    problem.overlay = test->overlay;
     problem.is_case = true;
     return problem;
 }
@@ -164,7 +165,7 @@ static bool is_vacuous(ProblemFacts facts) {
 static uint64_t answer_of(ProblemFacts facts) {
     uint64_t hash = 0;
     EACH(output, facts)
-        hash = gs_random(hash, (uint64_t)output->hash);
+        hash = gs_random(hash, (uint64_t)output->checksum);
     return hash;
 }
 

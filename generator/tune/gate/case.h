@@ -33,6 +33,7 @@ typedef struct Case {
     Pattern pattern;
     Placement placement;
     unsigned char poison;
+    Overlay overlay;
     bool is_promised; /* the script says that its reference works here */
     bool is_ahead;    /* its data may have been computed during the search */
 } Case;

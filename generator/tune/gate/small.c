@@ -31,11 +31,7 @@ static bool is_allowed(const GateRun *run, const Candidate *candidate, Size size
         return job->ask->served(job, &candidate->config, (Place){candidate->home, gpu},
                                 (Sizes){&size, 1}, &served, run->arena, &ignored) &&
                served.count;
-    for (size_t i = 0; holds && i < job->constraints.count; i++)
-        if (!job->ask->constraint(job, i, &candidate->config, (Place){size, gpu}, &holds,
-                                  &(uint64_t){0}, &ignored))
-            return false;
-    return holds;
+    return job_allows(job, &candidate->config, (Place){size, gpu}, &holds, &ignored) && holds;
 }
 
 /* The bytes for each block, which are kept as high as can be, since a block's loops then still run
