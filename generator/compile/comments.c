@@ -21,7 +21,7 @@ static size_t word_length(const char *start) {
     return (size_t)(at - start);
 }
 
-static char last_of(const Buffer *code) {
+static int last_of(const Buffer *code) {
     return code->size ? code->data[code->size - 1] : '\n';
 }
 

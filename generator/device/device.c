@@ -11,6 +11,7 @@
 static bool spawn(Device *device, Error *error) {
     device->loaded = (Digest){0};
     device->pending = 0;
+    device->has_launched = false;
     *device->pulse = (gs_pulse){RUNNING_UNKNOWN};
     device->state = worker_start(&device->worker, device_service, device, error) ? DEVICE_STARTING
                                                                                  : DEVICE_LOST;
@@ -87,6 +88,7 @@ bool device_ready(Device *device, const Problem *problem) {
 void device_order(Device *device, Flight flight) {
     send(device, (Request){.flight = flight});
     device->pending++;
+    device->has_launched = true;
 }
 
 typedef struct {

@@ -28,7 +28,8 @@ typedef struct {
     double load_seconds;
 
     DeviceState state;
-    size_t pending; /* flights that have no reply yet */
+    bool has_launched; /* a variant, in this worker */
+    size_t pending;    /* flights that have no reply yet */
     Worker worker;
     int datasets[DATASET_COUNT];
     volatile gs_pulse *pulse;

@@ -282,6 +282,14 @@ static void report(const Sortie *sortie, double ms, Reply *reply) {
     }
 }
 
+/* On the host device a wrong variant may have written to the worker's own memory. The gate runs one
+ * at a time there, so that this is never blamed on the next. */
+static bool may_have_hurt_worker(const Sortie *sortie) {
+    const Bench *bench = sortie->bench;
+    bool is_wrong = bench->problem.is_case && sortie->runs.items->result.status == STATUS_WRONG;
+    return bench->driver.is_host && (sortie->is_spoilt || is_wrong);
+}
+
 static bool measure(Sortie *sortie, Flight flight, Reply *reply, Error *error) {
     Bench *bench = sortie->bench;
     double start = gs_clock_ms();
@@ -291,8 +299,7 @@ static bool measure(Sortie *sortie, Flight flight, Reply *reply, Error *error) {
     deadline_set(0);
     if (status)
         blame(sortie, status);
-    reply->fatal =
-        status || (sortie->is_spoilt && bench->driver.is_host); /* its heap may be hurt */
+    reply->fatal = status || may_have_hurt_worker(sortie);
     report(sortie, gs_clock_ms() - start, reply);
     *bench->owner->pulse = (gs_pulse){0};
     if (!reply->fatal)

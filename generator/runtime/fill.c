@@ -22,7 +22,7 @@ static gs_bits gs_narrow(gs_type type, double value) {
         gs_number_of(type) == GS_FINITE ? ones - 1 : ones >> fraction_bits << fraction_bits;
     if (value != value)
         return ones;
-    int bias = (1 << (gs_exponent_bits(type) - 1)) - 1;
+    int bias = (int)(ones >> fraction_bits >> 1);
     int exponent = (int)(pun.bits >> 52 & 0x7FF) - 1023 + bias;
     int dropped = 52 - fraction_bits + (exponent < 1 ? 1 - exponent : 0);
     if (dropped > 54)
@@ -40,7 +40,7 @@ GS_API gs_bits gs_bits_of_real(gs_type type, double value) {
         pun.f64 = value;
     else if (type == GS_F32)
         pun.f32 = (float)value;
-    else
+    else if (gs_size_of(type) <= 2)
         pun.bits = gs_narrow(type, value);
     return pun.bits;
 }

@@ -51,13 +51,17 @@ static gs_bits gs_parse_value(const gs_program *program, const char *name, gs_ty
     gs_math math = {false};
     char *end = NULL;
     errno = 0;
-    double real = gs_is_real(type) ? strtod(text, &end) : 0;
-    gs_bits bits = gs_is_real(type) ? gs_bits_of_real(type, real)
-                   : type == GS_U64 && text[0] != '-'
-                       ? strtoull(text, &end, 10)
-                       : (gs_bits)gs_convert(&math, type, strtoll(text, &end, 10));
-    if (end == text || *end || errno || math.failed ||
-        (gs_is_real(type) && !gs_real_fits(type, real)))
+    gs_bits bits = 0;
+    if (gs_is_real(type)) {
+        double real = strtod(text, &end);
+        bits = gs_bits_of_real(type, real);
+        math.failed = !gs_real_fits(type, real);
+    } else {
+        bits = type == GS_U64 && text[0] != '-'
+                   ? strtoull(text, &end, 10)
+                   : (gs_bits)gs_convert(&math, type, strtoll(text, &end, 10));
+    }
+    if (end == text || *end || errno || math.failed)
         gs_die(program, GS_EXIT_USAGE, "--%s takes a number that fits %s, not '%s'", name,
                gs_type_name(type), text);
     return bits;

@@ -173,7 +173,9 @@ static void feed(Rig *rig, Device *device) {
         device->pending >= (is_slow ? 1 : FLIGHTS_AHEAD))
         return;
     Flight flight = {0};
-    size_t most = needs_own_buffers(problem) ? 1 : flight_size(rig);
+    bool is_alone =
+        needs_own_buffers(problem) || (problem->is_case && gpu_is_host(&rig->hardware->facts));
+    size_t most = is_alone ? 1 : flight_size(rig);
     for (Task *task = rig->queue; task && flight.count < most; task = task->next) {
         if (task->device || !digest_equal(task->problem->key, problem->key) ||
             (task->alone && flight.count) || (task->shunned == device && compares_cards(rig)))
@@ -355,7 +357,7 @@ Device *rig_first_device(Rig *rig) {
     return &rig->devices[*lead];
 }
 
-bool rig_load(Rig *rig, const Problem *problem, Reply *reply, Arena *arena, Error *error) {
+static bool load_once(Rig *rig, const Problem *problem, Reply *reply, Arena *arena, Error *error) {
     Loading loading = {reply, arena};
     bool running = true;
     rig_first_device(rig)->loaded = (Digest){0};
@@ -369,4 +371,13 @@ bool rig_load(Rig *rig, const Problem *problem, Reply *reply, Arena *arena, Erro
     if (!running && rig_first_device(rig)->state == DEVICE_LOADING)
         device_restart(rig_first_device(rig), error);
     return running;
+}
+
+/* On the host device a variant shares the worker's memory, and may have spoilt it for a reference.
+ */
+bool rig_load(Rig *rig, const Problem *problem, Reply *reply, Arena *arena, Error *error) {
+    bool is_suspect = gpu_is_host(&rig->hardware->facts) && rig_first_device(rig)->has_launched;
+    return load_once(rig, problem, reply, arena, error) ||
+           (is_suspect && error->kind == ERROR_CHECK &&
+            load_once(rig, problem, reply, arena, error));
 }

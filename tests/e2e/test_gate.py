@@ -89,6 +89,12 @@ class Data(Case):
         self.pair("(MODE ? short(x[i]) : x[i]) ^ 5", "x[i] ^ 5", SIGNATURE.replace("float", "int"), args)
         self.assertIn("whole range", self.stopped_by("data"))
 
+    def test_a_stray_write_to_shared_memory_excuses_nothing_and_hurts_no_other(self):
+        args = Y, X.replace("f32", "u8"), N
+        place = "__shared__ volatile float own[256]; int at = MODE ? (signed char)x[i % n] : x[i % n]; own[at] = 7;"
+        self.pair("at", "x[i]", "float *y, const unsigned char *x, int n", args, place, checks="{races = false}")
+        self.assertIn("whole range", self.stopped_by("data"))
+
     def test_the_search_goes_on_when_every_finalist_fails(self):
         self.pair("fmaxf(x[i], -1e-3f * MODE)", "fmaxf(x[i], 0)", **modes(range(20)))
         result = self.tune()

@@ -75,7 +75,7 @@ EQUIVALENT = {
 
 # An index of 16 bits is right while the size that it runs along is below this, with a block to spare.
 SHORT_LIMIT = 2**16 - 128
-ALONG = dict(row="rows m", column="columns n", to_row="columns", to_column="rows", p="k", q="k", j="columns")
+ALONG = dict(row="rows m", column="columns n", to_row="columns", to_column="rows", p="k", q="k", i="n", j="columns")
 
 Mutant = collections.namedtuple("Mutant", "family kind number line source")
 
