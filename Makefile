@@ -20,7 +20,7 @@ RUNTIME := $(addprefix generator/runtime/,array_file.c call.c driver_cuda.c driv
 SOURCES := $(sort $(filter-out generator/runtime/%,$(wildcard generator/*/*.c generator/*/*/*.c))) $(RUNTIME)
 EMBEDDED := $(sort $(wildcard generator/script/lua/*.lua tuning/searches/*.lua \
 	templates/artefact/* templates/python/*.* templates/report/* \
-	$(addprefix generator/,$(addsuffix /*,compile/headers/0.1 compile/host device/kernels runtime/kinds runtime/python) compile/headers/*.h device/*.py runtime/*.[ch])))
+	$(addprefix generator/,$(addsuffix /*,compile/host device/kernels runtime/kinds runtime/library runtime/program runtime/python) compile/headers/*.h device/*.py runtime/*.[ch])))
 OBJECTS := $(SOURCES:%.c=out/obj/%.o) out/obj/embedded.o
 CHECKED := $(patsubst out/obj/%,out/checked/%,$(OBJECTS))
 UNIT_TESTS := $(patsubst %.c,out/checked/%,$(wildcard tests/unit/*.c))
@@ -81,7 +81,7 @@ test:
 	@sh tools/packages.sh install build demo test
 	@sh tools/toolkit.sh && sh tools/toolkit.sh 12.4 12.8 13.5 && sh tools/torch.sh
 	@$(MAKE) -s $(PARALLEL) test-programs
-	@$(PYTHON) tests/run.py unit e2e checked gpu
+	@$(PYTHON) tests/run.py unit e2e gpu $(ONLY:%=-k "%")
 
 test-programs: $(GRIDSMITH) out/checked/gridsmith $(UNIT_TESTS)
 

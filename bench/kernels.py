@@ -89,7 +89,7 @@ def occupancy_config(name, entry):
     return {key: chosen.get(key, value) for key, value in baseline.items()}
 
 
-def yardstick(name, entry):
+def rival_of(name, entry):
     """A name, and the milliseconds that the same work would take at that rate."""
     size = entry["size"]
     if name in ("simple", "primes"):
@@ -108,7 +108,7 @@ def library():
     rows = []
     for name in ("matadd", "vecadd", "transpose", "mean", "simple", "primes", "convolution", "matmul"):
         for entry in entries(name) if name == "matmul" or not entries(name) else [largest(name)]:
-            label, limit_ms = yardstick(name, entry)
+            label, limit_ms = rival_of(name, entry)
             swept = (
                 None if limit_ms else cold(script(name), "--strategy", "exhaustive")[0]["results"][0]["best"]["config"]
             )

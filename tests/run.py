@@ -1,6 +1,7 @@
 """Usage: run.py SUITE... [-k TEXT]   Runs tests, and ends with the totals.
 
-The suites are unit, e2e, gpu and slurm. `checked` is e2e, with the binary that has ASan and UBSan.
+The suites are unit, e2e, gpu and slurm. The tests of faults in e2e use the binary that has ASan and UBSan,
+and `checked` is all of e2e with that one.
 """
 
 import argparse
@@ -18,6 +19,9 @@ sys.path.insert(0, str(ROOT))
 
 from tests import support  # noqa: E402
 
+PLAIN = support.GRIDSMITH
+FAULTS = re.compile(r"tests\.e2e\.test_(cards|compatibility|faults|interruptions|machine)\.")
+
 
 def run_program(source):
     """A cmocka program counts as each of its tests."""
@@ -34,8 +38,7 @@ def run_program(source):
 
 
 def run_test(name, checked=False):
-    if checked:
-        support.GRIDSMITH = str(ROOT / "out/checked/gridsmith")
+    support.GRIDSMITH = str(ROOT / "out/checked/gridsmith") if checked else PLAIN
     result = unittest.TestResult()
     unittest.defaultTestLoader.loadTestsFromName(name).run(result)
     problems = result.failures + result.errors
@@ -56,9 +59,10 @@ def tasks_of(suite):
     if suite == "unit":
         return [(run_program, source) for source in sorted((ROOT / "tests/unit").glob("*.c"))]
     if suite == "checked":
-        return [(*task, True) for task in tasks_of("e2e")]
+        return [(run, name, True) for run, name, _ in tasks_of("e2e")]
     modules = [f"tests.{suite}.{path.stem}" for path in sorted((ROOT / "tests" / suite).glob("test_*.py"))]
-    return [(run_test, name) for name in names_in(unittest.defaultTestLoader.loadTestsFromNames(modules))]
+    names = names_in(unittest.defaultTestLoader.loadTestsFromNames(modules))
+    return [(run_test, name, bool(FAULTS.match(name)) and "GRIDSMITH" not in os.environ) for name in names]
 
 
 def main():

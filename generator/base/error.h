@@ -28,3 +28,8 @@ PRINTF_LIKE(1, 2) void error_warn(const char *pattern, ...);
 /* Both are false, for use in a return statement. `fail_within` says where a callee failed. */
 #define fail(...) (error_set(__VA_ARGS__), false)
 #define fail_within(...) (error_prefix(__VA_ARGS__), false)
+
+/* False for a missing tool or a signal, after which nothing else is worth trying. */
+static inline bool error_is_the_jobs(const Error *error) {
+    return error->kind == ERROR_CHECK || error->kind == ERROR_INPUT;
+}

@@ -132,7 +132,7 @@ bool advice_no_winner(const Study *study, Error *error) {
     SCOPED_ARENA(arena);
     SCOPED(digest_map_free) DigestMap counts = {0};
     const Search *search = &study->search;
-    const Job *job = study->rig->job;
+    const Job *job = study->scheduler->job;
     const char *size = job_size_text(job, &arena, study->place.size);
     const Trial *example = NULL;
     size_t most = 0;

@@ -3,7 +3,7 @@
 #include "cli/advice.h"
 #include "cli/progress.h"
 #include "store/lock.h"
-#include "tune/campaign.h"
+#include "tune/domain_tuner.h"
 #include "tune/priors.h"
 #include "tune/recheck.h"
 
@@ -41,7 +41,7 @@ static void agenda_close(Agenda *agenda) {
         lock_update(agenda->invocation->lock_path, (LockEntries){0}, &(Error){0});
     agenda->rewrite_due = 0;
     gate_close(&agenda->gate);
-    rig_close(&agenda->rig);
+    scheduler_close(&agenda->scheduler);
 }
 
 bool agendas_open(Agendas *agendas, Project *project, Error *error) {
@@ -58,9 +58,9 @@ void agendas_close(Agendas *agendas) {
 }
 
 static void note_timing(Agenda *agenda) {
-    if (agenda->rig.device_count)
-        agenda->timing = summary_timing(&agenda->rig, process_clock() - agenda->invocation->start,
-                                        agenda->emitting_s);
+    if (agenda->scheduler.device_count)
+        agenda->timing = summary_timing(
+            &agenda->scheduler, process_clock() - agenda->invocation->start, agenda->emitting_s);
 }
 
 Agenda *agendas_turn(Agendas *agendas, const Invocation *invocation) {
@@ -80,13 +80,13 @@ bool agenda_start(Agenda *agenda, Error *error) {
                             ? arena_format(&agenda->invocation->arena, "shard-%zu-of-%zu.db",
                                            options->shard + 1, options->shards)
                             : STORE_FILE;
-    if (!invocation_open_rig(agenda->invocation, &agenda->rig, agenda->invocation->options->devices,
-                             store, error))
+    if (!invocation_open_scheduler(agenda->invocation, &agenda->scheduler,
+                                   agenda->invocation->options->devices, store, error))
         return false;
-    agenda->gate = (Gate){&agenda->rig, invocation_tune_command(agenda->invocation)};
+    agenda->gate = (Gate){&agenda->scheduler, invocation_tune_command(agenda->invocation)};
     agenda->options.gate = &agenda->gate;
     agenda->summary.device =
-        arena_text(&agenda->invocation->arena, agenda->rig.hardware->facts.name);
+        arena_text(&agenda->invocation->arena, agenda->scheduler.hardware->facts.name);
     return true;
 }
 
@@ -97,8 +97,8 @@ static bool report(Agenda *agenda, SizeSummary summary, Error *error) {
         own = agenda->is_revisiting && size_equal(earlier->size, summary.size) ? earlier : own;
     *(own ? own : LIST_ADD(&invocation->arena, &agenda->summary.results)) = summary;
     return invocation->options->json ||
-           summary_print(invocation->job, &summary, agenda->summary.device, agenda->rig.hardware,
-                         error);
+           summary_print(invocation->job, &summary, agenda->summary.device,
+                         agenda->scheduler.hardware, error);
 }
 
 bool agenda_recall(Agenda *agenda, const LockEntry *entry, Error *error) {
@@ -111,7 +111,8 @@ static bool lock_in(Agenda *agenda, const LockEntry *entry, Error *error) {
     LockEntries one = {(LockEntry *)entry, 1};
     const LockEntry *old =
         entries_find(invocation->lock, entry->job, entry->gpu.name, entry_key(entry));
-    if (invocation->options->sanitize && !sanitize_entry(invocation, &agenda->rig, entry, error))
+    if (invocation->options->sanitize &&
+        !sanitize_entry(invocation, &agenda->scheduler, entry, error))
         return false;
     if (old && typed_equal(&as_lock_entry, old, entry))
         return true;
@@ -126,17 +127,18 @@ static bool lock_in(Agenda *agenda, const LockEntry *entry, Error *error) {
 
 static bool tune_domain(Agenda *agenda, StudyOptions options, Error *error) {
     Invocation *invocation = agenda->invocation;
-    Campaign campaign;
+    DomainResult outcome;
     double start = process_clock();
     if (options.shards)
         return fail(error, ERROR_INPUT,
                     "a domain cannot be tuned in shards; give several GPUs with --device instead");
-    bool tuned = campaign_run(&campaign, &agenda->rig, &options, &invocation->arena, error);
+    bool tuned =
+        domain_tuner_run(&outcome, &agenda->scheduler, &options, &invocation->arena, error);
     progress_end();
-    return tuned && lock_in(agenda, campaign.entry, error) &&
+    return tuned && lock_in(agenda, outcome.entry, error) &&
            report(agenda,
-                  (SizeSummary){campaign.entry->size, campaign.entry, .measured = campaign.measured,
-                                .reused = campaign.reused, .stopped = "the domain is covered",
+                  (SizeSummary){outcome.entry->size, outcome.entry, .measured = outcome.measured,
+                                .reused = outcome.reused, .stopped = "the domain is covered",
                                 .search_s = process_clock() - start},
                   error);
 }
@@ -145,7 +147,7 @@ static bool tune_domain(Agenda *agenda, StudyOptions options, Error *error) {
 static bool tune_size(Agenda *agenda, Size size, StudyOptions options, Error *error) {
     SCOPED(study_close) Study study = {0};
     Invocation *invocation = agenda->invocation;
-    bool tuned = study_run(&study, &agenda->rig, size, &options, error);
+    bool tuned = study_run(&study, &agenda->scheduler, size, &options, error);
     progress_end();
     if (!tuned && (error->kind != ERROR_CHECK || !study.search.space))
         return false;
@@ -168,7 +170,7 @@ static bool find_fresh(Agenda *agenda, Size size, const LockEntry **entry, Error
     Invocation *invocation = agenda->invocation;
     *entry = agenda->options.shards ? NULL : locked_entry(agenda, size);
     if (*entry && !invocation->options->allow_rebuild &&
-        !text_equal((*entry)->compiler, agenda->rig.compiler))
+        !text_equal((*entry)->compiler, agenda->scheduler.compiler))
         *entry = NULL;
     if (*entry && !invocation_require_fresh(invocation, *entry, error)) {
         *entry = NULL;
@@ -183,7 +185,7 @@ static bool search(Agenda *agenda, const Size *size, Sizes sizes, Error *error) 
     options.lock = invocation->lock;
     if (options.budget.seconds > 0)
         options.budget.seconds =
-            fmax(options.budget.seconds - agenda->rig.profile.searching, 1e-3) /
+            fmax(options.budget.seconds - agenda->scheduler.profile.searching, 1e-3) /
             (double)(sizes.count - POSITION(size, sizes));
     return invocation->job->domain.count ? tune_domain(agenda, options, error)
                                          : tune_size(agenda, *size, options, error);
@@ -198,7 +200,7 @@ static bool settle(Agenda *agenda, const Size *size, Sizes sizes, bool only_lack
         return false;
     bool are_same = true;
     if (entry && only_lacking && !invocation->options->allow_rebuild &&
-        !recheck_binaries(&agenda->rig, entry, &are_same, error))
+        !recheck_binaries(&agenda->scheduler, entry, &are_same, error))
         return false;
     bool needs_gate =
         entry && (!are_same || !invocation_require_checked(invocation, entry, &lack) ||
@@ -225,7 +227,7 @@ bool agenda_tune(Agenda *agenda, bool only_lacking, Error *error) {
             !settle(agenda, &sizes.items[i], sizes, true, error))
             return false;
     }
-    rig_dismiss(&agenda->rig);
+    scheduler_dismiss(&agenda->scheduler);
     agenda->rewrite_due = 0;
     if (lock_has_journal(invocation->lock_path) &&
         !lock_update(invocation->lock_path, (LockEntries){0}, error))

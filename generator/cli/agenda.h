@@ -6,9 +6,9 @@
 
 typedef struct {
     Invocation *invocation;
-    Rig rig;
+    Scheduler scheduler;
     Gate gate;
-    Timing timing; /* once the rig is closed */
+    Timing timing; /* once the scheduler is closed */
     StudyOptions options;
     Summary summary;
     Error no_winner; /* for the first size that had none */
@@ -44,4 +44,5 @@ bool agenda_recall(Agenda *agenda, const LockEntry *entry, Error *error);
 bool probe_configuration(Agenda *agenda, Error *error);
 bool slurm_submit(Invocation *invocation, Error *error);
 /* Runs an entry's winner under compute-sanitizer. */
-bool sanitize_entry(Invocation *invocation, Rig *rig, const LockEntry *entry, Error *error);
+bool sanitize_entry(Invocation *invocation, Scheduler *scheduler, const LockEntry *entry,
+                    Error *error);

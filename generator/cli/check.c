@@ -43,8 +43,9 @@ static bool require_gpu(Invocation *invocation, LockEntries own, const char *nam
            fail_within(error, "the GPU '%s' is required, but ", name);
 }
 
-static bool measure_entry(Invocation *invocation, Rig *rig, const LockEntry *entry, Error *error) {
-    SCOPED(exam_close) Exam exam = {0};
+static bool measure_entry(Invocation *invocation, Scheduler *scheduler, const LockEntry *entry,
+                          Error *error) {
+    SCOPED(oracle_close) Oracle oracle = {0};
     SCOPED(variant_free) Variant variant = {0};
     const Job *job = invocation->job;
     const char *size = job_size_text(job, &invocation->arena, entry->size);
@@ -55,12 +56,12 @@ static bool measure_entry(Invocation *invocation, Rig *rig, const LockEntry *ent
     Config config;
     config_from_settings(&job->parameters, entry->winner.config, &config);
     Size at = entry_size_of(entry, &entry->winner);
-    rig->target.nvcc = entry_target(entry).nvcc;
-    if (!exam_open(&exam, rig, job_anchor(job, &config), at, error) ||
-        !exam_plan(&exam, &config, &variant, NULL, error))
+    scheduler->target.nvcc = entry_target(entry).nvcc;
+    if (!oracle_open(&oracle, scheduler, job_anchor(job, &config), at, error) ||
+        !oracle_plan(&oracle, &config, &variant, NULL, error))
         return false;
     for (int attempt = 0; attempt < ATTEMPTS && result->time_ms > limit_ms; attempt++)
-        if (!exam_run(&exam, &task, 1, error)) /* only a lasting slowdown counts */
+        if (!oracle_run(&oracle, &task, 1, error)) /* only a lasting slowdown counts */
             return false;
     if (result->status != STATUS_OK)
         return fail(error, ERROR_CHECK, "at %s the locked variant fails (%s): %s", size,
@@ -75,16 +76,18 @@ static bool measure_entry(Invocation *invocation, Rig *rig, const LockEntry *ent
 
 static bool run_on_device(Invocation *invocation, LockEntries entries, DeviceChoice one,
                           Error *error) {
-    SCOPED(rig_close) Rig rig = {0};
-    if (!invocation_open_rig(invocation, &rig, one, STORE_FILE, error))
+    SCOPED(scheduler_close) Scheduler scheduler = {0};
+    if (!invocation_open_scheduler(invocation, &scheduler, one, STORE_FILE, error))
         return false;
-    const char *name = rig.hardware->facts.name;
+    const char *name = scheduler.hardware->facts.name;
     LockEntries own = entries_of(invocation, entries, name, text_equal);
     if (!require_gpu(invocation, own, name, error))
         return false;
     EACH(entry, own)
-        if (!((!invocation->options->measure || measure_entry(invocation, &rig, entry, error)) &&
-              (!invocation->options->sanitize || sanitize_entry(invocation, &rig, entry, error))))
+        if (!((!invocation->options->measure ||
+               measure_entry(invocation, &scheduler, entry, error)) &&
+              (!invocation->options->sanitize ||
+               sanitize_entry(invocation, &scheduler, entry, error))))
             return false;
     return true;
 }

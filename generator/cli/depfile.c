@@ -19,8 +19,8 @@ static void add_inputs(const Invocation *invocation, const Shipment *shipment, P
     const Job *job = invocation->job;
     Pairs paths = {0};
     pairs_merge(&paths, arena, shipment->files);
-    EACH(parcel, shipment->parcels)
-        EACH(argument, parcel->variant.plan.arguments)
+    EACH(shipped, shipment->variants)
+        EACH(argument, shipped->variant.plan.arguments)
             if (argument->fill.file)
                 pairs_set(&paths, arena, argument->fill.file, "");
     pairs_set(inputs, arena, path_absolute(arena, job->path), "");

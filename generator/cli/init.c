@@ -1,7 +1,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "cli/invocation.h"
-#include "compile/scan.h"
+#include "compile/source/scan.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -100,16 +100,16 @@ bool invocation_fresh_entries(Invocation *self, LockEntries *entries, Error *err
     return invocation_require_sizes(self, *entries, error);
 }
 
-bool invocation_open_rig(Invocation *self, Rig *rig, DeviceChoice devices, const char *store,
-                         Error *error) {
+bool invocation_open_scheduler(Invocation *self, Scheduler *scheduler, DeviceChoice devices,
+                               const char *store, Error *error) {
     const Options *options = self->options;
     double usual = GREATER(REFERENCE_PER_LAUNCH * options->timeout, LEAST_REFERENCE_S);
-    RigOptions chosen = {
+    SchedulerOptions chosen = {
         devices,
         path_join(&self->arena, options->out, store),
         {options->timeout, options->reference_timeout > 0 ? options->reference_timeout : usual},
         text_equal(options->compiler ? options->compiler : self->job->compiler, "nvcc")};
-    return rig_open(rig, self->job, self->pool, &chosen, error);
+    return scheduler_open(scheduler, self->job, self->pool, &chosen, error);
 }
 
 const char *invocation_tune_command(Invocation *self) {

@@ -1,7 +1,7 @@
 /* The command line. */
 #pragma once
 
-#include "tune/rig.h"
+#include "tune/scheduler.h"
 
 /* Each option belongs to one or more of these, and each command takes some of them. */
 typedef enum {

@@ -42,13 +42,14 @@ static bool run_checks(Agenda *agenda, const Variant *variant, Size size, Result
 }
 
 static bool probe_at(Agenda *agenda, Size size, const Config *config, Error *error) {
-    SCOPED(exam_close) Exam exam = {0};
+    SCOPED(oracle_close) Oracle oracle = {0};
     SCOPED(variant_free) Variant variant = {0};
     Arena *arena = &agenda->invocation->arena;
     const Job *job = agenda->invocation->job;
     Task task = {&variant, {.exactly = SAMPLES}};
-    if (!exam_open(&exam, &agenda->rig, job_anchor(job, config), size, error) ||
-        !exam_plan(&exam, config, &variant, NULL, error) || !exam_run(&exam, &task, 1, error))
+    if (!oracle_open(&oracle, &agenda->scheduler, job_anchor(job, config), size, error) ||
+        !oracle_plan(&oracle, config, &variant, NULL, error) ||
+        !oracle_run(&oracle, &task, 1, error))
         return false;
     if (agenda->gate.only.count && !run_checks(agenda, &variant, size, &task.result, error))
         return false;

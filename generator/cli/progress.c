@@ -32,10 +32,11 @@ void progress_show(const Study *study) {
         return;
     bool is_terminal = ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal) == 0;
     next_due = process_clock() + (is_terminal ? 0.1 : fmax(0.25, study->search.elapsed / 8));
-    buffer_format(&line, "%s %s: ", study->rig->job->name,
-                  job_size_text(study->rig->job, &arena, study->place.size));
+    buffer_format(&line, "%s %s: ", study->scheduler->job->name,
+                  job_size_text(study->scheduler->job, &arena, study->place.size));
     put_search(&line, study);
-    buffer_format(&line, "%s%s", text_equal(study->rig->target.arch, "host") ? " (CPU times)" : "",
+    buffer_format(&line, "%s%s",
+                  text_equal(study->scheduler->target.arch, "host") ? " (CPU times)" : "",
                   study->in_finals ? ", in the finals" : "");
     if (is_terminal)
         fprintf(stderr, "\r\033[K%.*s", terminal.ws_col ? terminal.ws_col - 1 : 79, line.data);

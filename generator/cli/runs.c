@@ -23,9 +23,9 @@ bool runs_of_job(Invocation *invocation, Store **store, Runs *runs, Error *error
     EACH(size, keys)
         add_at(runs, all, *size, NULL, arena);
     EACH(map, all)
-        EACH(sounding, map->soundings)
-            if (job->domain.count && sounding->searched)
-                add_at(runs, all, sounding->size, map->gpu, arena);
+        EACH(record, map->records)
+            if (job->domain.count && record->searched)
+                add_at(runs, all, record->size, map->gpu, arena);
     return runs->count || fail(error, ERROR_CHECK,
                                "%s has no results for %s at the script's sizes; tune first, with "
                                "the same --out, --device and --set",
@@ -53,7 +53,7 @@ const Run *runs_chosen(Invocation *invocation, const char *doing, Store **store,
     if (!runs_of_job(invocation, store, &runs, error))
         return NULL;
     EACH(run, runs) {
-        if (run->soundings.count)
+        if (run->records.count)
             continue;
         buffer_separate(&all, "; ");
         buffer_format(&all, "%s on %s", job_size_text(invocation->job, arena, run->size), run->gpu);

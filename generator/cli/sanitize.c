@@ -32,7 +32,8 @@ static bool run_tool(Invocation *invocation, const char *tool, Program program, 
 }
 
 /* Looking for races is very slow, so it takes the largest check size where there is one. */
-static bool run_tools(Invocation *invocation, const Parcel *winner, Program program, Error *error) {
+static bool run_tools(Invocation *invocation, const ShippedVariant *winner, Program program,
+                      Error *error) {
     const Job *job = invocation->job;
     Sizes sizes = {0};
     if (!job->ask->check_sizes(job, &winner->variant.config, entry_place(winner->entry), &sizes,
@@ -44,7 +45,8 @@ static bool run_tools(Invocation *invocation, const Parcel *winner, Program prog
            run_tool(invocation, "racecheck", program, small, error);
 }
 
-bool sanitize_entry(Invocation *invocation, Rig *rig, const LockEntry *entry, Error *error) {
+bool sanitize_entry(Invocation *invocation, Scheduler *scheduler, const LockEntry *entry,
+                    Error *error) {
     if (invocation->is_host)
         return fail(error, ERROR_INPUT, "--sanitize needs a GPU, not the host device");
     Job job = *invocation->job;
@@ -55,9 +57,9 @@ bool sanitize_entry(Invocation *invocation, Rig *rig, const LockEntry *entry, Er
                           (ShipmentOptions){1, invocation->options->allow_rebuild}, error);
     const char *folder = assembled ? folder_temporary(&invocation->arena, job.cache, error) : NULL;
     bool clean = folder && emit_artefact(&(Bundle){job.name, {&shipment, 1}}, folder, error) &&
-                 run_tools(invocation, shipment.parcels.items,
+                 run_tools(invocation, shipment.variants.items,
                            (Program){path_join(&invocation->arena, folder, job.name),
-                                     rig_first_device(rig)->hardware.uuid},
+                                     scheduler_first_device(scheduler)->hardware.uuid},
                            error);
     if (folder)
         folder_remove(folder);

@@ -58,12 +58,12 @@ static Typed write_size(const void *data, Arena *arena) {
 static const Schema as_size_summary = {FORM_RECORD, sizeof(SizeSummary), .stand_in = write_size};
 
 static const Schema as_timing = RECORD(Timing,
-    NAMED_FIELD("starting_s", Timing, rig.starting, &as_real),
-    NAMED_FIELD("searching_s", Timing, rig.searching, &as_real),
-    NAMED_FIELD("proposing_s", Timing, rig.proposing, &as_real),
-    NAMED_FIELD("storing_s", Timing, rig.storing, &as_real),
-    NAMED_FIELD("finals_s", Timing, rig.finals, &as_real),
-    NAMED_FIELD("checking_s", Timing, rig.checking, &as_real),
+    NAMED_FIELD("starting_s", Timing, scheduler.starting, &as_real),
+    NAMED_FIELD("searching_s", Timing, scheduler.searching, &as_real),
+    NAMED_FIELD("proposing_s", Timing, scheduler.proposing, &as_real),
+    NAMED_FIELD("storing_s", Timing, scheduler.storing, &as_real),
+    NAMED_FIELD("finals_s", Timing, scheduler.finals, &as_real),
+    NAMED_FIELD("checking_s", Timing, scheduler.checking, &as_real),
     FIELD(Timing, emitting_s, &as_real),
     FIELD(Timing, total_s, &as_real),
     FIELD(Timing, compiling_s, &as_real),
@@ -115,21 +115,22 @@ SizeSummary summary_of_study(const Study *study, bool with_trials, Arena *arena)
     summary.measured = study->measured;
     summary.reused = study->reused;
     summary.advice = advice_on_failures(study, arena);
-    if (study->rig->job->objectives.count > 1)
+    if (study->scheduler->job->objectives.count > 1)
         summary.front = findings_front(
             summary_of_search(&study->search, summary.size, true, arena).trials, arena);
     return summary;
 }
 
-Timing summary_timing(const Rig *rig, double total, double emitting) {
-    const Pool *pool = rig->pool;
-    Timing timing = {rig->profile,    total,
-                     emitting,        .compiling_s = pool->busy_seconds / (double)pool->seat_count,
-                     pool->compiled,  pool->compilations,
-                     pool->seat_count};
-    for (size_t i = 0; i < rig->device_count; i++) {
-        timing.measuring_s += rig->devices[i].busy_seconds / (double)rig->device_count;
-        timing.loading_s = GREATER(timing.loading_s, rig->devices[i].load_seconds);
+Timing summary_timing(const Scheduler *scheduler, double total, double emitting) {
+    const Pool *pool = scheduler->pool;
+    Timing timing = {
+        scheduler->profile, total,
+        emitting,           .compiling_s = pool->busy_seconds / (double)pool->worker_count,
+        pool->compiled,     pool->compilations,
+        pool->worker_count};
+    for (size_t i = 0; i < scheduler->device_count; i++) {
+        timing.measuring_s += scheduler->devices[i].busy_seconds / (double)scheduler->device_count;
+        timing.loading_s = GREATER(timing.loading_s, scheduler->devices[i].load_seconds);
     }
     return timing;
 }

@@ -25,7 +25,7 @@ typedef struct {
 
 /* For --profile. */
 typedef struct {
-    Profile rig;
+    Profile scheduler;
     double total_s;
     double emitting_s;
     double loading_s;
@@ -56,5 +56,5 @@ SizeSummary summary_of_study(const Study *study, bool with_trials, Arena *arena)
 bool summary_print(const Job *job, const SizeSummary *summary, const char *gpu,
                    const Hardware *hardware, Error *error);
 
-Timing summary_timing(const Rig *rig, double total, double emitting);
+Timing summary_timing(const Scheduler *scheduler, double total, double emitting);
 void summary_print_timing(const Timing *timing);

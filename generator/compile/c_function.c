@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/process.h"
-#include "compile/scan.h"
+#include "compile/source/scan.h"
 
 #include <string.h>
 

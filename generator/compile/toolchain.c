@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "compile/c_function.h"
-#include "compile/comments.h"
-#include "compile/compiler.h"
+#include "compile/compilers/compiler.h"
+#include "compile/source/comments.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +21,7 @@ void toolchain_close(Toolchain *toolchain) {
 }
 
 const char *toolchain_version(Toolchain *toolchain, CompilerKind kind, Error *error) {
-    if (kind <= COMPILER_NVCC && !toolchain->toolkit &&
+    if (compiler_needs_toolkit(kind) && !toolchain->toolkit &&
         !(toolchain->toolkit = toolkit_find(&toolchain->arena, error)))
         return NULL;
     if (!toolchain->versions[kind])

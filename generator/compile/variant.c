@@ -21,12 +21,12 @@ void variant_free(Variant *variant) {
     *variant = (Variant){0};
 }
 
-bool variant_request(Variant *variant, Pool *pool, Target target, Company company, Error *error) {
+bool variant_request(Variant *variant, Pool *pool, Target target, CompileMode mode, Error *error) {
     variant->build_count = 0;
     EACH(unit, variant->plan.units) {
         Unit aimed = unit_for_target(*unit, target);
         if (!(variant->builds[variant->build_count] =
-                  pool_request(pool, &aimed, unit->flaw ? COMPILE_ALONE : company, error)))
+                  pool_request(pool, &aimed, unit->flaw ? COMPILE_ALONE : mode, error)))
             return false;
         variant->build_count++;
     }
@@ -65,7 +65,7 @@ bool variant_is_built(const Variant *variant) {
 
 bool variant_is_batched(const Variant *variant) {
     for (size_t i = 0; i < variant->build_count; i++)
-        if (variant->builds[i]->company == COMPILE_BATCHED)
+        if (variant->builds[i]->mode == COMPILE_BATCHED)
             return true;
     return false;
 }

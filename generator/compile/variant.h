@@ -1,7 +1,7 @@
 /* One configuration at one size, on its way from plan to binaries. */
 #pragma once
 
-#include "compile/pool.h"
+#include "compile/pool/pool.h"
 #include "model/entry.h"
 
 typedef struct {
@@ -16,7 +16,7 @@ bool variant_plan(Variant *variant, const Job *job, const Config *config, Place 
                   Error *error);
 void variant_free(Variant *variant);
 /* Asks the pool for its units. */
-bool variant_request(Variant *variant, Pool *pool, Target target, Company company, Error *error);
+bool variant_request(Variant *variant, Pool *pool, Target target, CompileMode mode, Error *error);
 /* Asks for a planned variant's units as PTX, in `portable`. That gets no builds on the host
  * device, or where the job requires an architecture. */
 bool variant_request_ptx(Variant *portable, const Variant *variant, Pool *pool, Target target,

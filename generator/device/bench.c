@@ -16,9 +16,9 @@ static int equip(Bench *bench, void *timer) {
 
     GS_TRY(driver->allocate(&bench->totals, sizeof(gs_totals)));
     GS_TRY(driver->allocate(&bench->list, sizeof(Checklist)));
-    GS_TRY(driver->allocate_pinned((void **)&bench->berths, FLIGHT_MOST * sizeof(Berth),
-                                   DEVICE_MAPPED));
-    memset(bench->berths, 0, FLIGHT_MOST * sizeof(Berth));
+    GS_TRY(driver->allocate_pinned((void **)&bench->check_slots,
+                                   LAUNCH_BATCH_MOST * sizeof(CheckSlot), DEVICE_MAPPED));
+    memset(bench->check_slots, 0, LAUNCH_BATCH_MOST * sizeof(CheckSlot));
     GS_TRY(driver->pin(pulse, PULSE_BYTES, DEVICE_MAPPED));
     GS_TRY(driver->pinned_address(&bench->pulse, pulse, 0));
     GS_TRY(gs_timer_open(&bench->timer, driver, timer, bench->job->flush));
@@ -41,7 +41,7 @@ bool bench_open(Bench *bench, const Problem *problem, Error *error) {
     void *timer = NULL;
     bench->modules.driver = &bench->driver;
     bench->modules.job = bench->job;
-    if (!bench->berths &&
+    if (!bench->check_slots &&
         !((bench->driver.is_host || modules_load(&bench->modules, problem->timer, &timer, error)) &&
           bench_succeeded(bench, equip(bench, timer), error)))
         return false;

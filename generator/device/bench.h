@@ -32,12 +32,12 @@ typedef struct {
     gs_output outputs[GS_MAX_OUTPUTS];
 } Checklist;
 
-/* A place in a flight. It is in memory that the device can reach. */
+/* A place in a launch batch. It is in memory that the device can reach. */
 typedef struct {
     Checklist list;
     gs_report report;
     gs_span spans[MOST_IN_ROUND + 1];
-} Berth;
+} CheckSlot;
 
 typedef struct {
     const Device *owner;
@@ -55,7 +55,7 @@ typedef struct {
     gs_address list;
     Checklist listed; /* what that will hold once the stream has caught up */
     gs_address pulse;
-    Berth *berths;
+    CheckSlot *check_slots;
 
     Problem problem;
     Arena problem_arena;

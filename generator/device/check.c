@@ -13,16 +13,17 @@ _Static_assert((int)GS_MAX_OUTPUTS == GS_MAX_ARGUMENTS, "any argument may be an 
 
 static void watch(Check *check, size_t position, gs_region region) {
     check->owners[check->region_count] = (unsigned char)position;
-    check->berth->list.regions[check->region_count++] = region;
+    check->check_slot->list.regions[check->region_count++] = region;
 }
 
 static gs_address given_of(const Slot *slot) {
     return slot->fresh ? slot->fresh : slot->data;
 }
 
-void check_open(Check *check, Bench *bench, Berth *berth, Arguments arguments, bool compares) {
-    *check = (Check){bench, berth, arguments};
-    berth->report.broken_inverted = 0;
+void check_open(Check *check, Bench *bench, CheckSlot *check_slot, Arguments arguments,
+                bool compares) {
+    *check = (Check){bench, check_slot, arguments};
+    check_slot->report.broken_inverted = 0;
     EACH(argument, arguments) {
         size_t i = POSITION(argument, arguments);
         const Slot *slot = &bench->slots[i];
@@ -39,7 +40,7 @@ void check_open(Check *check, Bench *bench, Berth *berth, Arguments arguments, b
                   (gs_region){slot->want, argument_bytes(&bench->problem.arguments.items[i]),
                               .sum = slot->want_checksum});
         if (slot->want && compares)
-            berth->list.outputs[check->output_count++] =
+            check_slot->list.outputs[check->output_count++] =
                 (gs_output){slot->data, slot->want, (gs_bits)argument->count.number, slot->rule,
                             argument->type};
     }
@@ -64,7 +65,7 @@ static int update(Bench *bench, size_t offset, const Checklist *list, size_t byt
 
 static int run_checksums(const Check *check) {
     Bench *bench = check->bench;
-    const Checklist *list = &check->berth->list;
+    const Checklist *list = &check->check_slot->list;
     GS_TRY(
         update(bench, offsetof(Checklist, regions), list, check->region_count * sizeof(gs_region)));
     GS_TRY(
@@ -89,9 +90,9 @@ size_t check_position_of(const Check *check, const gs_output *output) {
 int check_remember(Bench *bench) {
     static gs_totals totals;
     const gs_driver *driver = &bench->driver;
-    const Checklist *list = &bench->berths->list;
+    const Checklist *list = &bench->check_slots->list;
     Check check;
-    check_open(&check, bench, bench->berths, bench->problem.arguments, true);
+    check_open(&check, bench, bench->check_slots, bench->problem.arguments, true);
     GS_TRY(driver->set8(bench->totals, 0, sizeof totals, NULL));
     GS_TRY(run_checksums(&check));
     for (size_t i = 0; i < check.output_count; i++)
@@ -134,7 +135,7 @@ static unsigned char poison_byte(const Check *check, gs_output output, size_t la
 int check_poison(Check *check) {
     const Bench *bench = check->bench;
     for (size_t i = 0; i < check->output_count; i++) {
-        gs_output output = check->berth->list.outputs[i];
+        gs_output output = check->check_slot->list.outputs[i];
         size_t position = check_position_of(check, &output);
         unsigned char byte = poison_byte(check, output, check->poisonings);
         if (check->arguments.items[position].kind == GS_OUTPUT && output.count)
@@ -149,10 +150,10 @@ int check_poison(Check *check) {
 int check_enqueue(const Check *check, int64_t next_ticket) {
     Bench *bench = check->bench;
     gs_address outputs = bench->list + offsetof(Checklist, outputs);
-    gs_report *report = &check->berth->report;
+    gs_report *report = &check->check_slot->report;
     size_t counts[] = {check->region_count, check->output_count};
     for (size_t i = 0; i < check->output_count; i++) { /* first, while the output is in the cache */
-        gs_output output = check->berth->list.outputs[i];
+        gs_output output = check->check_slot->list.outputs[i];
         gs_address tally = bench->totals + offsetof(gs_totals, findings) + i * sizeof(gs_findings);
         GS_TRY(gs_blanket_poison(output.type, output.rule, 0)
                    ? run_sum(bench, output.got, output, i)
@@ -170,14 +171,14 @@ static bool is_judged_on_cpu(gs_rule rule) {
 
 bool check_needs_outputs(const Check *check) {
     for (size_t i = 0; i < check->output_count; i++)
-        if (is_judged_on_cpu(check->berth->list.outputs[i].rule))
+        if (is_judged_on_cpu(check->check_slot->list.outputs[i].rule))
             return true;
     return false;
 }
 
 /* The first element that held the poison after two launches in a row, or `count` if none did. */
 static size_t first_unwritten(Check *check, size_t number, const void *got, Arena *arena) {
-    gs_output output = check->berth->list.outputs[number];
+    gs_output output = check->check_slot->list.outputs[number];
     gs_bits poison = (gs_bits)poison_byte(check, output, check->poisonings - 1) *
                      (gs_size_of(output.type) == 1 ? 1U : 0x0101U);
     size_t first = output.count;
@@ -196,7 +197,7 @@ static int judge_on_cpu(Check *check, size_t number, gs_verdict *verdict, bool *
     SCOPED_BUFFER(got);
     SCOPED_BUFFER(want);
     const gs_driver *driver = &check->bench->driver;
-    gs_output output = check->berth->list.outputs[number];
+    gs_output output = check->check_slot->list.outputs[number];
     size_t bytes = output.count * gs_size_of(output.type);
     GS_TRY(driver->download(buffer_extend(&got, bytes), output.got, bytes, NULL));
     GS_TRY(driver->download(buffer_extend(&want, bytes), output.want, bytes, NULL));
@@ -244,7 +245,7 @@ static const Miss *miss_of(const gs_verdict *verdict, Arena *arena) {
 }
 
 int check_judge_output(Check *check, size_t number, Result *result, Arena *arena) {
-    gs_output output = check->berth->list.outputs[number];
+    gs_output output = check->check_slot->list.outputs[number];
     size_t position = check_position_of(check, &output);
     const Slot *slot = &check->bench->slots[position];
     gs_verdict verdict = {check->arguments.items[position].name,
@@ -253,7 +254,7 @@ int check_judge_output(Check *check, size_t number, Result *result, Arena *arena
                           slot->judge,
                           output.count,
                           slot->want_sums,
-                          check->berth->report.findings[number]};
+                          check->check_slot->report.findings[number]};
     bool passed = output.rule.comparison == GS_IN_ANY_ORDER &&
                   verdict.findings.got.multiset == verdict.want.multiset;
     if (!is_judged_on_cpu(output.rule))
@@ -275,12 +276,12 @@ static const char *offence_in(const gs_region *region, const Slot *slot) {
 }
 
 int check_judge(Check *check, Result *result, Arena *arena) {
-    size_t broken = ~check->berth->report.broken_inverted;
+    size_t broken = ~check->check_slot->report.broken_inverted;
     if (broken < check->region_count) {
         size_t owner = check->owners[broken];
         result_set_failure(
             result, arena, STATUS_OVERRUN, "it wrote %s '%s'",
-            offence_in(&check->berth->list.regions[broken], &check->bench->slots[owner]),
+            offence_in(&check->check_slot->list.regions[broken], &check->bench->slots[owner]),
             check->arguments.items[owner].name);
     }
     for (size_t i = 0; i < check->output_count && result->status == STATUS_OK; i++)

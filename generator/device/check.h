@@ -6,7 +6,7 @@
 /* One variant's checks. */
 typedef struct {
     Bench *bench;
-    Berth *berth;
+    CheckSlot *check_slot;
     Arguments arguments;
     size_t region_count;
     size_t output_count;
@@ -16,7 +16,8 @@ typedef struct {
 } Check;
 
 /* The slots must be large enough. Without `compares`, it looks only for stray writes. */
-void check_open(Check *check, Bench *bench, Berth *berth, Arguments arguments, bool compares);
+void check_open(Check *check, Bench *bench, CheckSlot *check_slot, Arguments arguments,
+                bool compares);
 /* Notes the checksums and the sums of the data that was just uploaded. */
 int check_remember(Bench *bench);
 

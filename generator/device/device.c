@@ -41,7 +41,7 @@ void device_dismiss(const Device *device) {
 void device_stop(Device *device) {
     device_dismiss(device);
     for (size_t i = 0; i < DATASET_COUNT; i++) {
-        worker_stop(&device->cooks[i]);
+        worker_stop(&device->precomputers[i]);
         if (ftruncate(device->datasets[i], 0) == 0)
             close(device->datasets[i]);
     }
@@ -85,8 +85,8 @@ bool device_ready(Device *device, const Problem *problem) {
     return device->state == DEVICE_READY && digest_equal(problem->key, device->loaded);
 }
 
-void device_order(Device *device, Flight flight) {
-    send(device, (Request){.flight = flight});
+void device_order(Device *device, LaunchBatch batch) {
+    send(device, (Request){.batch = batch});
     device->pending++;
     device->has_launched = true;
 }
@@ -94,10 +94,10 @@ void device_order(Device *device, Flight flight) {
 typedef struct {
     const Device *device;
     const Problem *problem;
-} Recipe;
+} DatasetJob;
 
-static void cook(int channel, const void *context) {
-    const Recipe *recipe = context;
+static void precompute(int channel, const void *context) {
+    const DatasetJob *recipe = context;
     const Problem *problem = recipe->problem;
     Dataset dataset;
     Error unheard;
@@ -107,9 +107,10 @@ static void cook(int channel, const void *context) {
         dataset_unmap(&dataset);
 }
 
-void device_cook(Device *device, const Problem *problem) {
-    worker_stop(&device->cooks[problem->dataset]);
-    worker_start(&device->cooks[problem->dataset], cook, &(Recipe){device, problem}, &(Error){0});
+void device_precompute(Device *device, const Problem *problem) {
+    worker_stop(&device->precomputers[problem->dataset]);
+    worker_start(&device->precomputers[problem->dataset], precompute,
+                 &(DatasetJob){device, problem}, &(Error){0});
 }
 
 News device_lose(Device *device) {

@@ -29,11 +29,11 @@ typedef struct {
 
     DeviceState state;
     bool has_launched; /* a variant, in this worker */
-    size_t pending;    /* flights that have no reply yet */
+    size_t pending;    /* launch batches that have no reply yet */
     Worker worker;
     int datasets[DATASET_COUNT];
     volatile gs_pulse *pulse;
-    Worker cooks[DATASET_COUNT]; /* that compute datasets ahead of need */
+    Worker precomputers[DATASET_COUNT]; /* that compute datasets ahead of need */
     Digest loaded;
     bool loads_tuned; /* that problem is a tuned size's, and has a C reference */
     Reply verdict;    /* on a variant that ended the worker, until a new one proves the GPU sound */
@@ -59,11 +59,11 @@ void device_stop(Device *device);
 /* Blocks until a started device has described itself. */
 bool device_greet(Device *device, Error *error);
 bool device_probe(const char *kind, int ordinal, Hardware *hardware, Arena *arena, Error *error);
-/* Whether it can take a flight. If it is idle but lacks the problem, it starts loading. */
+/* Whether it can take a launch batch. If it is idle but lacks the problem, it starts loading. */
 bool device_ready(Device *device, const Problem *problem);
-void device_order(Device *device, Flight flight);
+void device_order(Device *device, LaunchBatch batch);
 /* Starts on the problem's dataset in another process. A failure shows only when it is loaded. */
-void device_cook(Device *device, const Problem *problem);
+void device_precompute(Device *device, const Problem *problem);
 /* Call when worker_poll finds the worker ready. */
 News device_collect(Device *device, Reply *reply, Arena *arena, Error *error);
 

@@ -19,7 +19,8 @@ typedef struct {
 } Launcher;
 
 /* A variant that cannot launch sets the result's status; an error is a fault of the script or of
- * the device. Reserve for every variant of a flight before opening any, since buffers may move. */
+ * the device. Reserve for every variant of a launch batch before opening any, since buffers may
+ * move. */
 bool launcher_reserve(Bench *bench, const Plan *plan, Result *result, Arena *arena, Error *error);
 bool launcher_open(Launcher *launcher, Bench *bench, const Order *order, Result *result,
                    Arena *arena, Error *error);

@@ -4,7 +4,7 @@
 
 #include <dlfcn.h>
 
-enum { KEPT_FLIGHTS = 64 };
+enum { KEPT_BATCHES = 64 };
 
 bool modules_load(const Modules *modules, const Image *image, void **handle, Error *error) {
     SCOPED_ARENA(arena);
@@ -41,14 +41,14 @@ bool modules_borrow(Modules *modules, const Image *image, Digest instance, void 
                     Error *error) {
     Module *known = find(modules, key_of(image, instance));
     if (known) {
-        known->flight = modules->flight;
+        known->batch = modules->batch;
         *handle = known->handle;
         return true;
     }
     if (!modules_load(modules, image, handle, error))
         return false;
     modules->items = memory_grow(modules->items, modules->count, sizeof(Module));
-    modules->items[modules->count++] = (Module){*handle, modules->flight, key_of(image, instance)};
+    modules->items[modules->count++] = (Module){*handle, modules->batch, key_of(image, instance)};
     return true;
 }
 
@@ -58,15 +58,15 @@ void modules_forget(Modules *modules, const Image *image, Digest instance) {
         known->key = (Digest){0};
 }
 
-void modules_end_flight(Modules *modules) {
+void modules_end_batch(Modules *modules) {
     size_t kept = 0;
     EACH(module, *modules)
-        if (module->key.hex[0] && modules->flight - module->flight < KEPT_FLIGHTS)
+        if (module->key.hex[0] && modules->batch - module->batch < KEPT_BATCHES)
             modules->items[kept++] = *module;
         else
             modules->driver->module_unload(module->handle);
     modules->count = kept;
-    modules->flight++;
+    modules->batch++;
 }
 
 void *modules_c_function(const Job *job, const Image *image, const char *name, Error *error) {

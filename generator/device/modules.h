@@ -6,8 +6,8 @@
 
 typedef struct {
     void *handle;
-    size_t flight; /* the latest to use it */
-    Digest key;    /* empty if it serves one variant alone */
+    size_t batch; /* the latest to use it */
+    Digest key;   /* empty if it serves one variant alone */
 } Module;
 
 typedef struct {
@@ -15,18 +15,18 @@ typedef struct {
     const Job *job;
     Module *items;
     size_t count;
-    size_t flight;
+    size_t batch;
 } Modules;
 
 /* For good. */
 bool modules_load(const Modules *modules, const Image *image, void **handle, Error *error);
-/* Until the flight ends. An image that has variables is loaded afresh, as a caller would find it,
- * unless it was loaded for the same `instance`, which may be empty. */
+/* Until the launch batch ends. An image that has variables is loaded afresh, as a caller would find
+ * it, unless it was loaded for the same `instance`, which may be empty. */
 bool modules_borrow(Modules *modules, const Image *image, Digest instance, void **handle,
                     Error *error);
 /* After a failure, its variables may hold anything. */
 void modules_forget(Modules *modules, const Image *image, Digest instance);
 /* The device must be idle. */
-void modules_end_flight(Modules *modules);
+void modules_end_batch(Modules *modules);
 /* The address of a function in a compiled C file, which stays loaded; NULL on failure. */
 void *modules_c_function(const Job *job, const Image *image, const char *name, Error *error);

@@ -43,7 +43,7 @@ void nvml_open(Nvml *nvml, const gs_driver *driver, int device) {
 
 /* A container may renumber processes, so ours cannot be told by its number. Under MIG it may be
  * listed twice. */
-static bool has_company(const Nvml *nvml, size_t companions) {
+static bool has_other_processes(const Nvml *nvml, size_t companions) {
     NvmlProcess list[MOST_PROCESSES];
     unsigned count = MOST_PROCESSES;
     int status = nvml->instance ? nvml->processes(nvml->instance, &count, list) : -1;
@@ -57,7 +57,7 @@ const char *nvml_disturbance(const Nvml *nvml, size_t companions) {
     /* Slowdown for heat or by the power brake. The ordinary power cap is no disturbance. */
     enum { THROTTLED = 0x08 | 0x20 | 0x40 | 0x80 };
     unsigned long long reasons = 0;
-    if (has_company(nvml, companions))
+    if (has_other_processes(nvml, companions))
         return "another process is using the GPU";
     return nvml->device && nvml->clock_events(nvml->device, &reasons) == 0 && (reasons & THROTTLED)
                ? "the GPU's clocks were throttled"

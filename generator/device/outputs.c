@@ -4,9 +4,9 @@
 
 /* Checks outputs that hold the right values, or else zeros, as if a launch had left them. */
 static int check_stand_ins(Check *check, Bench *bench, bool are_right) {
-    check_open(check, bench, bench->berths, bench->problem.arguments, true);
+    check_open(check, bench, bench->check_slots, bench->problem.arguments, true);
     for (size_t i = 0; i < check->output_count; i++) {
-        gs_output output = check->berth->list.outputs[i];
+        gs_output output = check->check_slot->list.outputs[i];
         size_t bytes = output.count * gs_size_of(output.type);
         if (bytes)
             GS_TRY(are_right ? bench->driver.copy(output.got, output.want, bytes, NULL)
@@ -42,7 +42,7 @@ bool outputs_accept_reference(Bench *bench, Error *error) {
 /* Equal elements have equal hashes, so the sum of theirs is a multiple of the first one's. */
 static int describe(Check *check, size_t number, OutputFacts *facts, Arena *arena) {
     const Bench *bench = check->bench;
-    gs_output output = check->berth->list.outputs[number];
+    gs_output output = check->check_slot->list.outputs[number];
     size_t position = check_position_of(check, &output);
     const gs_sums *all = &bench->slots[position].want_sums;
     gs_bits element[2] = {0};

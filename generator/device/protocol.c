@@ -49,7 +49,7 @@ const Schema as_order =
 const Schema as_request =
     RECORD(Request,
     FIELD(Request, problem, POINTER_TO(&as_problem), OPTIONAL),
-    FIELD(Request, flight, LIST_OF(&as_order)));
+    FIELD(Request, batch, LIST_OF(&as_order)));
 
 static const Schema as_outcome =
     RECORD(Outcome,

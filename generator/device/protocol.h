@@ -92,13 +92,13 @@ typedef struct {
 } Order;
 
 /* Orders that the device works through together, with one wait for each round of them. */
-enum { FLIGHT_MOST = 32 };
-typedef LIST(Order) Flight;
+enum { LAUNCH_BATCH_MOST = 32 };
+typedef LIST(Order) LaunchBatch;
 
 /* It has one of the two. */
 typedef struct {
     const Problem *problem;
-    Flight flight;
+    LaunchBatch batch;
 } Request;
 
 typedef struct {
@@ -112,9 +112,9 @@ typedef struct {
     double reference_ms;    /* that a problem's reference took */
     ProblemFacts facts;     /* of a problem that is a case of the gate */
     LIST(Outcome) outcomes; /* an order that has none must be given again */
-    int64_t last_ticket;    /* of the flight */
+    int64_t last_ticket;    /* of the launch batch */
     const char *warning;    /* of something that disturbed it */
-    bool fatal;             /* the worker can do no more, and every flight is void */
+    bool fatal;             /* the worker can do no more, and every launch batch is void */
     const Complaint *complaint;
 } Reply;
 

@@ -24,11 +24,11 @@ static bool load(Bench *bench, const Problem *problem, Reply *reply, Arena *aren
 }
 
 /* After an overrun the data must be loaded again. */
-static bool carry_out(Bench *bench, Flight flight, Reply *reply, Arena *arena, Error *error) {
+static bool carry_out(Bench *bench, LaunchBatch batch, Reply *reply, Arena *arena, Error *error) {
     bool overran = false;
     if (!bench->problem.is_case)
         python_stop(); /* it may be holding the GPU */
-    if (!measure_flight(bench, flight, reply, arena, error))
+    if (!measure_batch(bench, batch, reply, arena, error))
         return false;
     EACH(outcome, reply->outcomes)
         overran |= outcome->result.status == STATUS_OVERRUN;
@@ -76,7 +76,7 @@ void device_service(int channel, const void *context) {
             return;
         bool done =
             usable && (request.problem ? load(&bench, request.problem, &reply, &arena, &error)
-                                       : carry_out(&bench, request.flight, &reply, &arena, &error));
+                                       : carry_out(&bench, request.batch, &reply, &arena, &error));
         alive = send(channel, done, &reply, &error);
     }
 }

@@ -34,9 +34,9 @@ const char *c_size(const View *view, Size size) {
     return values.count ? text_join(view->arena, values, ", ") : "0";
 }
 
-const char *c_limits(const View *view, const Parcel *parcel) {
+const char *c_limits(const View *view, const ShippedVariant *shipped) {
     SCOPED_BUFFER(text);
-    const Range *range = &parcel->ranked->range;
+    const Range *range = &shipped->ranked->range;
     EACH(name, view->job->size_names) {
         size_t position = POSITION(name, view->job->size_names);
         if (size_get(range->least, *name) > 0)
@@ -47,16 +47,16 @@ const char *c_limits(const View *view, const Parcel *parcel) {
     return buffer_finish(&text, view->arena);
 }
 
-const char *c_config(const View *view, const Parcel *parcel) {
-    return config_text(view->arena, &view->job->parameters, &parcel->variant.config);
+const char *c_config(const View *view, const ShippedVariant *shipped) {
+    return config_text(view->arena, &view->job->parameters, &shipped->variant.config);
 }
 
-const char *c_comment(const View *view, const Parcel *parcel) {
+const char *c_comment(const View *view, const ShippedVariant *shipped) {
     Arena *arena = view->arena;
     const char *literal =
-        text_c_literal(arena, arena_format(arena, "%s, %s: %s", parcel->entry->gpu.name,
-                                           job_size_text(view->job, arena, parcel_size(parcel)),
-                                           c_config(view, parcel)));
+        text_c_literal(arena, arena_format(arena, "%s, %s: %s", shipped->entry->gpu.name,
+                                           job_size_text(view->job, arena, shipped_size(shipped)),
+                                           c_config(view, shipped)));
     return arena_copy(arena, literal + 1, strlen(literal) - 2);
 }
 

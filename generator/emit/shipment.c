@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "compile/c_function.h"
-#include "compile/comments.h"
 #include "compile/fingerprint.h"
-#include "compile/source.h"
+#include "compile/source/comments.h"
+#include "compile/source/source.h"
 
 const Schema as_shipment_options =
     RECORD(ShipmentOptions,
@@ -14,7 +14,7 @@ const Schema as_shipment_options =
     FIELD(ShipmentOptions, shared, &as_flag),
     FIELD(ShipmentOptions, python, &as_flag));
 
-static bool add_parcel(Shipment *self, Pool *pool, Parcel planned, Error *error) {
+static bool add_shipped(Shipment *self, Pool *pool, ShippedVariant planned, Error *error) {
     const Job *job = self->job;
     const LockEntry *entry = planned.entry;
     Config config;
@@ -33,20 +33,20 @@ static bool add_parcel(Shipment *self, Pool *pool, Parcel planned, Error *error)
                    map_text(&self->arena, TYPED(as_settings, &planned.ranked->config)));
         return true;
     }
-    Parcel *parcel = LIST_ADD(&self->arena, &self->parcels);
-    *parcel = planned;
+    ShippedVariant *shipped = LIST_ADD(&self->arena, &self->variants);
+    *shipped = planned;
     pairs_merge(&self->files, &self->arena, entry->files);
-    return variant_plan(&parcel->variant, job, &config, entry_place(entry), error) &&
-           variant_request(&parcel->variant, pool, entry_target(entry), COMPILE_ALONE, error) &&
-           variant_request_ptx(&parcel->portable, &parcel->variant, pool, entry_target(entry),
+    return variant_plan(&shipped->variant, job, &config, entry_place(entry), error) &&
+           variant_request(&shipped->variant, pool, entry_target(entry), COMPILE_ALONE, error) &&
+           variant_request_ptx(&shipped->portable, &shipped->variant, pool, entry_target(entry),
                                error);
 }
 
 static bool has_reserve(const Shipment *self, const LockEntry *entry, const Ranked *reserve) {
-    EACH(parcel, self->parcels)
-        if (!parcel->rank && gpu_equal(&parcel->entry->gpu, &entry->gpu) &&
-            settings_equal(parcel->ranked->config, reserve->config) && parcel->is_reserve &&
-            !entry->dispatch && typed_equal(&as_range, &parcel->ranked->range, &reserve->range))
+    EACH(shipped, self->variants)
+        if (!shipped->rank && gpu_equal(&shipped->entry->gpu, &entry->gpu) &&
+            settings_equal(shipped->ranked->config, reserve->config) && shipped->is_reserve &&
+            !entry->dispatch && typed_equal(&as_range, &shipped->ranked->range, &reserve->range))
             return true;
     return false;
 }
@@ -60,16 +60,16 @@ static bool compute_the_same(const Job *job, const Ranked *left, const Ranked *r
 }
 
 static bool add_entry(Shipment *self, Pool *pool, const LockEntry *entry, Error *error) {
-    bool added = add_parcel(self, pool, (Parcel){entry, &entry->winner}, error);
+    bool added = add_shipped(self, pool, (ShippedVariant){entry, &entry->winner}, error);
     size_t rank = 1;
     EACH(ranked, entry->runners_up)
         if (added && rank < self->options.variants &&
             compute_the_same(self->job, ranked, &entry->winner))
-            added = add_parcel(self, pool, (Parcel){entry, ranked, rank++}, error);
+            added = add_shipped(self, pool, (ShippedVariant){entry, ranked, rank++}, error);
     EACH(reserve, entry->reserves)
-        added =
-            added && (has_reserve(self, entry, reserve) ||
-                      add_parcel(self, pool, (Parcel){entry, reserve, .is_reserve = true}, error));
+        added = added && (has_reserve(self, entry, reserve) ||
+                          add_shipped(self, pool,
+                                      (ShippedVariant){entry, reserve, .is_reserve = true}, error));
     return added;
 }
 
@@ -79,53 +79,56 @@ static bool has_hashes(const Variant *variant, Digests locked) {
     return typed_equal(LIST_OF(&as_digest), &hashes, &locked);
 }
 
-static bool is_as_timed(Shipment *self, const Pool *pool, Parcel *parcel, Error *error) {
-    const Binary *failure = variant_failure(&parcel->variant);
-    const char *config = config_text(&self->arena, &self->job->parameters, &parcel->variant.config);
+static bool is_as_timed(Shipment *self, const Pool *pool, ShippedVariant *shipped, Error *error) {
+    const Binary *failure = variant_failure(&shipped->variant);
+    const char *config =
+        config_text(&self->arena, &self->job->parameters, &shipped->variant.config);
     if (failure)
         return fail(error, ERROR_CHECK, "the locked variant %s no longer compiles:\n%s", config,
                     failure->log);
-    parcel->rebuilt = !has_hashes(&parcel->variant, parcel->ranked->cubins);
-    return !parcel->rebuilt || self->options.allow_rebuild ||
+    shipped->rebuilt = !has_hashes(&shipped->variant, shipped->ranked->cubins);
+    return !shipped->rebuilt || self->options.allow_rebuild ||
            fail(error, ERROR_CHECK,
                 "%s compiles here, with %s, to another binary than the one that was timed, with "
                 "%s; use that toolkit and the same flags in the environment, tune again, or pass "
                 "--allow-rebuild",
-                config, pool->toolchain->versions[target_compiler(entry_target(parcel->entry))],
-                parcel->entry->compiler);
+                config, pool->toolchain->versions[target_compiler(entry_target(shipped->entry))],
+                shipped->entry->compiler);
 }
 
-static bool add_source_text(Shipment *self, Parcel *parcel, Error *error) {
-    const Unit *unit = parcel->variant.plan.units.items;
+static bool add_source_text(Shipment *self, ShippedVariant *shipped, Error *error) {
+    const Unit *unit = shipped->variant.plan.units.items;
     SCOPED(scan_free) Scan scan = {0};
     const char *text = NULL;
     return scan_unit(&scan, self->job->folder, unit, error) &&
            source_expand(unit, &scan, self->job->folder, &scan.arena, &text, &(Strings){0},
                          error) &&
-           (parcel->text = source_shield(unit, &scan, text, &parcel->first_includes, &self->arena));
+           (shipped->text =
+                source_shield(unit, &scan, text, &shipped->first_includes, &self->arena));
 }
 
 /* PTX ships only if it is the text that passed the gate, or the variant is labelled anyway. */
-static bool pack(Shipment *self, Pool *pool, Parcel *parcel, Error *error) {
+static bool pack(Shipment *self, Pool *pool, ShippedVariant *shipped, Error *error) {
     const char *lack = NULL;
-    if (!variant_wait(&parcel->variant, pool, error) ||
-        !variant_wait(&parcel->portable, pool, error) || !is_as_timed(self, pool, parcel, error) ||
-        !fingerprint_check_gate(self->job, parcel->entry, &lack, error))
+    if (!variant_wait(&shipped->variant, pool, error) ||
+        !variant_wait(&shipped->portable, pool, error) ||
+        !is_as_timed(self, pool, shipped, error) ||
+        !fingerprint_check_gate(self->job, shipped->entry, &lack, error))
         return false;
-    parcel->unchecked = lack != NULL;
-    const Binary *unportable = variant_failure(&parcel->portable);
+    shipped->unchecked = lack != NULL;
+    const Binary *unportable = variant_failure(&shipped->portable);
     if (unportable && unportable->blame == BLAME_MACHINE)
         return fail(error, ERROR_MISSING, "the PTX for untuned cards could not be made:\n%s",
                     unportable->log);
-    bool is_labelled = parcel->rebuilt || parcel->unchecked;
-    if (unportable || !(is_labelled || has_hashes(&parcel->portable, parcel->ranked->ptx)))
-        parcel->portable.build_count = 0;
-    return !self->options.cuda_source || parcel->rank || add_source_text(self, parcel, error);
+    bool is_labelled = shipped->rebuilt || shipped->unchecked;
+    if (unportable || !(is_labelled || has_hashes(&shipped->portable, shipped->ranked->ptx)))
+        shipped->portable.build_count = 0;
+    return !self->options.cuda_source || shipped->rank || add_source_text(self, shipped, error);
 }
 
 /* The executable's --bench needs the timer's kernels, on whatever GPU it meets. */
 static bool add_timer(Shipment *self, Pool *pool, Error *error) {
-    const Gpu *gpu = &self->parcels.items[0].entry->gpu;
+    const Gpu *gpu = &self->variants.items[0].entry->gpu;
     if (gpu_is_host(gpu))
         return true;
     const Image **images[] = {&self->timer, &self->portable_timer};
@@ -147,15 +150,15 @@ static bool add_timer(Shipment *self, Pool *pool, Error *error) {
 
 /* An executable has one reference, so its variants must all compute the same. */
 static bool share_reference(const Shipment *self) {
-    EACH(parcel, self->parcels)
-        if (!compute_the_same(self->job, parcel->ranked, self->parcels.items->ranked))
+    EACH(shipped, self->variants)
+        if (!compute_the_same(self->job, shipped->ranked, self->variants.items->ranked))
             return false;
     return true;
 }
 
 static bool add_c_sources(Shipment *self, Toolchain *toolchain, Error *error) {
     const Job *job = self->job;
-    const Parcel *first = self->parcels.items;
+    const ShippedVariant *first = self->variants.items;
     Reference reference = {0};
     if (!job->ask->reference(job, &first->variant.config, entry_place(first->entry), &reference,
                              &self->arena, error))
@@ -208,17 +211,17 @@ bool shipment_assemble(Shipment *shipment, const Job *job, Pool *pool, LockEntri
     EACH(entry, entries)
         if (!add_entry(shipment, pool, entry, error))
             return false;
-    EACH(parcel, shipment->parcels)
-        if (!pack(shipment, pool, parcel, error))
+    EACH(shipped, shipment->variants)
+        if (!pack(shipment, pool, shipped, error))
             return false;
-    return shipment->parcels.count && add_timer(shipment, pool, error) &&
+    return shipment->variants.count && add_timer(shipment, pool, error) &&
            add_c_sources(shipment, pool->toolchain, error) && add_script_files(shipment, error);
 }
 
 void shipment_free(Shipment *shipment) {
-    EACH(parcel, shipment->parcels) {
-        variant_free(&parcel->variant);
-        variant_free(&parcel->portable);
+    EACH(shipped, shipment->variants) {
+        variant_free(&shipped->variant);
+        variant_free(&shipped->portable);
     }
     arena_free(&shipment->arena);
 }

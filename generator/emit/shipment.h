@@ -24,7 +24,7 @@ typedef struct {
     bool unchecked;             /* it has not passed today's gate */
     const char *text;           /* its source, if that is wanted */
     const char *first_includes; /* as source_shield gives them */
-} Parcel;
+} ShippedVariant;
 
 /* C of the user's that the executable calls. */
 typedef struct {
@@ -37,7 +37,7 @@ typedef LIST(Helper) Helpers;
 typedef struct {
     const Job *job;
     ShipmentOptions options;
-    LIST(Parcel) parcels;
+    LIST(ShippedVariant) variants;
     const Image *timer; /* NULL for the host device */
     const Image *portable_timer;
     int least_cuda; /* as gs_library has it */
@@ -53,12 +53,12 @@ typedef struct {
 } Bundle;
 
 /* The size that its time is from. */
-static inline Size parcel_size(const Parcel *parcel) {
-    return entry_size_of(parcel->entry, parcel->ranked);
+static inline Size shipped_size(const ShippedVariant *shipped) {
+    return entry_size_of(shipped->entry, shipped->ranked);
 }
 
 static inline bool shipment_is_host(const Shipment *shipment) {
-    return gpu_is_host(&shipment->parcels.items[0].entry->gpu);
+    return gpu_is_host(&shipment->variants.items[0].entry->gpu);
 }
 
 extern const Schema as_shipment_options;

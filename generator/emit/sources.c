@@ -69,11 +69,11 @@ static bool write_program(const Writer *writer, View *view, Error *error) {
 static bool write_cuda_sources(const Writer *writer, View *view, Error *error) {
     Arena *arena = writer->arena;
     size_t count = 0;
-    EACH(parcel, view->shipment->parcels) {
-        if (!parcel->text)
+    EACH(shipped, view->shipment->variants) {
+        if (!shipped->text)
             continue;
         const char *suffix = ++count == 1 ? "" : arena_format(arena, "_%zu", count);
-        if (!view_source(view, parcel,
+        if (!view_source(view, shipped,
                          arena_format(arena, "%s_launch_cuda%s", view->job->name, suffix), error) ||
             !write_expanded(writer, "artefact/source.cu.m4", view->macros, view->job->name,
                             arena_format(arena, "%s.cu", suffix), error))

@@ -126,11 +126,11 @@ static bool is_same_signature(Arguments left, Arguments right) {
 bool view_interface(View *view, Error *error) {
     Arena *arena = view->arena;
     const Job *job = view->job;
-    Arguments own = plan_own_arguments(&view->shipment->parcels.items[0].variant.plan);
+    Arguments own = plan_own_arguments(&view->shipment->variants.items[0].variant.plan);
     const char *script = text_c_literal(arena, path_name(job->path));
     Interface interface = {0};
-    EACH(parcel, view->shipment->parcels)
-        if (!is_same_signature(own, plan_own_arguments(&parcel->variant.plan)))
+    EACH(shipped, view->shipment->variants)
+        if (!is_same_signature(own, plan_own_arguments(&shipped->variant.plan)))
             return fail(error, ERROR_INPUT,
                         "%s: `args` must give the same names, kinds and types for every size and "
                         "configuration",

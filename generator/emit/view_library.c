@@ -14,11 +14,11 @@ typedef struct {
     Rows variants; /* the same, with more macros */
 } Library;
 
-static bool add_constants(const Library *library, const Parcel *parcel, size_t unit,
+static bool add_constants(const Library *library, const ShippedVariant *shipped, size_t unit,
                           Rows *constants, Error *error) {
     Arena *arena = library->arena;
-    const Plan *plan = &parcel->variant.plan;
-    const char **name = parcel->variant.builds[unit]->binary.image.names.items +
+    const Plan *plan = &shipped->variant.plan;
+    const char **name = shipped->variant.builds[unit]->binary.image.names.items +
                         plan->units.items[unit].kernels.count;
     EACH(argument, plan->arguments) {
         if (argument->kind != GS_CONSTANT)
@@ -35,15 +35,15 @@ static bool add_constants(const Library *library, const Parcel *parcel, size_t u
 }
 
 /* The image's number, or -1 on failure. */
-static int image_of(Library *library, const Parcel *parcel, size_t unit, Error *error) {
+static int image_of(Library *library, const ShippedVariant *shipped, size_t unit, Error *error) {
     Arena *arena = library->arena;
-    const Image *image = &parcel->variant.builds[unit]->binary.image;
+    const Image *image = &shipped->variant.builds[unit]->binary.image;
     const Image *portable =
-        parcel->portable.build_count ? &parcel->portable.builds[unit]->binary.image : NULL;
+        shipped->portable.build_count ? &shipped->portable.builds[unit]->binary.image : NULL;
     Rows constants = {0};
     const char *binary = NULL;
     const char *ptx = NULL;
-    if (!add_constants(library, parcel, unit, &constants, error) ||
+    if (!add_constants(library, shipped, unit, &constants, error) ||
         !(binary = blob_of_image(library->blobs, arena, "binary", image, error)) ||
         !(ptx = blob_of_image(library->blobs, arena, "ptx", portable, error)))
         return -1;
@@ -120,13 +120,13 @@ static void add_shape(Arena *arena, const Step *step, size_t number, bool whole,
     add_line(arena, lines, "};");
 }
 
-static bool add_steps(Library *library, const Parcel *parcel, Rows *steps, Rows *described,
+static bool add_steps(Library *library, const ShippedVariant *shipped, Rows *steps, Rows *described,
                       Rows *assignments, Error *error) {
     Arena *arena = library->arena;
-    EACH(step, parcel->record.steps) {
+    EACH(step, shipped->record.steps) {
         const char *lowered =
-            parcel->variant.builds[step->unit]->binary.image.names.items[step->kernel];
-        int image = image_of(library, parcel, step->unit, error);
+            shipped->variant.builds[step->unit]->binary.image.names.items[step->kernel];
+        int image = image_of(library, shipped, step->unit, error);
         Strings positions = {0};
         if (image < 0)
             return false;
@@ -165,17 +165,17 @@ static void add_node(const View *view, Tree tree, size_t position, int depth, Ro
 }
 
 /* A length that follows the GPU must be free to grow on a larger one, as far as 31 bits reach. */
-static const char *within_lengths(Arena *arena, const Parcel *parcel) {
+static const char *within_lengths(Arena *arena, const ShippedVariant *shipped) {
     Strings terms = {0};
-    EACH(argument, parcel->record.arguments) {
-        int64_t most = size_get(parcel->ranked->range.lengths, argument->name);
+    EACH(argument, shipped->record.arguments) {
+        int64_t most = size_get(shipped->ranked->range.lengths, argument->name);
         if (most < 0 || !argument_is(argument, GS_IN_MEMORY) || argument->count.op == OP_NUMBER)
             continue;
         if (expression_reads_gpu(&argument->count))
             most = GREATER(most, INT32_MAX / (int64_t)gs_size_of(argument->type));
         strings_add(&terms, arena,
                     arena_format(arena, "plan->counts[%zu] <= %ld",
-                                 POSITION(argument, parcel->record.arguments), most));
+                                 POSITION(argument, shipped->record.arguments), most));
     }
     return terms.count ? text_join(arena, terms, " && ") : "true";
 }
@@ -201,45 +201,45 @@ static Rows fixed_scalars(Arena *arena, const Plan *record) {
     return fixed;
 }
 
-static bool add_variant(Library *library, const Parcel *parcel, Error *error) {
+static bool add_variant(Library *library, const ShippedVariant *shipped, Error *error) {
     Arena *arena = library->arena;
     const View *view = library->view;
-    const char *required = parcel->record.units.items[0].arch;
-    const char *arch = required && !view_is_host(view) ? required : parcel->entry->gpu.arch;
+    const char *required = shipped->record.units.items[0].arch;
+    const char *arch = required && !view_is_host(view) ? required : shipped->entry->gpu.arch;
     Rows arguments = {0};
     Rows described = {0};
     Rows steps = {0};
     Rows described_steps = {0};
     Rows assignments = {0};
     Macros variant = {0};
-    add_arguments(arena, &parcel->record, &arguments, &described, &assignments);
+    add_arguments(arena, &shipped->record, &arguments, &described, &assignments);
     Rows planned = {0};
     EACH(line, assignments)
         *LIST_ADD(arena, &planned) = *line;
-    EACH(step, parcel->record.steps)
-        add_shape(arena, step, POSITION(step, parcel->record.steps), true, &planned);
-    if (!add_steps(library, parcel, &steps, &described_steps, &assignments, error))
+    EACH(step, shipped->record.steps)
+        add_shape(arena, step, POSITION(step, shipped->record.steps), true, &planned);
+    if (!add_steps(library, shipped, &steps, &described_steps, &assignments, error))
         return false;
     m4_define(arena, &variant, M4_NUMBER("number", library->variants.count),
-              M4_TEXT("comment", c_comment(view, parcel)),
-              M4_TEXT("accepts", expression_text(arena, parcel->record.accepts)),
+              M4_TEXT("comment", c_comment(view, shipped)),
+              M4_TEXT("accepts", expression_text(arena, shipped->record.accepts)),
               M4_ROWS("assignments", assignments), M4_ROWS("arguments", arguments),
               M4_NUMBER("argument_count", arguments.count), M4_ROWS("steps", steps),
               M4_NUMBER("step_count", steps.count),
-              M4_TEXT("config", text_c_literal(arena, c_config(view, parcel))),
-              M4_TEXT("gpu", text_c_literal(arena, parcel->entry->gpu.name)),
+              M4_TEXT("config", text_c_literal(arena, c_config(view, shipped))),
+              M4_TEXT("gpu", text_c_literal(arena, shipped->entry->gpu.name)),
               M4_NUMBER("arch", arch_number(arch)), M4_FLAG("exact", text_ends_with(arch, "a")),
-              M4_TEXT("size", c_size(view, parcel_size(parcel))),
-              M4_REAL("time_ms", parcel->ranked->time_ms), M4_FLAG("rebuilt", parcel->rebuilt),
-              M4_NUMBER("rank", parcel->rank));
+              M4_TEXT("size", c_size(view, shipped_size(shipped))),
+              M4_REAL("time_ms", shipped->ranked->time_ms), M4_FLAG("rebuilt", shipped->rebuilt),
+              M4_NUMBER("rank", shipped->rank));
     *LIST_ADD(arena, &library->sealed) = variant;
     Rows tree = {0};
-    if (parcel->entry->dispatch && !parcel->is_reserve)
-        add_node(view, parcel->entry->dispatch->tree, 0, 0, &tree);
-    Rows fixed = fixed_scalars(arena, &parcel->record);
-    m4_define(arena, &variant, M4_TEXT("limits", c_limits(view, parcel)),
-              M4_TEXT("within_lengths", within_lengths(arena, parcel)), M4_ROWS("fixed", fixed),
-              M4_FLAG("has_fixed", fixed.count > 0), M4_FLAG("reserve", parcel->is_reserve),
+    if (shipped->entry->dispatch && !shipped->is_reserve)
+        add_node(view, shipped->entry->dispatch->tree, 0, 0, &tree);
+    Rows fixed = fixed_scalars(arena, &shipped->record);
+    m4_define(arena, &variant, M4_TEXT("limits", c_limits(view, shipped)),
+              M4_TEXT("within_lengths", within_lengths(arena, shipped)), M4_ROWS("fixed", fixed),
+              M4_FLAG("has_fixed", fixed.count > 0), M4_FLAG("reserve", shipped->is_reserve),
               M4_FLAG("has_tree", tree.count > 0), M4_ROWS("tree", tree),
               M4_ROWS("planned", planned), M4_ROWS("described", described),
               M4_ROWS("described_steps", described_steps));
@@ -250,13 +250,13 @@ static bool add_variant(Library *library, const Parcel *parcel, Error *error) {
 /* `zeroed` has a bit for each size that is 0. The others are as they were tuned. */
 static bool writes_nothing_at(const View *view, size_t zeroed) {
     SCOPED(variant_free) Variant variant = {0};
-    const Parcel *first = view->shipment->parcels.items;
+    const ShippedVariant *first = view->shipment->variants.items;
     Size size = {0};
     EACH(name, view->job->size_names)
         *LIST_ADD(view->arena, &size) =
             (Extent){*name, zeroed >> POSITION(name, view->job->size_names) & 1
                                 ? 0
-                                : GREATER(size_get(parcel_size(first), *name), 1)};
+                                : GREATER(size_get(shipped_size(first), *name), 1)};
     return variant_plan(&variant, view->job, &first->variant.config,
                         (Place){size, &first->entry->gpu}, &(Error){0}) &&
            !plan_writes(&variant.plan);
@@ -280,8 +280,8 @@ static const char *emptiness(const View *view) {
 
 bool view_library(View *view, Blobs *blobs, Error *error) {
     Library library = {view, view->arena, blobs};
-    EACH(parcel, view->shipment->parcels)
-        if (!add_variant(&library, parcel, error))
+    EACH(shipped, view->shipment->variants)
+        if (!add_variant(&library, shipped, error))
             return false;
     Digest identity = DIGEST(typed_digest(TYPED(as_rows, &library.sealed)).hex,
                              typed_digest(TYPED(as_rows, &library.images)).hex);

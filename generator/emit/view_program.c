@@ -49,12 +49,12 @@ static void describe_items(View *view, Items items) {
     view_define(view, M4_ROWS("items", rows), M4_ROWS("judges", judges));
 }
 
-static bool add_variant(const View *view, Blobs *blobs, const Parcel *parcel, Rows *variants,
-                        Error *error) {
+static bool add_variant(const View *view, Blobs *blobs, const ShippedVariant *shipped,
+                        Rows *variants, Error *error) {
     Arena *arena = view->arena;
-    const Gpu *gpu = &parcel->entry->gpu;
-    Items recorded = items_of(arena, &parcel->record);
-    Items plain = items_of(arena, &parcel->variant.plan);
+    const Gpu *gpu = &shipped->entry->gpu;
+    Items recorded = items_of(arena, &shipped->record);
+    Items plain = items_of(arena, &shipped->variant.plan);
     Rows data = {0};
     for (size_t i = 0; i < LESSER(recorded.count, plain.count); i++) {
         const Argument *argument = recorded.items[i].argument;
@@ -70,8 +70,8 @@ static bool add_variant(const View *view, Blobs *blobs, const Parcel *parcel, Ro
     const char *facts =
         arena_format(arena, "%ld, %ld, %ld, %ld", gpu->sm_count, gpu->max_threads_per_block,
                      gpu->max_shared_per_block, gpu->l2_bytes);
-    m4_add_row(arena, variants, M4_NUMBER("number", POSITION(parcel, view->shipment->parcels)),
-               M4_TEXT("comment", c_comment(view, parcel)), M4_TEXT("facts", facts),
+    m4_add_row(arena, variants, M4_NUMBER("number", POSITION(shipped, view->shipment->variants)),
+               M4_TEXT("comment", c_comment(view, shipped)), M4_TEXT("facts", facts),
                M4_ROWS("data", data));
     return true;
 }
@@ -88,8 +88,8 @@ static const char *domain_text(const Job *job, Arena *arena) {
     return arena_format(arena, "what the script accepts of %s", text_join(arena, spans, " and "));
 }
 
-static const char *reach_of(const Job *job, const Parcel *parcel, Arena *arena) {
-    const Range *range = &parcel->ranked->range;
+static const char *reach_of(const Job *job, const ShippedVariant *shipped, Arena *arena) {
+    const Range *range = &shipped->ranked->range;
     if (!range->limit.count)
         return "";
     return arena_format(arena, "; serves %s%s%s",
@@ -104,11 +104,11 @@ static int least_driver(const View *view) {
 
 static void add_skipped_checks(const View *view, Rows *lines) {
     Strings said = {0};
-    EACH(parcel, view->shipment->parcels)
-        EACH(skipped, parcel->entry->checks.skipped) {
+    EACH(shipped, view->shipment->variants)
+        EACH(skipped, shipped->entry->checks.skipped) {
             const char *sentence =
                 arena_format(view->arena, "Not checked in full on %s: %s, because %s.\n",
-                             parcel->entry->gpu.name, skipped->name, skipped->text);
+                             shipped->entry->gpu.name, skipped->name, skipped->text);
             if (strings_find(said, sentence) < 0)
                 add_line(view->arena, lines, "%s", text_c_literal(view->arena, sentence));
             strings_add(&said, view->arena, sentence);
@@ -136,15 +136,15 @@ static Rows summary_of(const View *view) {
     if (view->shipment->options.variants > 1)
         add_line(arena, &lines,
                  "\"It tries the runners-up at run time, and settles on the quickest.\\n\"");
-    EACH(parcel, view->shipment->parcels)
-        add_line(arena, &lines, "\"  %s, %g ms%s%s%s%s\\n\"", c_comment(view, parcel),
-                 parcel->ranked->time_ms,
-                 parcel->rank                               ? " (runner-up)"
-                 : parcel->is_reserve && !job->domain.count ? " (reserve)"
-                                                            : "",
-                 reach_of(job, parcel, arena),
-                 parcel->rebuilt ? " (rebuilt: this is not the binary that was timed)" : "",
-                 parcel->unchecked ? " (unchecked: it has not passed this release's checks)" : "");
+    EACH(shipped, view->shipment->variants)
+        add_line(arena, &lines, "\"  %s, %g ms%s%s%s%s\\n\"", c_comment(view, shipped),
+                 shipped->ranked->time_ms,
+                 shipped->rank                               ? " (runner-up)"
+                 : shipped->is_reserve && !job->domain.count ? " (reserve)"
+                                                             : "",
+                 reach_of(job, shipped, arena),
+                 shipped->rebuilt ? " (rebuilt: this is not the binary that was timed)" : "",
+                 shipped->unchecked ? " (unchecked: it has not passed this release's checks)" : "");
     add_skipped_checks(view, &lines);
     return lines;
 }
@@ -177,15 +177,15 @@ static const Schema as_facts =
 static Rows facts_of(const View *view) {
     Arena *arena = view->arena;
     Rows lines = {0};
-    EACH(parcel, view->shipment->parcels) {
-        const char *role = parcel->entry->dispatch ? "member"
-                           : parcel->is_reserve    ? "reserve"
-                           : parcel->rank          ? "runner-up"
-                                                   : "winner";
-        Facts facts = {parcel->entry->gpu.name, parcel_size(parcel),
-                       *parcel->ranked,         role,
-                       parcel->rebuilt,         parcel->portable.build_count > 0,
-                       parcel->unchecked,       parcel->entry->checks.skipped};
+    EACH(shipped, view->shipment->variants) {
+        const char *role = shipped->entry->dispatch ? "member"
+                           : shipped->is_reserve    ? "reserve"
+                           : shipped->rank          ? "runner-up"
+                                                    : "winner";
+        Facts facts = {shipped->entry->gpu.name, shipped_size(shipped),
+                       *shipped->ranked,         role,
+                       shipped->rebuilt,         shipped->portable.build_count > 0,
+                       shipped->unchecked,       shipped->entry->checks.skipped};
         add_line(arena, &lines, "%s",
                  text_c_literal(arena, arena_format(arena, "%s%s", lines.count ? ", " : "",
                                                     encode_line(arena, TYPED(as_facts, &facts)))));
@@ -196,7 +196,7 @@ static Rows facts_of(const View *view) {
 bool view_program(View *view, Blobs *blobs, Error *error) {
     Arena *arena = view->arena;
     const Shipment *shipment = view->shipment;
-    Items items = items_of(arena, &shipment->parcels.items[0].variant.plan);
+    Items items = items_of(arena, &shipment->variants.items[0].variant.plan);
     Rows variants = {0};
     Strings names = {0};
     const char *timer = blob_of_image(blobs, arena, "timer", shipment->timer, error);
@@ -206,8 +206,8 @@ bool view_program(View *view, Blobs *blobs, Error *error) {
         return fail(error, ERROR_INPUT,
                     "%s: the arguments and the fields of structs come to more than %d",
                     view->job->path, MAX_ITEMS);
-    EACH(parcel, shipment->parcels)
-        if (!timer || !portable_timer || !add_variant(view, blobs, parcel, &variants, error))
+    EACH(shipped, shipment->variants)
+        if (!timer || !portable_timer || !add_variant(view, blobs, shipped, &variants, error))
             return false;
     EACH(name, view->job->size_names)
         strings_add(&names, arena, text_c_literal(arena, *name));

@@ -63,7 +63,7 @@ static void add_parameter(Signature *signature, const Argument *argument, const 
 bool view_python(View *view, size_t number, Macros *macros, Error *error) {
     Arena *arena = view->arena;
     const Job *job = view->job;
-    Arguments own = plan_own_arguments(&view->shipment->parcels.items[0].variant.plan);
+    Arguments own = plan_own_arguments(&view->shipment->variants.items[0].variant.plan);
     Signature signature = {arena};
     Rows constants = {0};
     size_t value_bytes = 0;

@@ -1,6 +1,6 @@
 /* A winner as plain CUDA source, with a <<<grid, block>>> launcher. */
 #include "base/file.h"
-#include "compile/source.h"
+#include "compile/source/source.h"
 #include "emit/views.h"
 
 #include <string.h>
@@ -57,15 +57,15 @@ static bool add_step(const View *view, const Plan *record, const Step *step, Row
     return true;
 }
 
-static void define_source(View *view, const Parcel *parcel) {
+static void define_source(View *view, const ShippedVariant *shipped) {
     Arena *arena = view->arena;
-    const Unit *unit = parcel->record.units.items;
-    const char *arch = unit->arch ? unit->arch : parcel->entry->gpu.arch;
+    const Unit *unit = shipped->record.units.items;
+    const char *arch = unit->arch ? unit->arch : shipped->entry->gpu.arch;
     Pairs values = unit_macros(unit, arena);
     Rows macros = {0};
     Rows kernels = {0};
     Strings options = {0};
-    if (strstr(parcel->text, "kernel_tuner"))
+    if (strstr(shipped->text, "kernel_tuner"))
         pairs_set(&values, arena, "kernel_tuner", "1");
     EACH(value, values)
         m4_add_row(arena, &macros, M4_TEXT("macro", value->name), M4_TEXT("value", value->text));
@@ -78,15 +78,15 @@ static void define_source(View *view, const Parcel *parcel) {
     EACH(folder, unit->include)
         strings_add(&options, arena, arena_format(arena, "-I%s", *folder));
     strings_extend(&options, arena, unit->flags);
-    view_define(view, M4_TEXT("first_includes", parcel->first_includes),
-                M4_TEXT("pragma_constants", source_pragma_constants(unit, parcel->text, arena)),
+    view_define(view, M4_TEXT("first_includes", shipped->first_includes),
+                M4_TEXT("pragma_constants", source_pragma_constants(unit, shipped->text, arena)),
                 M4_ROWS("macros", macros), M4_ROWS("kernels", kernels),
-                M4_TEXT("options", text_join(arena, options, " ")), M4_TEXT("text", parcel->text));
+                M4_TEXT("options", text_join(arena, options, " ")), M4_TEXT("text", shipped->text));
 }
 
-bool view_source(View *view, const Parcel *parcel, const char *launcher, Error *error) {
+bool view_source(View *view, const ShippedVariant *shipped, const char *launcher, Error *error) {
     Arena *arena = view->arena;
-    const Plan *record = &parcel->record;
+    const Plan *record = &shipped->record;
     Rows lines = {0};
     Rows fills = {0};
     Rows steps = {0};
@@ -107,10 +107,10 @@ bool view_source(View *view, const Parcel *parcel, const char *launcher, Error *
     EACH(step, record->steps)
         if (!add_step(view, record, step, &lines, &steps, error))
             return false;
-    define_source(view, parcel);
-    view_define(view, M4_TEXT("launcher", launcher), M4_TEXT("comment", c_comment(view, parcel)),
+    define_source(view, shipped);
+    view_define(view, M4_TEXT("launcher", launcher), M4_TEXT("comment", c_comment(view, shipped)),
                 M4_TEXT("accepts", expression_text(arena, record->accepts)),
-                M4_TEXT("limits", c_limits(view, parcel)), M4_ROWS("preparations", lines),
+                M4_TEXT("limits", c_limits(view, shipped)), M4_ROWS("preparations", lines),
                 M4_ROWS("fills", fills), M4_ROWS("steps", steps));
     return true;
 }

@@ -26,7 +26,7 @@ bool view_library(View *view, Blobs *blobs, Error *error);
 bool view_program(View *view, Blobs *blobs, Error *error);
 /* Adds to `macros`, which are a row of the bundle's. */
 bool view_python(View *view, size_t number, Macros *macros, Error *error);
-bool view_source(View *view, const Parcel *parcel, const char *launcher, Error *error);
+bool view_source(View *view, const ShippedVariant *shipped, const char *launcher, Error *error);
 
 /* Each gives a C expression in the arena, or NULL on failure. The image may be NULL. */
 const char *blob_of_image(Blobs *blobs, Arena *arena, const char *kind, const Image *image,
@@ -44,10 +44,10 @@ const char *c_kind(Arena *arena, const Argument *argument);
 const char *c_type(const View *view, const Argument *argument);
 const char *c_size(const View *view, Size size);
 /* " || size[0] > 8192", for each end of the range that it may serve. */
-const char *c_limits(const View *view, const Parcel *parcel);
-const char *c_config(const View *view, const Parcel *parcel);
+const char *c_limits(const View *view, const ShippedVariant *shipped);
+const char *c_config(const View *view, const ShippedVariant *shipped);
 /* "NVIDIA H100, n=8192: BLOCK_X=256", safe in a comment. */
-const char *c_comment(const View *view, const Parcel *parcel);
+const char *c_comment(const View *view, const ShippedVariant *shipped);
 
 static inline const char *c_element(const Argument *argument) {
     return element_types[argument->type].symbol;

@@ -22,13 +22,13 @@ static const Schema as_node = RECORD(Node,
     FIELD(Node, no, &as_integer, OPTIONAL),
     FIELD(Node, variant, &as_integer, .applies = is_leaf));
 
-const Schema as_sounding =
-    RECORD(Sounding,
-    FIELD(Sounding, size, &as_size),
-    FIELD(Sounding, variant, &as_integer),
-    FIELD(Sounding, share, &as_measure),
-    FIELD(Sounding, held_out, &as_flag),
-    FIELD(Sounding, searched, &as_flag, OPTIONAL));
+const Schema as_size_record =
+    RECORD(SizeRecord,
+    FIELD(SizeRecord, size, &as_size),
+    FIELD(SizeRecord, variant, &as_integer),
+    FIELD(SizeRecord, share, &as_measure),
+    FIELD(SizeRecord, held_out, &as_flag),
+    FIELD(SizeRecord, searched, &as_flag, OPTIONAL));
 
 const Schema as_dispatch = RECORD(Dispatch,
     FIELD(Dispatch, inputs, &as_digest),

@@ -39,7 +39,7 @@ typedef struct {
     double share; /* of the best speed that was seen there */
     bool held_out;
     bool searched;
-} Sounding;
+} SizeRecord;
 
 typedef struct {
     Digest inputs; /* the domain, the listed sizes, their weights and the limit on variants */
@@ -53,7 +53,7 @@ typedef struct {
     size_t scored_sizes;
 } Dispatch;
 
-extern const Schema as_domain, as_sounding, as_dispatch;
+extern const Schema as_domain, as_size_record, as_dispatch;
 
 Point point_of(Size size, Strings names);
 Size point_size(Point point, Strings names, Arena *arena);

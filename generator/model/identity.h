@@ -37,6 +37,3 @@ Digest identity_of_checks(const Job *job, const Plan *record);
 Digest identity_of_record(const Plan *record);
 Inputs identity_of_inputs(const Job *job, const Plan *record, const Reference *reference,
                           Sizes check_sizes);
-/* The `reference` of an entry that Gridsmith 0.1.0 wrote, which leaves out a step's own arguments.
- */
-Digest identity_of_older_reference(const Reference *reference);

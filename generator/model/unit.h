@@ -15,6 +15,10 @@ typedef enum {
     COMPILER_COUNT
 } CompilerKind;
 
+static inline bool compiler_needs_toolkit(CompilerKind kind) {
+    return kind == COMPILER_NVRTC || kind == COMPILER_NVCC;
+}
+
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that reads well */
 typedef struct {
     const char *source; /* from the script's folder; if `builtin`, an embedded file */
@@ -50,6 +54,11 @@ typedef LIST(Image) Images;
 
 /* What is to blame if a unit did not compile. Only the first two are facts about it. */
 typedef enum { BLAME_NONE, BLAME_SOURCE, BLAME_TIME_LIMIT, BLAME_HEADER, BLAME_MACHINE } Blame;
+
+/* Whether the very same sources might compile another time. */
+static inline bool blame_is_transient(Blame blame) {
+    return blame == BLAME_HEADER || blame == BLAME_MACHINE;
+}
 
 typedef struct {
     Image image;

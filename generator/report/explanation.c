@@ -59,7 +59,7 @@ bool evidence_gather(Evidence *evidence, const Job *job, Store *store, const Run
     EACH(finding, all)
         if (config_from_settings(&job->parameters, finding->config, &(Config){0}))
             *LIST_ADD(arena, &evidence->findings) = *finding;
-    return run->soundings.count || job->ask->work(job, run->size, &evidence->work, error);
+    return run->records.count || job->ask->work(job, run->size, &evidence->work, error);
 }
 
 /* Registers go to a warp in units of 256, from one of four equal files. */

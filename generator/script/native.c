@@ -1,10 +1,11 @@
 /* The module gridsmith.native: what our Lua modules cannot do in Lua. */
+#include "runtime/call.h"
 #include "script/binding.h"
 #include "tune/gate.h"
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "compile/implied.h"
+#include "compile/source/implied.h"
 #include "formats/sheet.h"
 #include "model/plan.h"
 
@@ -197,6 +198,18 @@ static void push_types(lua_State *lua) {
     }
 }
 
+/* The limits that C's arrays set. Lua holds the scripts to them. */
+static void push_limits(lua_State *lua) {
+    Setting limits[] = {{"arguments", INTEGER_VALUE(GS_MAX_ARGUMENTS)},
+                        {"composed_bytes", INTEGER_VALUE(GS_MAX_COMPOSED_BYTES)},
+                        {"numbers", INTEGER_VALUE(GS_MAX_NUMBERS)},
+                        {"parameters", INTEGER_VALUE(MAX_PARAMETERS)},
+                        {"size_names", INTEGER_VALUE(GS_MAX_SIZES)},
+                        {"steps", INTEGER_VALUE(GS_MAX_STEPS)},
+                        {"values", INTEGER_VALUE(MAX_VALUES)}};
+    push_typed(lua, TYPED(as_settings, (&(Settings){limits, COUNT_OF(limits)})));
+}
+
 int open_native(lua_State *lua) {
     static const luaL_Reg functions[] = {
         {"absolute", native_absolute},
@@ -220,6 +233,8 @@ int open_native(lua_State *lua) {
     set_text(lua, "path", script->job.path);
     set_text(lua, "folder", script->job.folder);
     set_text(lua, "device", script->options.device);
+    push_limits(lua);
+    lua_setfield(lua, -2, "limits");
     push_types(lua);
     lua_setfield(lua, -2, "types");
     Strings check_names = gate_check_names(&script_of(lua)->arena);

@@ -45,7 +45,7 @@ const Schema as_run = RECORD(Run,
     FIELD(Run, rejections, LIST_OF(&as_rejection), OPTIONAL),
     FIELD(Run, reference_ms, &as_measure, OPTIONAL),
     FIELD(Run, counters, LIST_OF(&as_counters), OPTIONAL),
-    FIELD(Run, soundings, LIST_OF(&as_sounding), OPTIONAL));
+    NAMED_FIELD("soundings", Run, records, LIST_OF(&as_size_record), OPTIONAL));
 
 struct Store {
     sqlite3 *database;

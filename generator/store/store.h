@@ -35,7 +35,7 @@ typedef struct {
     Rejections rejections;
     double reference_ms;
     LIST(Counters) counters;  /* from `explain` */
-    LIST(Sounding) soundings; /* only in the run that stands for a whole domain */
+    LIST(SizeRecord) records; /* only in the run that stands for a whole domain */
 } Run;
 
 typedef LIST(Run) Runs;

@@ -6,11 +6,11 @@
 #define BYTES_PER_S 2e9 /* at which data is made and moved */
 #define MEMORY_SHARE 0.25
 
-double size_bytes(const Rig *rig, const Config *config, Size size) {
+double size_bytes(const Scheduler *scheduler, const Config *config, Size size) {
     SCOPED(variant_free) Variant variant = {0};
     Error beyond_a_type;
-    return variant_plan(&variant, rig->job, config, (Place){size, &rig->hardware->facts},
-                        &beyond_a_type)
+    return variant_plan(&variant, scheduler->job, config,
+                        (Place){size, &scheduler->hardware->facts}, &beyond_a_type)
                ? 1 + plan_bytes(&variant.plan)
                : 0;
 }
@@ -27,14 +27,14 @@ static double growth_of(const Job *job, Size from, Size to, double more_data) {
     return known.bytes > 0 || job->domain.count ? more_data : pow(more_data, 1.5);
 }
 
-bool size_is_affordable(const Rig *rig, const Config *config, Yardstick yardstick, Size size,
-                        double bytes, double seconds) {
-    double memory = fmin((double)rig->hardware->memory_bytes,
+bool size_is_affordable(const Scheduler *scheduler, const Config *config, KnownCost known_cost,
+                        Size size, double bytes, double seconds) {
+    double memory = fmin((double)scheduler->hardware->memory_bytes,
                          (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE));
-    double known = size_bytes(rig, config, yardstick.size);
-    double asked = size_bytes(rig, config, size);
+    double known = size_bytes(scheduler, config, known_cost.size);
+    double asked = size_bytes(scheduler, config, size);
     return known > 0 && asked > 0 && asked <= fmin(bytes, MEMORY_SHARE * memory) &&
-           1e-3 * yardstick.ms * growth_of(rig->job, yardstick.size, size, asked / known) +
+           1e-3 * known_cost.ms * growth_of(scheduler->job, known_cost.size, size, asked / known) +
                    asked / BYTES_PER_S <=
                seconds;
 }

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 #define WITHIN_REACH 0.08 /* of the best, in the search's own rough timing */
-#define ROUND_MS 40.0     /* of kernel time, which limits how many slow variants run in the heats */
+#define ROUND_MS                                                                                   \
+    40.0 /* of kernel time, which limits how many slow variants run in the shortlist               \
+          */
 enum { MOST_WITH_ENERGY = 4, SAMPLES_AGAIN = 5 };
 
 Finalists *finalists_new(Study *study) {
@@ -30,11 +32,11 @@ static bool time_again(Study *study, Doubted seeds, double weight, Error *error)
     for (size_t i = 0; timed && i < seeds.count; i++) {
         const Trial *trial = seeds.items[i]->trial;
         tasks[i] = (Task){&variants[i], {.exactly = trial->result.time_ms > 1 ? 1 : SAMPLES_AGAIN}};
-        timed = exam_plan(&study->exam, &trial->config, &variants[i], NULL, error) &&
-                variant_request(&variants[i], study->rig->pool, study->rig->target, COMPILE_BATCHED,
-                                error);
+        timed = oracle_plan(&study->oracle, &trial->config, &variants[i], NULL, error) &&
+                variant_request(&variants[i], study->scheduler->pool, study->scheduler->target,
+                                COMPILE_BATCHED, error);
     }
-    timed = timed && exam_run(&study->exam, tasks, seeds.count, error);
+    timed = timed && oracle_run(&study->oracle, tasks, seeds.count, error);
     for (size_t i = 0; i < seeds.count; i++) {
         if (timed && tasks[i].result.status == STATUS_OK)
             seeds.items[i]->score +=
@@ -47,7 +49,7 @@ static bool time_again(Study *study, Doubted seeds, double weight, Error *error)
 
 /* Where more are within reach than the finals take, two quick rounds sort them first. These use the
  * binaries that the search made, so only those that go on need be compiled alone. */
-static bool run_heats(Finalists *finalists, Error *error) {
+static bool shortlist(Finalists *finalists, Error *error) {
     const Seed *best = finalists->ranked;
     Doubted forward = {0};
     Doubted backward = {0};
@@ -56,7 +58,7 @@ static bool run_heats(Finalists *finalists, Error *error) {
         if (seed->score <= best->score + WITHIN_REACH * fabs(best->score) &&
             (double)forward.count * best->trial->result.time_ms < ROUND_MS)
             *LIST_ADD(&finalists->arena, &forward) = seed;
-    if (forward.count <= FINALISTS_RANKED || finalists->study->rig->job->energy)
+    if (forward.count <= FINALISTS_RANKED || finalists->study->scheduler->job->energy)
         return true;
     for (size_t i = forward.count; i--;)
         *LIST_ADD(&finalists->arena, &backward) = forward.items[i];
@@ -91,7 +93,7 @@ bool finalists_seed(Finalists *finalists, Error *error) {
     if (!time_again(finalists->study, doubted, 1, error))
         return false;
     qsort(seeds, finalists->ranked_count, sizeof *seeds, by_score);
-    return run_heats(finalists, error);
+    return shortlist(finalists, error);
 }
 
 static void finalist_free(Finalist *finalist) {
@@ -115,16 +117,17 @@ Finalist *finalists_find(Finalists *finalists, const Config *config) {
 
 void finalists_reject(Finalists *finalists, Finalist *finalist, const Result *result) {
     Study *study = finalists->study;
-    *LIST_ADD(&study->arena, &study->run.rejections) = (Rejection){
-        config_settings(&study->arena, &study->rig->job->parameters, &finalist->variant.config),
-        result->status, arena_text(&study->arena, result->message)};
+    *LIST_ADD(&study->arena, &study->run.rejections) =
+        (Rejection){config_settings(&study->arena, &study->scheduler->job->parameters,
+                                    &finalist->variant.config),
+                    result->status, arena_text(&study->arena, result->message)};
     finalist->rejected = true;
 }
 
 bool finalists_were_rejected(const Finalists *finalists, const Config *config) {
     SCOPED_ARENA(arena);
     const Study *study = finalists->study;
-    Settings settings = config_settings(&arena, &study->rig->job->parameters, config);
+    Settings settings = config_settings(&arena, &study->scheduler->job->parameters, config);
     EACH(rejection, study->run.rejections)
         if (settings_equal(rejection->config, settings))
             return true;
@@ -151,18 +154,19 @@ size_t finalists_drawn(const Finalists *finalists) {
 
 static bool enrol(Finalists *finalists, const Config *config, bool is_invited, Error *error) {
     Study *study = finalists->study;
-    Rig *rig = study->rig;
+    Scheduler *scheduler = study->scheduler;
     const Trial *trial = search_find(&study->search, config);
     Finalist *finalist = &finalists->items[finalists->count++];
     *finalist =
         (Finalist){.candidate = {*config, study->place.size, trial ? trial->result.time_ms : 0},
                    .is_invited = is_invited};
-    if (!exam_plan(&study->exam, config, &finalist->variant, NULL, error) ||
-        !variant_request(&finalist->variant, rig->pool, rig->target, COMPILE_ALONE, error))
+    if (!oracle_plan(&study->oracle, config, &finalist->variant, NULL, error) ||
+        !variant_request(&finalist->variant, scheduler->pool, scheduler->target, COMPILE_ALONE,
+                         error))
         return false;
     variant_hurry(&finalist->variant);
-    return variant_request_ptx(&finalist->portable, &finalist->variant, rig->pool, rig->target,
-                               error);
+    return variant_request_ptx(&finalist->portable, &finalist->variant, scheduler->pool,
+                               scheduler->target, error);
 }
 
 bool finalists_invite(Finalists *finalists, const Config *config, Error *error) {
@@ -197,7 +201,7 @@ static void drop_last_if_twin(Finalists *finalists) {
 }
 
 bool finalists_draw(Finalists *finalists, Error *error) {
-    size_t most = finalists->study->rig->job->energy ? MOST_WITH_ENERGY : FINALISTS_RANKED;
+    size_t most = finalists->study->scheduler->job->energy ? MOST_WITH_ENERGY : FINALISTS_RANKED;
     if (!finalists_drawn(finalists) && finalists->next == finalists->ranked_count)
         finalists->next = 0; /* a twin of one that failed may differ at the size where it did */
     while (finalists->next < finalists->ranked_count && finalists_drawn(finalists) < most) {

@@ -33,9 +33,9 @@ static Task turn_of(const Finals *self, size_t position) {
 
 /* The rival gets the anchor's arguments. It takes a turn in each round, and has no place. */
 static bool enter_rival(const Finals *self, Sampling sampling, Task *task, Error *error) {
-    Exam *exam = &self->study->exam;
-    bool is_ready = exam_wait(exam, error);
-    *task = (Task){&exam->anchor, sampling, .call = exam->rival};
+    Oracle *oracle = &self->study->oracle;
+    bool is_ready = oracle_wait(oracle, error);
+    *task = (Task){&oracle->anchor, sampling, .call = oracle->rival};
     return is_ready;
 }
 
@@ -53,7 +53,7 @@ static void reject_racer(Finals *self, Finalist *finalist, Result failure) {
 
 static bool run_round(Finals *self, Error *error) {
     Race *race = &self->race;
-    Exam *exam = &self->study->exam;
+    Oracle *oracle = &self->study->oracle;
     Task tasks[RACE_MAX_RACERS + 1];
     size_t positions[RACE_MAX_RACERS];
     size_t count = 0;
@@ -62,10 +62,10 @@ static bool run_round(Finals *self, Error *error) {
             tasks[count] = turn_of(self, positions[count]);
             count++;
         }
-    bool has_rival = exam->reference.rival && !self->rival_failed;
+    bool has_rival = oracle->reference.rival && !self->rival_failed;
     if (has_rival && !enter_rival(self, tasks[0].sampling, &tasks[count], error))
         return false;
-    if (!exam_run(exam, tasks, count + has_rival, error))
+    if (!oracle_run(oracle, tasks, count + has_rival, error))
         return false;
     for (size_t i = 0; i < count; i++) {
         Finalist *finalist = &self->finalists->items[positions[i]];
@@ -131,7 +131,7 @@ static bool make_entry(const Finals *self, const size_t *order, size_t count, Lo
     Study *study = self->study;
     const Variant *winner = &self->finalists->items[order[0]].variant;
     *entry = (LockEntry){self->job->name, *study->place.gpu, study->place.size,
-                         self->job->objective, .compiler = study->rig->compiler};
+                         self->job->objective, .compiler = study->scheduler->compiler};
     for (size_t i = 0; i < count; i++) {
         bool is_baseline =
             finalists_find(self->finalists, study->baseline) == &self->finalists->items[order[i]];
@@ -150,7 +150,7 @@ static bool make_entry(const Finals *self, const size_t *order, size_t count, Lo
     return self->job->ask->plan(self->job, &winner->config, study->place, PLAN_PROVEN, &(Plan){0},
                                 &study->arena, error) &&
            reserves_add(self->finalists, &winner->config, entry, error) &&
-           fingerprint_take(self->job, study->rig->pool->toolchain, &winner->config, entry,
+           fingerprint_take(self->job, study->scheduler->pool->toolchain, &winner->config, entry,
                             &study->arena, error) &&
            gate_sign(study->options.gate, &winner->config, entry, &study->arena, error);
 }
@@ -240,7 +240,8 @@ static bool decide(Finals *self, const LockEntry *previous, Error *error) {
 static void apply_rejections(Study *study) {
     EACH(rejection, study->run.rejections) {
         Config config;
-        bool known = config_from_settings(&study->rig->job->parameters, rejection->config, &config);
+        bool known =
+            config_from_settings(&study->scheduler->job->parameters, rejection->config, &config);
         Trial *trial = known ? (Trial *)search_find(&study->search, &config) : NULL;
         if (trial)
             result_set_failure(&trial->result, &study->search.arena, rejection->status, "%s",
@@ -251,14 +252,14 @@ static void apply_rejections(Study *study) {
 /* Sets the entry to NULL unless it could ship as it is. */
 static bool keep_if_sound(const Study *study, const LockEntry **entry, Error *error) {
     SCOPED_ARENA(arena);
-    Rig *rig = study->rig;
+    Scheduler *scheduler = study->scheduler;
     const char *change = NULL;
     bool are_same = false;
-    if (*entry &&
-        !(fingerprint_check(rig->job, rig->pool->toolchain, *entry, &change, &arena, error) &&
-          (change || fingerprint_check_gate(rig->job, *entry, &change, error))))
+    if (*entry && !(fingerprint_check(scheduler->job, scheduler->pool->toolchain, *entry, &change,
+                                      &arena, error) &&
+                    (change || fingerprint_check_gate(scheduler->job, *entry, &change, error))))
         return false;
-    if (*entry && !change && !recheck_binaries(rig, *entry, &are_same, error))
+    if (*entry && !change && !recheck_binaries(scheduler, *entry, &are_same, error))
         return false;
     *entry = are_same && !gate_doubts(study->options.gate, *entry) ? *entry : NULL;
     return true;
@@ -275,25 +276,25 @@ static bool hold(Finals *self, const LockEntry *previous, Digest field, Error *e
     if (!study->has_held_finals)
         study->run.rejections = (Rejections){0};
     study->has_held_finals = true;
-    study->run.reference_ms = rig_first_device(study->rig)->reference_ms;
+    study->run.reference_ms = scheduler_first_device(study->scheduler)->reference_ms;
     self->finalists = finalists_new(study);
     bool decided = finalists_seed(self->finalists, error) && decide(self, previous, error);
     finalists_free(self->finalists);
     study->run.field = field;
     study->run.entry = study->entry;
-    return decided && store_set_run(study->rig->store, &study->run, error);
+    return decided && store_set_run(study->scheduler->store, &study->run, error);
 }
 
 /* The same field of results gets the same verdict, so that a rerun changes nothing. */
 bool finals_run(Study *study, const LockEntry *locked, Error *error) {
-    Finals self = {study, study->rig->job, .locked = locked};
+    Finals self = {study, study->scheduler->job, .locked = locked};
     const LockEntry *verdict = study->run.entry;
     Digest field = digest_of(&study->field, sizeof study->field);
     study->in_finals = true;
     if (!keep_if_sound(study, &self.locked, error) || !keep_if_sound(study, &verdict, error))
         return false;
     if (verdict && digest_equal(field, study->run.field) && !lacks_races(self.job, verdict) &&
-        (verdict->rival_ms > 0 || !study->exam.reference.rival) &&
+        (verdict->rival_ms > 0 || !study->oracle.reference.rival) &&
         (!self.locked || typed_equal(&as_lock_entry, self.locked, verdict)))
         study->entry = verdict;
     else if (!hold(&self, locked, field, error))

@@ -12,7 +12,7 @@ enum { REJECTIONS_SHOWN = 8 };
 typedef struct {
     const char *name;
     bool (*run)(GateRun *run, Error *error);
-    void (*prepare)(Gate *gate, const Exam *exam); /* during the search; may be NULL */
+    void (*prepare)(Gate *gate, const Oracle *oracle); /* during the search; may be NULL */
     bool (*begin)(GateRun *run,
                   Error *error); /* before the first check, and `run` always follows; may be NULL */
 } GateCheck;
@@ -36,7 +36,7 @@ Strings gate_check_names(Arena *arena) {
 
 static bool is_on(const Gate *gate, const char *name) {
     return gate->only.count ? strings_find(gate->only, name) >= 0
-                            : strings_find(gate->rig->job->checks_off, name) < 0;
+                            : strings_find(gate->scheduler->job->checks_off, name) < 0;
 }
 
 void gate_close(Gate *gate) {
@@ -47,13 +47,13 @@ void gate_close(Gate *gate) {
     *gate = (Gate){0};
 }
 
-void gate_prepare(Gate *gate, const Exam *exam) {
-    if (digest_equal(gate->prepared, exam->conditions))
+void gate_prepare(Gate *gate, const Oracle *oracle) {
+    if (digest_equal(gate->prepared, oracle->conditions))
         return;
-    gate->prepared = exam->conditions;
+    gate->prepared = oracle->conditions;
     for (const GateCheck *check = checks; check < checks + COUNT_OF(checks); check++)
         if (check->prepare && is_on(gate, check->name))
-            check->prepare(gate, exam);
+            check->prepare(gate, oracle);
 }
 
 Group group_standing(const GateRun *run, Group group) {
@@ -108,17 +108,18 @@ void gate_skip(const GateRun *run, const char *pattern, ...) {
 
 /* PTX is no use where the job requires an architecture, and the host device has none. */
 static bool request(const GateRun *run, Candidate *candidate, Error *error) {
-    Rig *rig = run->rig;
+    Scheduler *scheduler = run->scheduler;
     Variant *variant = &candidate->variant;
-    Place home = {candidate->home, &rig->hardware->facts};
+    Place home = {candidate->home, &scheduler->hardware->facts};
     candidate->small = candidate->home;
     return variant_plan(variant, run->job, &candidate->config, home, error) &&
-           variant_request(variant, rig->pool, rig->target, COMPILE_ALONE, error) &&
-           variant_request_ptx(&candidate->portable, variant, rig->pool, rig->target, error);
+           variant_request(variant, scheduler->pool, scheduler->target, COMPILE_ALONE, error) &&
+           variant_request_ptx(&candidate->portable, variant, scheduler->pool, scheduler->target,
+                               error);
 }
 
 static bool build(const GateRun *run, Candidate *candidate, Error *error) {
-    Pool *pool = run->rig->pool;
+    Pool *pool = run->scheduler->pool;
     if (!variant_wait(&candidate->variant, pool, error) ||
         !variant_wait(&candidate->portable, pool, error))
         return false;
@@ -156,23 +157,23 @@ static bool try_at_home(GateRun *run, Error *error) {
 
 /* Loads the first home by itself, to learn what its right outputs are like and what they cost. */
 static bool survey_first_home(GateRun *run, Error *error) {
-    SCOPED(exam_close) Exam exam = {0};
+    SCOPED(oracle_close) Oracle oracle = {0};
     const Candidate *first = run->all.items[0];
     Case test = {first->home, .is_promised = true};
     Reply reply = {0};
-    if (!case_open_exam(run, &test, &first->config, false, &exam, error))
+    if (!case_open_oracle(run, &test, &first->config, false, &oracle, error))
         return false;
-    Problem problem = case_problem(&test, &exam, run->arena);
+    Problem problem = case_problem(&test, &oracle, run->arena);
     problem.dataset = DATASET_TUNED;
-    if (!rig_load(run->rig, &problem, &reply, run->arena, error))
+    if (!scheduler_load(run->scheduler, &problem, &reply, run->arena, error))
         return false;
     run->arguments = problem.arguments;
-    run->reference = exam.reference;
+    run->reference = oracle.reference;
     schema_own(&as_reference, &run->reference, run->arena);
     run->usual = reply.facts;
-    run->yardstick = (Yardstick){first->home, reply.reference_ms};
+    run->known_cost = (KnownCost){first->home, reply.reference_ms};
     EACH(candidate, run->all)
-        run->yardstick.ms += LAUNCHES_OF_A_CASE * first->ms;
+        run->known_cost.ms += LAUNCHES_OF_A_CASE * first->ms;
     return evidence_require_usual(run, error);
 }
 
@@ -219,7 +220,7 @@ static void conclude(const GateRun *run, Candidate *candidate) {
 }
 
 bool gate_run(Gate *gate, Candidates candidates, Arena *arena, Error *error) {
-    GateRun run = {gate, gate->rig, gate->rig->job, .arena = arena};
+    GateRun run = {gate, gate->scheduler, gate->scheduler->job, .arena = arena};
     double start = process_clock();
     bool done = true;
     EACH(candidate, candidates) {
@@ -233,12 +234,12 @@ bool gate_run(Gate *gate, Candidates candidates, Arena *arena, Error *error) {
         variant_free(&candidate->portable);
         variant_free(&candidate->variant);
     }
-    gate->rig->profile.checking += process_clock() - start;
+    gate->scheduler->profile.checking += process_clock() - start;
     return done;
 }
 
 void gate_note_fault(Gate *gate, const Config *config, Size size) {
-    if (!gate->rig->job->accepts || digest_map_get(&gate->faults, config_digest(config)))
+    if (!gate->scheduler->job->accepts || digest_map_get(&gate->faults, config_digest(config)))
         return;
     Size *kept = arena_copy(&gate->arena, &size, sizeof size);
     schema_own(&as_size, kept, &gate->arena);
@@ -247,7 +248,7 @@ void gate_note_fault(Gate *gate, const Config *config, Size size) {
 
 bool gate_doubts(const Gate *gate, const LockEntry *entry) {
     SCOPED_ARENA(arena);
-    const Job *job = gate->rig->job;
+    const Job *job = gate->scheduler->job;
     Ranking variants = is_on(gate, "sizes") ? entry_variants(entry, &arena) : (Ranking){0};
     EACH(ranked, variants) {
         Config config;
@@ -266,13 +267,13 @@ bool gate_doubts(const Gate *gate, const LockEntry *entry) {
 
 bool gate_sign(const Gate *gate, const Config *winner, LockEntry *entry, Arena *arena,
                Error *error) {
-    const Job *job = gate->rig->job;
+    const Job *job = gate->scheduler->job;
     Plan record = {0};
     if (!job->ask->plan(job, winner, entry_place(entry), PLAN_RECORDED, &record, arena, error))
         return false;
     entry->checks = (Checks){CHECKS_REVISION, identity_of_checks(job, &record)};
     pairs_merge(&entry->checks.skipped, arena, gate->skipped);
-    pairs_merge(&entry->files, arena, gate->rig->python_files);
-    fingerprint_seal(job, gate->rig->pool->toolchain, entry, arena);
+    pairs_merge(&entry->files, arena, gate->scheduler->python_files);
+    fingerprint_seal(job, gate->scheduler->pool->toolchain, entry, arena);
     return true;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/sanitizer.h"
-#include "tune/exam.h"
+#include "tune/oracle.h"
 
 /* What the right outputs have shown so far of whether one output's comparison can fail. */
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
 
 /* It lasts for all the sizes of a job, since they share most of their finalists. */
 typedef struct {
-    Rig *rig;
+    Scheduler *scheduler;
     const char *command; /* that tunes this job again, for messages */
     Strings only;        /* if not empty, just these checks run, and at the very size given */
 
@@ -58,8 +58,8 @@ typedef LIST(Candidate) Candidates;
 Strings gate_check_names(Arena *arena);
 
 void gate_close(Gate *gate);
-/* Starts on what is slow to start, while a search goes on. The exam must be ready. */
-void gate_prepare(Gate *gate, const Exam *exam);
+/* Starts on what is slow to start, while a search goes on. The oracle must be ready. */
+void gate_prepare(Gate *gate, const Oracle *oracle);
 /* A candidate's failure is no error. A comparison that could not fail is one. */
 bool gate_run(Gate *gate, Candidates candidates, Arena *arena, Error *error);
 

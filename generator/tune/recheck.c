@@ -47,7 +47,7 @@ static bool renew(const Job *job, Candidates candidates, Ranking before, Ranking
 
 bool recheck_entry(Gate *gate, const LockEntry *entry, const LockEntry **renewed, Arena *arena,
                    Error *error) {
-    const Job *job = gate->rig->job;
+    const Job *job = gate->scheduler->job;
     LockEntry *copy = arena_copy(arena, entry, sizeof *entry);
     Ranking variants = entry_variants(entry, arena);
     Ranking winner = {0};
@@ -65,12 +65,12 @@ bool recheck_entry(Gate *gate, const LockEntry *entry, const LockEntry **renewed
     if (!winner.count || copy->reserves.count < entry->reserves.count)
         return true;
     copy->winner = winner.items[0];
-    copy->compiler = gate->rig->compiler;
+    copy->compiler = gate->scheduler->compiler;
     *renewed = copy;
     return gate_sign(gate, &candidates.items[0].config, copy, arena, error);
 }
 
-bool recheck_binaries(Rig *rig, const LockEntry *entry, bool *are_same, Error *error) {
+bool recheck_binaries(Scheduler *scheduler, const LockEntry *entry, bool *are_same, Error *error) {
     SCOPED_ARENA(arena);
     Ranking variants = {0};
     *LIST_ADD(&arena, &variants) = entry->winner;
@@ -80,10 +80,10 @@ bool recheck_binaries(Rig *rig, const LockEntry *entry, bool *are_same, Error *e
     EACH(ranked, variants) {
         SCOPED(variant_free) Variant variant = {0};
         Config config;
-        config_from_settings(&rig->job->parameters, ranked->config, &config);
-        if (!variant_plan(&variant, rig->job, &config, entry_place(entry), error) ||
-            !variant_request(&variant, rig->pool, rig->target, COMPILE_ALONE, error) ||
-            !variant_wait(&variant, rig->pool, error))
+        config_from_settings(&scheduler->job->parameters, ranked->config, &config);
+        if (!variant_plan(&variant, scheduler->job, &config, entry_place(entry), error) ||
+            !variant_request(&variant, scheduler->pool, scheduler->target, COMPILE_ALONE, error) ||
+            !variant_wait(&variant, scheduler->pool, error))
             return false;
         Digests hashes = variant_hashes(&variant, &arena);
         *are_same &= typed_equal(LIST_OF(&as_digest), &hashes, &ranked->cubins);

@@ -9,4 +9,4 @@ bool recheck_entry(Gate *gate, const LockEntry *entry, const LockEntry **renewed
                    Error *error);
 /* Whether a fresh entry's winner and reserves still compile to what was checked. A line that moved
  * under an assert, or a flag from the environment, changes a binary and makes nothing stale. */
-bool recheck_binaries(Rig *rig, const LockEntry *entry, bool *are_same, Error *error);
+bool recheck_binaries(Scheduler *scheduler, const LockEntry *entry, bool *are_same, Error *error);

@@ -6,7 +6,7 @@ enum { MOST_RESERVES = 4, MOST_TRIES = 8, MOST_CONSIDERED = 1000 };
  * since no other variant could be checked there either. */
 static bool fill(const Study *study, const Config *config, const Range *range, Sizes *holes,
                  Arena *arena, Error *error) {
-    const Job *job = study->rig->job;
+    const Job *job = study->scheduler->job;
     Sizes served = {0};
     Sizes left = {0};
     if (!job->ask->served(job, config, study->place, *holes, &served, arena, error))
@@ -46,8 +46,8 @@ static bool try_reserve(Study *study, const Config *config, Sizes *holes, LockEn
     SCOPED(variant_free) Variant variant = {0};
     Task task = {&variant, {.exactly = 3}};
     size_t before = holes->count;
-    if (!exam_plan(&study->exam, config, &variant, NULL, error) ||
-        !exam_run(&study->exam, &task, 1, error))
+    if (!oracle_plan(&study->oracle, config, &variant, NULL, error) ||
+        !oracle_run(&study->oracle, &task, 1, error))
         return false;
     if (task.result.status != STATUS_OK)
         return true;
@@ -60,12 +60,12 @@ static bool try_reserve(Study *study, const Config *config, Sizes *holes, LockEn
         return true;
     Ranked *ranked = LIST_ADD(&study->arena, &entry->reserves);
     *ranked = ranked_of_result(&task.result);
-    return ranked_identify(ranked, study->rig->job, &candidate, entry, &study->arena, error);
+    return ranked_identify(ranked, study->scheduler->job, &candidate, entry, &study->arena, error);
 }
 
 bool reserves_add(Finalists *finalists, const Config *winner, LockEntry *entry, Error *error) {
     Study *study = finalists->study;
-    const Job *job = study->rig->job;
+    const Job *job = study->scheduler->job;
     bool *tried = arena_new(&finalists->arena, finalists->ranked_count, sizeof *tried);
     Sizes holes = {0};
     if (job->accepts &&

@@ -8,7 +8,7 @@ enum { MAX_HINTS = 9, PROVEN_SAMPLES = 2, MOST_RESUMPTIONS = 8 };
 static bool shape_of(void *context, const Config *config, Result *shape, Error *error) {
     const Study *study = context;
     SCOPED(variant_free) Variant variant = {0};
-    if (!variant_plan(&variant, study->rig->job, config, study->place, error))
+    if (!variant_plan(&variant, study->scheduler->job, config, study->place, error))
         return false;
     plan_note_shape(&variant.plan, shape);
     return true;
@@ -16,25 +16,26 @@ static bool shape_of(void *context, const Config *config, Result *shape, Error *
 
 static bool gather_priors(void *context, Priors *priors, Error *error) {
     Study *study = context;
-    const Job *job = study->rig->job;
+    const Job *job = study->scheduler->job;
     EACH(prior, study->options.priors)
         *LIST_ADD(&study->arena, priors) = *prior;
     return priors_from_runs(
-        priors, study->rig->store, study->kindred,
+        priors, study->scheduler->store, study->kindred,
         (Subject){&job->parameters, job->name, study->place.size, job->objective}, &study->arena,
         error);
 }
 
 static void add_known(const Study *study, Configs *configs, Settings settings) {
     Config config;
-    if (config_from_settings(&study->rig->job->parameters, settings, &config))
+    if (config_from_settings(&study->scheduler->job->parameters, settings, &config))
         configs_add(configs, &config);
 }
 
 /* A CPU's winners say nothing about a GPU's. */
 static void add_hints(Study *study, const LockEntry *entry) {
     Configs *hints = &study->search.hints;
-    if (!entry || hints->count >= MAX_HINTS || !text_equal(entry->job, study->rig->job->name) ||
+    if (!entry || hints->count >= MAX_HINTS ||
+        !text_equal(entry->job, study->scheduler->job->name) ||
         gpu_is_host(&entry->gpu) != gpu_is_host(study->place.gpu))
         return;
     add_known(study, hints, entry->winner.config);
@@ -44,14 +45,14 @@ static void add_hints(Study *study, const LockEntry *entry) {
 
 static bool recall(Study *study, Error *error) {
     SCOPED_ARENA(arena);
-    const Rig *rig = study->rig;
+    const Scheduler *scheduler = study->scheduler;
     Findings findings = {0};
     Runs runs = {0};
     bool resumed = false;
-    study->run = (Run){rig->job->name, study->place.gpu->name, study->place.size,
-                       study->exam.series, *rig->hardware};
-    if (!store_findings(rig->store, &study->run, &findings, &arena, error) ||
-        !store_recent_runs(rig->store, &study->run, &runs, &study->arena, error))
+    study->run = (Run){scheduler->job->name, study->place.gpu->name, study->place.size,
+                       study->oracle.series, *scheduler->hardware};
+    if (!store_findings(scheduler->store, &study->run, &findings, &arena, error) ||
+        !store_recent_runs(scheduler->store, &study->run, &runs, &study->arena, error))
         return false;
     EACH(finding, findings)
         add_known(study, &study->search.history, finding->config);
@@ -62,7 +63,7 @@ static bool recall(Study *study, Error *error) {
     /* A size that is resumed has had its hints; new ones would make each rerun measure more. */
     bool wants_hints = findings.count < MAX_HINTS;
     EACH(run, runs) {
-        if (digest_equal(run->series, study->exam.series) && (resumed = true))
+        if (digest_equal(run->series, study->oracle.series) && (resumed = true))
             study->run = *run;
         else if (gpu_is_host(&run->device.facts) == gpu_is_host(study->place.gpu))
             *LIST_ADD(&study->arena, &study->kindred) = *run;
@@ -70,26 +71,26 @@ static bool recall(Study *study, Error *error) {
     }
     EACH(entry, study->options.lock)
         add_hints(study, wants_hints ? entry : NULL);
-    return resumed || store_set_run(rig->store, &study->run, error);
+    return resumed || store_set_run(scheduler->store, &study->run, error);
 }
 
 /* A script that cannot be recorded should say so now, and not after an hour of tuning. */
 static bool prove_recordable(Study *study, Error *error) {
     SCOPED_ARENA(arena);
-    const Job *job = study->rig->job;
+    const Job *job = study->scheduler->job;
     Random random = {0};
-    Config config = study->exam.anchor.config;
-    for (int i = 0; job->accepts && !study->rig->proven && i < PROVEN_SAMPLES; i++) {
+    Config config = study->oracle.anchor.config;
+    for (int i = 0; job->accepts && !study->scheduler->proven && i < PROVEN_SAMPLES; i++) {
         if (!job->ask->plan(job, &config, study->place, PLAN_PROVEN, &(Plan){0}, &arena, error) ||
             !job->ask->check_sizes(job, &config, study->place, &(Sizes){0}, &arena, error))
             return false;
         space_sample(study->search.space, &random, &config);
     }
-    return study->rig->proven = true;
+    return study->scheduler->proven = true;
 }
 
 static bool begin(Study *study, Error *error) {
-    const Job *job = study->rig->job;
+    const Job *job = study->scheduler->job;
     const StudyOptions *options = &study->options;
     Space *space =
         options->only_hints
@@ -107,7 +108,7 @@ static bool begin(Study *study, Error *error) {
         return false;
     Config anchor = job_first_config(job, space);
     study->baseline = job->baseline && space_contains(space, job->baseline) ? job->baseline : NULL;
-    if (!exam_open(&study->exam, study->rig, &anchor, study->place.size, error) ||
+    if (!oracle_open(&study->oracle, study->scheduler, &anchor, study->place.size, error) ||
         !prove_recordable(study, error))
         return false;
     if (!space_is_listed(space) && options->strategy == strategy_named("exhaustive")) {
@@ -121,11 +122,13 @@ static bool begin(Study *study, Error *error) {
     return recall(study, error);
 }
 
-bool study_search(Study *study, Rig *rig, Size size, const StudyOptions *options, Error *error) {
-    *study = (Study){rig, *options, {size, &rig->hardware->facts}, .field = CHECKS_REVISION};
+bool study_search(Study *study, Scheduler *scheduler, Size size, const StudyOptions *options,
+                  Error *error) {
+    *study =
+        (Study){scheduler, *options, {size, &scheduler->hardware->facts}, .field = CHECKS_REVISION};
     double start = process_clock();
-    bool searched = begin(study, error) && schedule_search(study, error);
-    rig->profile.searching += process_clock() - start;
+    bool searched = begin(study, error) && pipeline_run(study, error);
+    scheduler->profile.searching += process_clock() - start;
     return searched;
 }
 
@@ -139,19 +142,20 @@ static void note_faults(const Study *study) {
 }
 
 static bool hold_finals(Study *study, Error *error) {
-    Rig *rig = study->rig;
+    Scheduler *scheduler = study->scheduler;
     double start = process_clock();
     bool finished = finals_run(study,
-                               entries_find(study->options.lock, rig->job->name,
+                               entries_find(study->options.lock, scheduler->job->name,
                                             study->place.gpu->name, study->place.size),
                                error);
-    rig->profile.finals += process_clock() - start;
+    scheduler->profile.finals += process_clock() - start;
     return finished;
 }
 
 /* If the gate stops all that the search found, the search goes on with another budget. */
-bool study_run(Study *study, Rig *rig, Size size, const StudyOptions *options, Error *error) {
-    bool searched = study_search(study, rig, size, options, error);
+bool study_run(Study *study, Scheduler *scheduler, Size size, const StudyOptions *options,
+               Error *error) {
+    bool searched = study_search(study, scheduler, size, options, error);
     if (!searched || options->shards)
         return searched;
     note_faults(study);
@@ -161,7 +165,7 @@ bool study_run(Study *study, Rig *rig, Size size, const StudyOptions *options, E
             return true;
         search_resume(&study->search, options->budget);
         study->in_finals = false;
-        if (!schedule_search(study, error))
+        if (!pipeline_run(study, error))
             return false;
         if (study->search.count == tried)
             return true;
@@ -172,7 +176,7 @@ bool study_run(Study *study, Rig *rig, Size size, const StudyOptions *options, E
 void study_close(Study *study) {
     search_close(&study->search);
     space_free(study->search.space);
-    exam_close(&study->exam);
+    oracle_close(&study->oracle);
     drift_free(&study->drift);
     arena_free(&study->arena);
 }

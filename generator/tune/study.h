@@ -24,11 +24,11 @@ typedef struct {
 } StudyOptions;
 
 struct Study {
-    Rig *rig;
+    Scheduler *scheduler;
     StudyOptions options;
     Place place;
     const Config *baseline; /* NULL if there is none that is valid at this size */
-    Exam exam;
+    Oracle oracle;
     Search search;
     Drift drift;
     size_t measured;
@@ -44,11 +44,13 @@ struct Study {
 };
 
 /* Close it even if this fails. Finding nothing valid is no failure here. */
-bool study_run(Study *study, Rig *rig, Size size, const StudyOptions *options, Error *error);
+bool study_run(Study *study, Scheduler *scheduler, Size size, const StudyOptions *options,
+               Error *error);
 /* The same with no finals. */
-bool study_search(Study *study, Rig *rig, Size size, const StudyOptions *options, Error *error);
+bool study_search(Study *study, Scheduler *scheduler, Size size, const StudyOptions *options,
+                  Error *error);
 void study_close(Study *study);
 
 /* The two halves, each in a file of its own. */
-bool schedule_search(Study *study, Error *error);
+bool pipeline_run(Study *study, Error *error);
 bool finals_run(Study *study, const LockEntry *locked, Error *error);

@@ -19,7 +19,7 @@ typedef struct {
     double times[SURVEY_MAX_CANDIDATES];
     double ms; /* of the best */
     double reference_ms;
-} Station;
+} MeasuredSize;
 
 typedef struct {
     Config config;
@@ -27,9 +27,9 @@ typedef struct {
 } Contender;
 
 typedef struct {
-    Rig *rig;
+    Scheduler *scheduler;
     StudyOptions options;
-    LIST(Station *) stations;
+    LIST(MeasuredSize *) sizes;
     LIST(Contender) contenders;
     size_t measured;
     size_t reused;
@@ -38,20 +38,21 @@ typedef struct {
 } Survey;
 
 /* Searches at a size, and makes contenders of the best there. */
-bool survey_search(Survey *survey, Station *station, Budget budget, Error *error);
+bool survey_search(Survey *survey, MeasuredSize *measured_size, Budget budget, Error *error);
 /* Measures the contenders that did well nearby, and these in any case. */
-bool survey_measure(Survey *survey, Station *station, Positions required, Error *error);
-Station station_at(Point point, double weight);
-/* The new station, or NULL if there is one there already. */
-Station *survey_add(Survey *survey, Point point, double weight);
+bool survey_measure(Survey *survey, MeasuredSize *measured_size, Positions required, Error *error);
+MeasuredSize measured_size_at(Point point, double weight);
+/* The new measured size, or NULL if there is one there already. */
+MeasuredSize *survey_add(Survey *survey, Point point, double weight);
 void survey_drop(Survey *survey, size_t contender, const char *reason);
 /* Adds contenders, until each search has a few that were not dropped, or has no more to give. */
 void survey_refill(Survey *survey);
 
-/* A loss for each contender. One that was not measured there is judged by the nearest stations. */
-bool survey_losses_at(const Survey *survey, const Station *station, double *losses, Arena *arena,
-                      Error *error);
-/* Of the stations that are not held out. */
+/* A loss for each contender. One that was not measured there is judged by the nearest measured
+ * sizes. */
+bool survey_losses_at(const Survey *survey, const MeasuredSize *measured_size, double *losses,
+                      Arena *arena, Error *error);
+/* Of the measured sizes that are not held out. */
 bool survey_losses(const Survey *survey, Losses *losses, Arena *arena, Error *error);
 
 /* The sum over the sizes of how many times larger one is, in logarithms. */

@@ -6,10 +6,10 @@
 
 #include "M_bundle.h"
 
-#include "runtime/M_adaptive(adaptive, fixed).c"
+#include "runtime/library/M_adaptive(adaptive, fixed).c"
 #include "runtime/call.c"
-#include "runtime/context.c"
-#include "runtime/dispatch.c"
+#include "runtime/library/context.c"
+#include "runtime/library/dispatch.c"
 #include "runtime/driver_[||]M_host(host, cuda).c"
 #include "runtime/fill.c"
 #include "runtime/launch.c"

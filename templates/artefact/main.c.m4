@@ -10,8 +10,8 @@
 #include "runtime/driver_[||]M_host(host, cuda).c"
 #include "runtime/fill.c"
 #include "runtime/launch.c"
-#include "runtime/program.c"
-#include "runtime/program_options.c"
+#include "runtime/program/program.c"
+#include "runtime/program/program_options.c"
 #include "runtime/timer.c"
 #include "runtime/verdict.c"
 

@@ -1,5 +1,5 @@
 /* Which edits to a source count as no change. */
-#include "compile/comments.h"
+#include "compile/source/comments.h"
 #include "unit.h"
 
 typedef const char *Stripper(const char *text, Arena *arena);

@@ -1,5 +1,5 @@
 /* The compile pool, with the real NVRTC. */
-#include "compile/pool.h"
+#include "compile/pool/pool.h"
 #include "unit.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* The rules that stop sampling and pick a winner, on seeded noise. */
-#include "compile/batching.h"
+#include "compile/batch/batching.h"
 #include "device/sampling.h"
-#include "runtime/contest.h"
+#include "runtime/library/contest.h"
 #include "runtime/samples.h"
 #include "tune/drift.h"
 #include "tune/race.h"

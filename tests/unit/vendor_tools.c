@@ -16,7 +16,7 @@ static int give_uuid(unsigned char *uuid, int device) {
     return device;
 }
 
-TEST(under_mig_only_a_stranger_in_our_instance_is_company) {
+TEST(under_mig_only_a_stranger_in_our_instance_is_mode) {
     SCOPED_ARENA(arena);
     SCOPED_FOLDER(folder, &arena);
     const char *path = path_join(&arena, folder, "mock.so");
@@ -58,5 +58,5 @@ TEST(counters_are_read_from_what_ncu_wrote) {
         ncu_read("==WARNING== No kernels were profiled.\n", &(Counters){0}, &arena, &error));
 }
 
-RUN_ALL(RUN(under_mig_only_a_stranger_in_our_instance_is_company),
+RUN_ALL(RUN(under_mig_only_a_stranger_in_our_instance_is_mode),
         RUN(counters_are_read_from_what_ncu_wrote))

@@ -7,7 +7,7 @@
 #include <Python.h>
 
 #define GS_PRIVATE
-#include "../library.h"
+#include "../library/library.h"
 
 #include <string.h>
 

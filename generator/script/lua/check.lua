@@ -1,7 +1,7 @@
 ---Errors that name the place in the script, and checks of what a script hands over.
 local native = require "gridsmith.native"
 
-local check = { MAX_VALUES = 65535 }
+local check = { MAX_VALUES = native.limits.values }
 
 ---"file:line" of the nearest caller that is not one of these modules.
 ---@return string?

@@ -6,7 +6,7 @@ local native = require "gridsmith.native"
 
 local composed = {}
 
-local MAX_FIELDS, MAX_NUMBERS, MAX_BYTES, MAX_EXTENT = 64, 384, 8192, 1 << 40
+local MAX_FIELDS, MAX_NUMBERS, MAX_BYTES, MAX_EXTENT = 64, native.limits.numbers, native.limits.composed_bytes, 1 << 40
 
 ---@class Described The arguments so far.
 ---@field list table[]

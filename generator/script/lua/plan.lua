@@ -6,7 +6,7 @@ local native = require "gridsmith.native"
 
 local plan = {}
 
-local MAX_STEPS, MAX_ARGUMENTS, MAX_BLOCK_Z = 16, 64, 64
+local MAX_STEPS, MAX_ARGUMENTS, MAX_BLOCK_Z = native.limits.steps, native.limits.arguments, 64
 plan.STEP_FIELDS =
   { "kernel", "block", "grid", "shared", "cluster", "cooperative", "dependent", "prepare", "defines", "args" }
 

@@ -7,7 +7,7 @@ local symbolic = require "gridsmith.symbolic"
 
 local sizes = {}
 
-local MAX_NAMES, MAX_SIZES, MAX_LISTED, MAX_VARIANTS, USUAL_VARIANTS = 8, 1000, 100000, 32, 8
+local MAX_NAMES, MAX_SIZES, MAX_LISTED, MAX_VARIANTS, USUAL_VARIANTS = native.limits.size_names, 1000, 100000, 32, 8
 
 ---@type table<table, string> For each size from a file, its place there.
 local origins = setmetatable({}, { __mode = "k" })

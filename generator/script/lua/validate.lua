@@ -6,7 +6,7 @@ local native = require "gridsmith.native"
 local plan = require "gridsmith.plan"
 local sizes = require "gridsmith.sizes"
 
-local MAX_PARAMETERS, MAX_CONSTRAINTS = 64, 1000
+local MAX_PARAMETERS, MAX_CONSTRAINTS = native.limits.parameters, 1000
 local FIELDS = {
   "name",
   "source",

@@ -12,8 +12,8 @@ bool check_sizes(GateRun *run, Error *error);
 bool check_races(GateRun *run, Error *error);
 
 /* These start on what their check will need. */
-void check_data_prepare(Gate *gate, const Exam *exam);
-void check_races_prepare(Gate *gate, const Exam *exam);
+void check_data_prepare(Gate *gate, const Oracle *oracle);
+void check_races_prepare(Gate *gate, const Oracle *oracle);
 bool check_races_begin(GateRun *run, Error *error);
 
 /* Gives a buffer of reals that has no stated fill values of both signs. */

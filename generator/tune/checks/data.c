@@ -124,15 +124,15 @@ static Case case_of(const Variation *variation, Arguments arguments, Arena *aren
 
 static const Variation reseeded = {sets, EVERY_BUFFER};
 
-void check_data_prepare(Gate *gate, const Exam *exam) {
+void check_data_prepare(Gate *gate, const Oracle *oracle) {
     SCOPED_ARENA(arena);
-    Case test = case_of(&reseeded, exam->problem.arguments, &arena);
+    Case test = case_of(&reseeded, oracle->problem.arguments, &arena);
     test.is_ahead = true;
-    if (!test.label || exam->problem.expected.count || gate->rig->job->domain.count)
+    if (!test.label || oracle->problem.expected.count || gate->scheduler->job->domain.count)
         return;
-    Problem problem = case_problem(&test, exam, &arena);
+    Problem problem = case_problem(&test, oracle, &arena);
     if (problem.dataset == DATASET_RESEEDED)
-        device_cook(rig_first_device(gate->rig), &problem);
+        device_precompute(scheduler_first_device(gate->scheduler), &problem);
 }
 
 /* A buffer of indices or of variances spoils a set for the reference. The others may still take

@@ -12,7 +12,7 @@
 typedef struct Round {
     GateRun *run;
     Group group;
-    SizeGroups meetings;
+    SizeGroups sizes_tried;
     Candidate *stopped; /* that did not run to its end */
     Error cause;
     bool has_blamed;
@@ -21,13 +21,13 @@ typedef struct Round {
 static const char not_here[] = "compute-sanitizer cannot watch the host device";
 
 static bool start(Gate *gate, Error *error) {
-    Rig *rig = gate->rig;
-    if (gpu_is_host(&rig->hardware->facts) && !getenv("COMPUTE_SANITIZER"))
+    Scheduler *scheduler = gate->scheduler;
+    if (gpu_is_host(&scheduler->hardware->facts) && !getenv("COMPUTE_SANITIZER"))
         return fail(error, ERROR_MISSING, not_here);
-    if (gate->sanitizer.device != rig_first_device(rig))
+    if (gate->sanitizer.device != scheduler_first_device(scheduler))
         sanitizer_stop(&gate->sanitizer);
-    return sanitizer_start(&gate->sanitizer, rig_first_device(rig), rig->pool->toolchain->toolkit,
-                           error);
+    return sanitizer_start(&gate->sanitizer, scheduler_first_device(scheduler),
+                           scheduler->pool->toolchain->toolkit, error);
 }
 
 static bool greet(Gate *gate, Error *error) {
@@ -41,8 +41,8 @@ static bool greet(Gate *gate, Error *error) {
     return false;
 }
 
-void check_races_prepare(Gate *gate, const Exam *exam) {
-    (void)exam;
+void check_races_prepare(Gate *gate, const Oracle *oracle) {
+    (void)oracle;
     if (!gate->lacks_sanitizer)
         start(gate, &(Error){0});
 }
@@ -79,17 +79,17 @@ static void launch(Round *round, const Case *test, const Problem *problem, Candi
 }
 
 /* The device's own worker makes the inputs, which the sanitizer's then read. */
-static bool launch_group(Round *round, const SizeGroup *meeting, Error *error) {
-    SCOPED(exam_close) Exam exam = {0};
+static bool launch_group(Round *round, const SizeGroup *at_size, Error *error) {
+    SCOPED(oracle_close) Oracle oracle = {0};
     GateRun *run = round->run;
-    Case test = {meeting->size};
-    Group standing = group_standing(run, meeting->group);
+    Case test = {at_size->size};
+    Group standing = group_standing(run, at_size->group);
     if (!standing.count || round->stopped)
         return true;
-    if (!case_open_exam(run, &test, &standing.items[0]->config, false, &exam, error))
+    if (!case_open_oracle(run, &test, &standing.items[0]->config, false, &oracle, error))
         return false;
-    Problem problem = case_problem(&test, &exam, run->arena);
-    if (!rig_load(run->rig, &problem, &(Reply){0}, run->arena, error))
+    Problem problem = case_problem(&test, &oracle, run->arena);
+    if (!scheduler_load(run->scheduler, &problem, &(Reply){0}, run->arena, error))
         return false;
     EACH(candidate, standing)
         if (!round->stopped)
@@ -104,15 +104,15 @@ static bool add_ragged_size(Round *round, Candidate *candidate, Error *error) {
     if (!run->job->accepts || run->gate->only.count || candidate->is_pinned)
         return true;
     if (!run->job->ask->ragged_sizes(run->job, &candidate->config,
-                                     (Place){candidate->home, &run->rig->hardware->facts}, &sizes,
-                                     run->arena, error))
+                                     (Place){candidate->home, &run->scheduler->hardware->facts},
+                                     &sizes, run->arena, error))
         return false;
     if (sizes.count < 2)
         return true;
     if (!case_try(run, &(Case){sizes.items[1]}, (Group){&candidate, 1}, error))
         return false;
     if (candidate->latest->verdict == CASE_PASSED)
-        size_groups_add(&round->meetings, sizes.items[1], candidate, run->arena);
+        size_groups_add(&round->sizes_tried, sizes.items[1], candidate, run->arena);
     return true;
 }
 
@@ -125,7 +125,7 @@ static bool plan_sizes(Round *round, Error *error) {
     if (!run->gate->only.count && !small_find(run, RACE_BYTES, RACE_S, error))
         return false;
     EACH(candidate, round->group)
-        size_groups_add(&round->meetings, (*candidate)->small, *candidate, run->arena);
+        size_groups_add(&round->sizes_tried, (*candidate)->small, *candidate, run->arena);
     EACH(size, kept)
         run->all.items[POSITION(size, kept)]->small = *size;
     EACH(candidate, round->group)
@@ -152,8 +152,8 @@ static bool give_up(GateRun *run, const Error *cause, Error *error) {
 static bool open_round(Round *round, Error *error) {
     if (!plan_sizes(round, error))
         return false;
-    EACH(meeting, round->meetings)
-        if (!launch_group(round, meeting, error))
+    EACH(at_size, round->sizes_tried)
+        if (!launch_group(round, at_size, error))
             return false;
     sanitizer_dismiss(&round->run->gate->sanitizer);
     return true;
@@ -166,9 +166,9 @@ static bool close_round(Round *round, bool *is_unclear, Error *error) {
     Error unclean;
     bool is_whole = sanitizer_finish(&run->gate->sanitizer, &finding, run->arena, &unclean);
     Error *cause = round->stopped ? &round->cause : &unclean;
-    if (finding && round->group.count == 1 && round->meetings.count &&
+    if (finding && round->group.count == 1 && round->sizes_tried.count &&
         group_standing(run, round->group).count)
-        blame(round, round->group.items[0], &(Case){round->meetings.items->size}, finding);
+        blame(round, round->group.items[0], &(Case){round->sizes_tried.items->size}, finding);
     *is_unclear = finding && !round->has_blamed;
     if (finding || round->has_blamed ||
         (round->stopped && round->stopped->failure.status != STATUS_OK))

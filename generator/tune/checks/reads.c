@@ -22,7 +22,7 @@ static bool add_ragged_sizes(const GateRun *run, Candidate *candidate, SizeGroup
     const Job *job = run->job;
     Sizes sizes = {0};
     if (!job->ask->ragged_sizes(job, &candidate->config,
-                                (Place){candidate->home, &run->rig->hardware->facts}, &sizes,
+                                (Place){candidate->home, &run->scheduler->hardware->facts}, &sizes,
                                 run->arena, error))
         return false;
     EACH(size, sizes)
@@ -32,17 +32,17 @@ static bool add_ragged_sizes(const GateRun *run, Candidate *candidate, SizeGroup
 }
 
 /* One that is wrong there between guard bands too is left to the `sizes` check. */
-static bool try_layouts(GateRun *run, const SizeGroup *meeting, size_t count, Error *error) {
-    Group standing = group_standing(run, meeting->group);
+static bool try_layouts(GateRun *run, const SizeGroup *at_size, size_t count, Error *error) {
+    Group standing = group_standing(run, at_size->group);
     Group right = {0};
-    if (!case_try(run, &(Case){meeting->size}, standing, error))
+    if (!case_try(run, &(Case){at_size->size}, standing, error))
         return false;
     EACH(candidate, standing)
         if ((*candidate)->latest->verdict == CASE_PASSED)
             *LIST_ADD(run->arena, &right) = *candidate;
     for (size_t i = 0; i < count; i++) {
         Case test = layouts[i];
-        test.size = meeting->size;
+        test.size = at_size->size;
         if (!case_require(run, &test, right, &(bool){true}, error))
             return false;
     }
@@ -62,11 +62,11 @@ bool check_reads(GateRun *run, Error *error) {
             !add_ragged_sizes(run, candidate, &small, error))
             return false;
     }
-    EACH(meeting, small)
-        if (!try_layouts(run, meeting, COUNT_OF(layouts), error))
+    EACH(at_size, small)
+        if (!try_layouts(run, at_size, COUNT_OF(layouts), error))
             return false;
-    EACH(meeting, large)
-        if (!try_layouts(run, meeting, 1, error))
+    EACH(at_size, large)
+        if (!try_layouts(run, at_size, 1, error))
             return false;
     return true;
 }

@@ -31,8 +31,8 @@ static bool add_served(SizePlan *self, Candidate *candidate, Sizes sizes, Error 
     const GateRun *run = self->run;
     Sizes served = {0};
     if (!run->job->ask->served(run->job, &candidate->config,
-                               (Place){candidate->home, &run->rig->hardware->facts}, sizes, &served,
-                               run->arena, error))
+                               (Place){candidate->home, &run->scheduler->hardware->facts}, sizes,
+                               &served, run->arena, error))
         return false;
     EACH(size, served)
         size_groups_add(&self->others, *size, candidate, run->arena);
@@ -48,7 +48,7 @@ static bool writes_anything(const GateRun *run, const Candidate *candidate, Size
 static bool add_candidate(SizePlan *self, Candidate *candidate, Error *error) {
     const GateRun *run = self->run;
     const Job *job = run->job;
-    Place home = {candidate->home, &run->rig->hardware->facts};
+    Place home = {candidate->home, &run->scheduler->hardware->facts};
     Size *fault = digest_map_get(&run->gate->faults, config_digest(&candidate->config));
     Sizes stated = {0};
     Sizes awkward = {0};
@@ -106,7 +106,7 @@ static bool try_listed_in_domain(GateRun *run, Error *error) {
         EACH(candidate, run->all) {
             Sizes served = {0};
             if (!job->ask->served(job, &(*candidate)->config,
-                                  (Place){(*candidate)->home, &run->rig->hardware->facts},
+                                  (Place){(*candidate)->home, &run->scheduler->hardware->facts},
                                   (Sizes){&job->sizes.items[i], 1}, &served, &arena, error))
                 return false;
             if (served.count)
@@ -126,11 +126,11 @@ bool check_sizes(GateRun *run, Error *error) {
     EACH(candidate, standing)
         if (!add_candidate(&self, *candidate, error))
             return false;
-    EACH(meeting, self.promised)
-        if (!try_size(run, meeting->size, meeting->group, true, error))
+    EACH(at_size, self.promised)
+        if (!try_size(run, at_size->size, at_size->group, true, error))
             return false;
-    EACH(meeting, self.others)
-        if (!try_size(run, meeting->size, meeting->group, false, error))
+    EACH(at_size, self.others)
+        if (!try_size(run, at_size->size, at_size->group, false, error))
             return false;
     return try_listed_in_domain(run, error) && climb_sizes(run, error);
 }

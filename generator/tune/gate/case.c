@@ -29,14 +29,14 @@ static size_t dataset_for(const Case *test, Arguments arguments) {
     return test->is_ahead ? DATASET_RESEEDED : DATASET_CASE;
 }
 
-Problem case_problem(const Case *test, const Exam *exam, Arena *arena) {
-    Problem problem = exam->problem;
+Problem case_problem(const Case *test, const Oracle *oracle, Arena *arena) {
+    Problem problem = oracle->problem;
     schema_own(&as_problem, &problem, arena);
     vary_all(test, &problem.arguments, arena);
     if (problem.kernel)
         vary_all(test, (Arguments *)&problem.kernel->plan.arguments, arena);
     if (is_varied(test))
-        problem.data = DIGEST(exam->conditions.hex, test->label);
+        problem.data = DIGEST(oracle->conditions.hex, test->label);
     problem.key = DIGEST(problem.data.hex, test->label ? test->label : "");
     problem.dataset = dataset_for(test, problem.arguments);
     problem.pattern = test->pattern;
@@ -47,13 +47,13 @@ Problem case_problem(const Case *test, const Exam *exam, Arena *arena) {
     return problem;
 }
 
-bool case_open_exam(const GateRun *run, const Case *test, const Config *config, bool is_strict,
-                    Exam *exam, Error *error) {
-    if (!exam_open(exam, run->rig, job_anchor(run->job, config), test->size, error))
+bool case_open_oracle(const GateRun *run, const Case *test, const Config *config, bool is_strict,
+                      Oracle *oracle, Error *error) {
+    if (!oracle_open(oracle, run->scheduler, job_anchor(run->job, config), test->size, error))
         return false;
-    exam->problem.dataset = DATASET_CASE;
-    exam->is_strict = is_strict;
-    return exam_wait(exam, error);
+    oracle->problem.dataset = DATASET_CASE;
+    oracle->is_strict = is_strict;
+    return oracle_wait(oracle, error);
 }
 
 static void borrow_builds(Variant *variant, const Variant *built) {
@@ -65,7 +65,7 @@ static void borrow_builds(Variant *variant, const Variant *built) {
 bool case_plan(const GateRun *run, const Case *test, const Candidate *candidate, Variant *variant) {
     Error unplanned;
     if (!variant_plan(variant, run->job, &candidate->config,
-                      (Place){test->size, &run->rig->hardware->facts}, &unplanned) ||
+                      (Place){test->size, &run->scheduler->hardware->facts}, &unplanned) ||
         !typed_equal(&as_units, &variant->plan.units, &candidate->variant.plan.units))
         return false;
     vary_all(test, &variant->plan.arguments, &variant->arena);
@@ -84,13 +84,13 @@ typedef struct {
     Candidate *candidate;
     CaseResult *own;
     Variant variant;
-} Entrant;
+} CaseLaunch;
 
-typedef LIST(Entrant) Entrants;
+typedef LIST(CaseLaunch) CaseLaunches;
 
-static void free_entrants(Entrants *entrants) {
-    EACH(entrant, *entrants)
-        variant_free(&entrant->variant);
+static void free_launches(CaseLaunches *launches) {
+    EACH(member_launch, *launches)
+        variant_free(&member_launch->variant);
 }
 
 static void leave_undecided(CaseResult *own, Gate *gate, const char *reason) {
@@ -100,11 +100,12 @@ static void leave_undecided(CaseResult *own, Gate *gate, const char *reason) {
 
 /* A launch that the device cannot make is one that the artefact refuses too. PTX that this driver
  * cannot compile or launch has not been checked, and so is not shipped. */
-static void note_launch(GateRun *run, Entrant *entrant, bool is_ptx, const Result *result) {
-    CaseResult *own = entrant->own;
+static void note_launch(GateRun *run, CaseLaunch *member_launch, bool is_ptx,
+                        const Result *result) {
+    CaseResult *own = member_launch->own;
     Gate *gate = run->gate;
     if (is_ptx && result->status == STATUS_LAUNCH_ERROR) {
-        entrant->candidate->portable.build_count = 0;
+        member_launch->candidate->portable.build_count = 0;
         pairs_set(&gate->skipped, &gate->arena, "ptx",
                   arena_format(run->arena, "some cannot run here, and so is not shipped: %s",
                                result->message));
@@ -123,26 +124,27 @@ static void note_launch(GateRun *run, Entrant *entrant, bool is_ptx, const Resul
 }
 
 /* Launches those that have not failed yet. */
-static bool launch(GateRun *run, Exam *exam, const Problem *problem, Entrants entrants, bool as_ptx,
-                   Error *error) {
+static bool launch(GateRun *run, Oracle *oracle, const Problem *problem, CaseLaunches launches,
+                   bool as_ptx, Error *error) {
     SCOPED_ARENA(arena);
-    Task *tasks = arena_new(&arena, entrants.count, sizeof *tasks);
-    Variant *variants = arena_new(&arena, entrants.count, sizeof *variants);
+    Task *tasks = arena_new(&arena, launches.count, sizeof *tasks);
+    Variant *variants = arena_new(&arena, launches.count, sizeof *variants);
     size_t count = 0;
-    EACH(entrant, entrants) {
-        Variant *variant = &variants[POSITION(entrant, entrants)];
-        *variant = as_ptx ? case_as_ptx(entrant->candidate, &entrant->variant) : entrant->variant;
+    EACH(member_launch, launches) {
+        Variant *variant = &variants[POSITION(member_launch, launches)];
+        *variant = as_ptx ? case_as_ptx(member_launch->candidate, &member_launch->variant)
+                          : member_launch->variant;
         variant->arena = (Arena){0};
-        if (entrant->own->verdict == CASE_PASSED && variant->build_count)
+        if (member_launch->own->verdict == CASE_PASSED && variant->build_count)
             tasks[count++] = (Task){variant,
                                     {.check_only = true},
                                     problem,
                                     .instance = config_digest(&variant->config)};
     }
-    bool ran = exam_run(exam, tasks, count, error);
+    bool ran = oracle_run(oracle, tasks, count, error);
     for (Task *task = tasks; task < tasks + count; task++) {
         if (ran)
-            note_launch(run, &entrants.items[task->variant - variants], as_ptx, &task->result);
+            note_launch(run, &launches.items[task->variant - variants], as_ptx, &task->result);
         arena_free(&task->variant->arena);
     }
     return ran;
@@ -174,46 +176,46 @@ static bool is_home(const Case *test, const Candidate *candidate) {
 }
 
 /* Where the reference is not finite, agreeing with it counts, and differing from it does not. */
-static bool judge(GateRun *run, const Case *test, Exam *exam, const Problem *problem,
-                  ProblemFacts facts, Entrants entrants, Error *error) {
+static bool judge(GateRun *run, const Case *test, Oracle *oracle, const Problem *problem,
+                  ProblemFacts facts, CaseLaunches launches, Error *error) {
     static const char not_finite[] = "the reference is not finite";
-    bool is_unsure = has_new_nans(run, facts) && !is_home(test, entrants.items->candidate);
+    bool is_unsure = has_new_nans(run, facts) && !is_home(test, launches.items->candidate);
     CaseResults failures = {0};
     evidence_add(run->gate, problem, facts);
-    if (!(is_unsure && is_varied(test)) && !(launch(run, exam, problem, entrants, false, error) &&
-                                             launch(run, exam, problem, entrants, true, error)))
+    if (!(is_unsure && is_varied(test)) && !(launch(run, oracle, problem, launches, false, error) &&
+                                             launch(run, oracle, problem, launches, true, error)))
         return false;
-    EACH(entrant, entrants) {
-        CaseResult *own = entrant->own;
+    EACH(member_launch, launches) {
+        CaseResult *own = member_launch->own;
         own->is_vacuous = is_vacuous(facts);
         own->answer = answer_of(facts);
         if (is_unsure && (is_varied(test) || own->result.status == STATUS_WRONG))
             leave_undecided(own, run->gate, not_finite);
-        if (own->verdict == CASE_FAILED && !is_home(test, entrant->candidate))
+        if (own->verdict == CASE_FAILED && !is_home(test, member_launch->candidate))
             *LIST_ADD(run->arena, &failures) = own;
     }
-    return !failures.count || doubt_failures(run, test, exam, problem, failures, error);
+    return !failures.count || doubt_failures(run, test, oracle, problem, failures, error);
 }
 
-static bool load_and_judge(GateRun *run, const Case *test, Exam *exam, Entrants entrants,
+static bool load_and_judge(GateRun *run, const Case *test, Oracle *oracle, CaseLaunches launches,
                            Error *error) {
     SCOPED_ARENA(arena);
-    Problem problem = case_problem(test, exam, &arena);
+    Problem problem = case_problem(test, oracle, &arena);
     Reply reply = {.facts = run->usual};
-    if (is_home(test, entrants.items->candidate))
+    if (is_home(test, launches.items->candidate))
         problem.dataset = DATASET_TUNED;
     if (is_varied(test))
-        problem.patience_s = LEAST_PATIENCE_S + PATIENCE_PER_MS * run->yardstick.ms;
-    bool is_loaded = digest_equal(rig_first_device(run->rig)->loaded, problem.key) &&
+        problem.patience_s = LEAST_PATIENCE_S + PATIENCE_PER_MS * run->known_cost.ms;
+    bool is_loaded = digest_equal(scheduler_first_device(run->scheduler)->loaded, problem.key) &&
                      is_home(test, run->all.items[0]) && !test->label;
-    if (!is_loaded && !rig_load(run->rig, &problem, &reply, &arena, error)) {
-        EACH(entrant, entrants)
-            leave_undecided(entrant->own, run->gate, error->message);
-        return !test->is_promised && error->kind <= ERROR_INPUT;
+    if (!is_loaded && !scheduler_load(run->scheduler, &problem, &reply, &arena, error)) {
+        EACH(member_launch, launches)
+            leave_undecided(member_launch->own, run->gate, error->message);
+        return !test->is_promised && error_is_the_jobs(error);
     }
-    EACH(entrant, entrants)
-        entrant->own->ms = reply.reference_ms;
-    return judge(run, test, exam, &problem, reply.facts, entrants, error);
+    EACH(member_launch, launches)
+        member_launch->own->ms = reply.reference_ms;
+    return judge(run, test, oracle, &problem, reply.facts, launches, error);
 }
 
 static Digest key_of(const GateRun *run, const Case *test, const Candidate *candidate) {
@@ -233,27 +235,28 @@ static Size lengths_of(const Plan *plan, Arena *arena) {
 
 /* Tries those that the first one's reference can judge. They are left with a `latest`. */
 static bool try_some(GateRun *run, const Case *test, Group group, Error *error) {
-    SCOPED(exam_close) Exam exam = {0};
-    SCOPED(free_entrants) Entrants entrants = {0};
+    SCOPED(oracle_close) Oracle oracle = {0};
+    SCOPED(free_launches) CaseLaunches launches = {0};
     Gate *gate = run->gate;
-    bool is_open = case_open_exam(run, test, &group.items[0]->config, false, &exam, error);
-    if (!is_open && (test->is_promised || error->kind > ERROR_INPUT))
+    bool is_open = case_open_oracle(run, test, &group.items[0]->config, false, &oracle, error);
+    if (!is_open && (test->is_promised || !error_is_the_jobs(error)))
         return false;
     EACH(member, group) {
-        Entrant entrant = {*member, arena_new(&gate->arena, 1, sizeof(CaseResult))};
-        if (is_open && member != group.items && !exam_judges(&exam, &(*member)->config))
+        CaseLaunch member_launch = {*member, arena_new(&gate->arena, 1, sizeof(CaseResult))};
+        if (is_open && member != group.items && !oracle_judges(&oracle, &(*member)->config))
             continue;
-        (*member)->latest = entrant.own;
-        digest_map_set(&gate->results, key_of(run, test, *member), entrant.own);
-        if (is_open && case_plan(run, test, *member, &entrant.variant)) {
-            entrant.own->lengths = lengths_of(&entrant.variant.plan, &gate->arena);
-            *LIST_ADD(run->arena, &entrants) = entrant;
+        (*member)->latest = member_launch.own;
+        digest_map_set(&gate->results, key_of(run, test, *member), member_launch.own);
+        if (is_open && case_plan(run, test, *member, &member_launch.variant)) {
+            member_launch.own->lengths = lengths_of(&member_launch.variant.plan, &gate->arena);
+            *LIST_ADD(run->arena, &launches) = member_launch;
             continue;
         }
-        leave_undecided(entrant.own, gate, is_open ? "it is another kernel there" : error->message);
-        variant_free(&entrant.variant);
+        leave_undecided(member_launch.own, gate,
+                        is_open ? "it is another kernel there" : error->message);
+        variant_free(&member_launch.variant);
     }
-    return !entrants.count || load_and_judge(run, test, &exam, entrants, error);
+    return !launches.count || load_and_judge(run, test, &oracle, launches, error);
 }
 
 static void widen(Size *bound, Size size, bool upward, Arena *arena) {

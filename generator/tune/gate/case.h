@@ -12,13 +12,13 @@ typedef LIST(Candidate *) Group;
 /* One call of gate_run. */
 typedef struct {
     Gate *gate;
-    Rig *rig;
+    Scheduler *scheduler;
     const Job *job;
     Group all;
     Arguments arguments; /* the job's, at the first candidate's home */
     Reference reference; /* likewise */
     ProblemFacts usual;  /* of the right outputs there, on the script's own inputs */
-    Yardstick yardstick;
+    KnownCost known_cost;
     const char *check;         /* that is running */
     struct Round *early_round; /* of `races`, whose report is still to come */
     Arena *arena;
@@ -71,11 +71,11 @@ bool case_try(GateRun *run, const Case *test, Group group, Error *error);
 bool case_require(GateRun *run, const Case *test, Group group, bool *is_decided, Error *error);
 /* case_require for every candidate that still stands, each at its small size. */
 bool case_require_small(GateRun *run, Case test, bool *is_decided, Error *error);
-/* The exam must be ready. */
-Problem case_problem(const Case *test, const Exam *exam, Arena *arena);
-/* Opens an exam for the case, and waits for it. Close it even if this fails. */
-bool case_open_exam(const GateRun *run, const Case *test, const Config *config, bool is_strict,
-                    Exam *exam, Error *error);
+/* The oracle must be ready. */
+Problem case_problem(const Case *test, const Oracle *oracle, Arena *arena);
+/* Opens an oracle for the case, and waits for it. Close it even if this fails. */
+bool case_open_oracle(const GateRun *run, const Case *test, const Config *config, bool is_strict,
+                      Oracle *oracle, Error *error);
 /* Plans a candidate for the case, with the binaries of its home. False if they do not fit it. */
 bool case_plan(const GateRun *run, const Case *test, const Candidate *candidate, Variant *variant);
 /* The same plan with the candidate's PTX. It borrows from `variant`, so is never freed. */
@@ -102,7 +102,7 @@ bool size_is_small(const GateRun *run, const Candidate *candidate, Size size);
 /* doubt.c */
 
 /* Makes undecided those failures of a loaded case that may be the reference's fault. */
-bool doubt_failures(GateRun *run, const Case *test, const Exam *exam, const Problem *problem,
+bool doubt_failures(GateRun *run, const Case *test, const Oracle *oracle, const Problem *problem,
                     CaseResults failures, Error *error);
 
 /* climb.c */

@@ -23,7 +23,7 @@ typedef struct {
     size_t chosen;   /* for this round */
     bool is_careful; /* a stride has failed, so it goes one rung at a time */
     bool is_over;
-    Yardstick yardstick;
+    KnownCost known_cost;
 } Climb;
 
 typedef LIST(Climb) Climbs;
@@ -34,7 +34,7 @@ static size_t furthest(const GateRun *run, const Climb *climb, size_t end, doubl
                        double seconds) {
     size_t found = climb->rungs.count;
     for (size_t rung = climb->next; rung < LESSER(end, climb->rungs.count); rung++) {
-        if (!size_is_affordable(run->rig, &climb->candidate->config, climb->yardstick,
+        if (!size_is_affordable(run->scheduler, &climb->candidate->config, climb->known_cost,
                                 climb->rungs.items[rung], bytes, seconds))
             break;
         found = rung;
@@ -45,7 +45,7 @@ static size_t furthest(const GateRun *run, const Climb *climb, size_t end, doubl
 static size_t choose(const GateRun *run, const Climb *climb) {
     size_t count = climb->rungs.count;
     bool is_domain = run->job->domain.count > 0;
-    double last = size_bytes(run->rig, &climb->candidate->config, climb->yardstick.size);
+    double last = size_bytes(run->scheduler, &climb->candidate->config, climb->known_cost.size);
     size_t rung = furthest(run, climb, count, fmin(LONGEST_STRIDE * last, climb->bytes), CHEAP_S);
     if (climb->is_careful)
         return climb->next;
@@ -84,7 +84,7 @@ static void note_rung(GateRun *run, Climb *climb, const Case *test) {
     const CaseResult *latest = climb->candidate->latest;
     if (latest->verdict == CASE_PASSED && !latest->is_vacuous) {
         climb->next = climb->chosen + 1;
-        climb->yardstick = (Yardstick){test->size, latest->ms};
+        climb->known_cost = (KnownCost){test->size, latest->ms};
     } else if (climb->chosen > climb->next && !run->job->domain.count &&
                latest->result.status != STATUS_TIMEOUT) {
         climb->is_careful = true;
@@ -138,12 +138,12 @@ static bool open_climb(const GateRun *run, Candidate *candidate, const Rays *ray
                        Climb *climb, Error *error) {
     const Job *job = run->job;
     const Ray *ray = &rays->all.items[number];
-    double largest = size_bytes(run->rig, &candidate->config, rays->largest);
+    double largest = size_bytes(run->scheduler, &candidate->config, rays->largest);
     *climb = (Climb){candidate, .is_bounded = ray->is_bounded,
                      .bytes = fmax(CHEAP_BYTES, NEAR_GROWTH * largest + CHEAP_BYTES / NEAR_GROWTH),
-                     .yardstick = run->yardstick};
+                     .known_cost = run->known_cost};
     return job->ask->served(job, &candidate->config,
-                            (Place){candidate->home, &run->rig->hardware->facts}, ray->sizes,
+                            (Place){candidate->home, &run->scheduler->hardware->facts}, ray->sizes,
                             &climb->rungs, run->arena, error);
 }
 
@@ -153,7 +153,7 @@ bool climb_sizes(GateRun *run, Error *error) {
     Rays *rays = arena_new(run->arena, standing.count, sizeof *rays);
     EACH(candidate, standing)
         if (!job->ask->rays(job, &(*candidate)->config,
-                            (Place){(*candidate)->home, &run->rig->hardware->facts},
+                            (Place){(*candidate)->home, &run->scheduler->hardware->facts},
                             &rays[POSITION(candidate, standing)], run->arena, error))
             return false;
     for (size_t number = 0; number <= GS_MAX_SIZES; number++) {

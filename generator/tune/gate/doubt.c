@@ -34,8 +34,8 @@ static Problem second_opinion(const Problem *problem, const char *how) {
 /* A reference that fails is a finding here, and only trouble with the machine is an error. */
 static bool load(const GateRun *run, const Problem *problem, bool *works, Error *error) {
     SCOPED_ARENA(arena);
-    *works = rig_load(run->rig, problem, &(Reply){0}, &arena, error);
-    return *works || error->kind <= ERROR_INPUT;
+    *works = scheduler_load(run->scheduler, problem, &(Reply){0}, &arena, error);
+    return *works || error_is_the_jobs(error);
 }
 
 /* How far one right output moves, by the measure that a miss is given in. */
@@ -45,7 +45,7 @@ static bool find_movement(const GateRun *run, const Problem *problem, const Prob
     SCOPED(dataset_unmap) Dataset after = {0};
     SCOPED_BUFFER(want);
     SCOPED_BUFFER(moved);
-    const Device *device = rig_first_device(run->rig);
+    const Device *device = scheduler_first_device(run->scheduler);
     size_t position = POSITION(output, problem->arguments);
     gs_verdict verdict = {output->name, output->type, output->rule,
                           .count = (size_t)output->count.number};
@@ -89,13 +89,13 @@ static bool is_rounding(const GateRun *run, const Case *test, const Problem *pro
     return true;
 }
 
-static bool works_strictly(const GateRun *run, const Case *test, const Exam *exam,
+static bool works_strictly(const GateRun *run, const Case *test, const Oracle *oracle,
                            Placement placement, bool *works, Error *error) {
-    SCOPED(exam_close) Exam strict = {0};
+    SCOPED(oracle_close) Oracle strict = {0};
     SCOPED_ARENA(arena);
     *works = true;
-    if (!case_open_exam(run, test, &exam->anchor.config, true, &strict, error))
-        return error->kind <= ERROR_INPUT;
+    if (!case_open_oracle(run, test, &oracle->anchor.config, true, &strict, error))
+        return error_is_the_jobs(error);
     Problem plain = case_problem(test, &strict, &arena);
     Problem fenced = second_opinion(&plain, placement == PLACED_AT_END ? "end" : "start");
     fenced.reference_placement = fenced.placement = placement;
@@ -104,21 +104,21 @@ static bool works_strictly(const GateRun *run, const Case *test, const Exam *exa
 
 /* Whether these inputs, and not the script's own, make the reference stray from its buffers or do
  * arithmetic that C leaves undefined. */
-static bool is_undefined(const GateRun *run, const Case *test, const Exam *exam, bool *undefined,
-                         Error *error) {
+static bool is_undefined(const GateRun *run, const Case *test, const Oracle *oracle,
+                         bool *undefined, Error *error) {
     static const Placement placements[] = {PLACED_AT_END, PLACED_AT_START};
     *undefined = false;
     for (size_t i = 0; i < COUNT_OF(placements) && !*undefined; i++) {
         bool works = true;
-        if (!works_strictly(run, test, exam, placements[i], &works, error) ||
+        if (!works_strictly(run, test, oracle, placements[i], &works, error) ||
             !(works ||
-              works_strictly(run, &(Case){test->size}, exam, placements[i], undefined, error)))
+              works_strictly(run, &(Case){test->size}, oracle, placements[i], undefined, error)))
             return false;
     }
     return true;
 }
 
-bool doubt_failures(GateRun *run, const Case *test, const Exam *exam, const Problem *problem,
+bool doubt_failures(GateRun *run, const Case *test, const Oracle *oracle, const Problem *problem,
                     CaseResults failures, Error *error) {
     bool any_stands = false;
     bool undefined = false;
@@ -130,7 +130,7 @@ bool doubt_failures(GateRun *run, const Case *test, const Exam *exam, const Prob
         (*failure)->verdict = excused ? CASE_UNDECIDED : CASE_FAILED;
         any_stands |= !excused;
     }
-    if (any_stands && test->vary && !is_undefined(run, test, exam, &undefined, error))
+    if (any_stands && test->vary && !is_undefined(run, test, oracle, &undefined, error))
         return false;
     EACH(failure, failures)
         (*failure)->verdict = undefined ? CASE_UNDECIDED : (*failure)->verdict;

@@ -54,7 +54,7 @@ bool evidence_require_usual(const GateRun *run, Error *error) {
             return cannot_fail(
                 run, output,
                 arena_format(run->arena, "an output of zeros passes at %s",
-                             job_size_text(run->job, run->arena, run->yardstick.size)),
+                             job_size_text(run->job, run->arena, run->known_cost.size)),
                 output->judge ? "make its comparison refuse that"
                               : "lower its tolerance, or leave `abs` out so that it follows the "
                                 "right output, or give the inputs larger fills",

@@ -23,7 +23,7 @@ static Size with_halved(Size size, size_t axis, Arena *arena) {
 /* Without `accepts` the size is not served, and `where` is all that says if it makes sense. */
 static bool is_allowed(const GateRun *run, const Candidate *candidate, Size size) {
     const Job *job = run->job;
-    const Gpu *gpu = &run->rig->hardware->facts;
+    const Gpu *gpu = &run->scheduler->hardware->facts;
     Error ignored;
     Sizes served = {0};
     bool holds = true;
@@ -48,9 +48,9 @@ static double merit_of(const GateRun *run, const Candidate *candidate, Size size
 
 static Size shrink(const GateRun *run, const Candidate *candidate, double bytes, double seconds) {
     Size size = candidate->small;
-    while (
-        !size_is_affordable(run->rig, &candidate->config, run->yardstick, size, bytes, seconds)) {
-        double present = size_bytes(run->rig, &candidate->config, size);
+    while (!size_is_affordable(run->scheduler, &candidate->config, run->known_cost, size, bytes,
+                               seconds)) {
+        double present = size_bytes(run->scheduler, &candidate->config, size);
         double most = 0;
         Size best = size;
         for (size_t axis = 0; axis < size.count; axis++) {
@@ -111,8 +111,8 @@ bool small_find(GateRun *run, double bytes, double seconds, Error *error) {
 }
 
 bool size_is_small(const GateRun *run, const Candidate *candidate, Size size) {
-    double bytes = size_bytes(run->rig, &candidate->config, size);
-    return bytes > 0 &&
-           (bytes <= TINY_BYTES || size_is_affordable(run->rig, &candidate->config, run->yardstick,
-                                                      size, AWKWARD_BYTES, AWKWARD_S));
+    double bytes = size_bytes(run->scheduler, &candidate->config, size);
+    return bytes > 0 && (bytes <= TINY_BYTES ||
+                         size_is_affordable(run->scheduler, &candidate->config, run->known_cost,
+                                            size, AWKWARD_BYTES, AWKWARD_S));
 }

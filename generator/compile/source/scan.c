@@ -1,0 +1,108 @@
+#include "compile/source/scan.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+
+#include <string.h>
+
+enum { MAX_FILES = 10000 };
+
+typedef struct {
+    Scan *scan;
+    const char *folder;
+    Strings include;
+} Scanner;
+
+char *scan_tidy_path(Arena *arena, const char *path) {
+    Strings parts = text_split(arena, path, "/");
+    size_t kept = 0;
+    for (size_t i = 0; i < parts.count; i++) {
+        if (text_equal(parts.items[i], "..") && kept && !text_equal(parts.items[kept - 1], ".."))
+            kept--;
+        else if (!text_equal(parts.items[i], "."))
+            parts.items[kept++] = parts.items[i];
+    }
+    parts.count = kept;
+    return arena_format(arena, "%s%s", path[0] == '/' ? "/" : "", text_join(arena, parts, "/"));
+}
+
+/* What follows #include, or NULL on any other line. */
+static const char *after_include(const char *line) {
+    line += strspn(line, " \t");
+    if (*line++ != '#')
+        return NULL;
+    line += strspn(line, " \t");
+    return text_starts_with(line, "include")
+               ? line + strlen("include") + strspn(line + strlen("include"), " \t")
+               : NULL;
+}
+
+const char *scan_included_by(const char *line, Arena *arena) {
+    const char *name = after_include(line);
+    return name && (*name == '"' || *name == '<')
+               ? arena_copy(arena, name, 1 + strcspn(name + 1, "\">\n"))
+               : NULL;
+}
+
+const char *scan_resolve(const char *folder, Strings include, const char *includer,
+                         const char *spelling, Arena *arena) {
+    Strings folders = {0};
+    if (spelling[0] == '"')
+        strings_add(&folders, arena, path_folder(arena, includer));
+    strings_extend(&folders, arena, include);
+    for (size_t i = 0; i < folders.count; i++) {
+        const char *path = path_join(arena, folders.items[i], spelling + 1);
+        const char *tidy = scan_tidy_path(arena, path);
+        if (file_exists(path_join(arena, folder, path)))
+            return file_exists(path_join(arena, folder, tidy)) ? tidy : path;
+    }
+    return NULL;
+}
+
+static bool scan_file(const Scanner *scanner, const char *path, const char *name, Error *error);
+
+static bool scan_text(const Scanner *scanner, const char *path, const char *text, Error *error) {
+    Scan *scan = scanner->scan;
+    pairs_set(&scan->files, &scan->arena, path, digest_of_text(text).hex);
+    if (scan->files.count > MAX_FILES)
+        return fail(error, ERROR_INPUT, "%s: a source may include at most %d files", path,
+                    MAX_FILES);
+    for (const char *line = text; line; line = strchr(line, '\n'), line = line ? line + 1 : NULL) {
+        const char *spelling = scan_included_by(line, &scan->arena);
+        scan->has_computed |= !spelling && after_include(line);
+        const char *found =
+            spelling ? scan_resolve(scanner->folder, scanner->include, path, spelling, &scan->arena)
+                     : NULL;
+        if (found && !scan_file(scanner, found, spelling + 1, error))
+            return false;
+        if (spelling && !found && strings_find(scan->foreign, spelling + 1) < 0)
+            strings_add(&scan->foreign, &scan->arena, spelling + 1);
+    }
+    return true;
+}
+
+static bool scan_file(const Scanner *scanner, const char *path, const char *name, Error *error) {
+    Scan *scan = scanner->scan;
+    const char *full = path_join(&scan->arena, scanner->folder, path);
+    SCOPED_BUFFER(text);
+    if (name && file_read(full, &text, error) && text_starts_with(text.data, "\xEF\xBB\xBF"))
+        pairs_set(&scan->marked, &scan->arena, name, path);
+    if (pairs_get(scan->files, path))
+        return true;
+    if (!file_read_text(full, &text, error))
+        return false;
+    if (!name)
+        scan->text = arena_text(&scan->arena, text.data);
+    return scan_text(scanner, path, text.data, error);
+}
+
+bool scan_unit(Scan *scan, const char *folder, const Unit *unit, Error *error) {
+    if (unit->builtin)
+        scan->text = embedded_text(unit->source);
+    return unit->builtin ||
+           scan_file(&(Scanner){scan, folder, unit->include}, unit->source, NULL, error);
+}
+
+void scan_free(Scan *scan) {
+    arena_free(&scan->arena);
+}
