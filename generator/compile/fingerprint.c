@@ -50,23 +50,22 @@ bool reference_add_sources(const Job *job, const Reference *reference, Toolchain
 }
 
 static bool take(const Job *job, Toolchain *toolchain, const Config *config, Sources which,
-                 LockEntry *entry, Arena *arena, Error *error) {
-    Reference reference = {0};
+                 LockEntry *entry, Reference *reference, Arena *arena, Error *error) {
     Plan record = {0};
     Sizes sizes = {0};
     Place place = entry_place(entry);
     if (!job->ask->plan(job, config, place, PLAN_RECORDED, &record, arena, error) ||
-        !job->ask->reference(job, job_anchor(job, config), place, &reference, arena, error) ||
+        !job->ask->reference(job, job_anchor(job, config), place, reference, arena, error) ||
         !job->ask->check_sizes(job, config, place, &sizes, arena, error))
         return false;
-    entry->inputs = identity_of_inputs(job, &record, &reference, sizes);
+    entry->inputs = identity_of_inputs(job, &record, reference, sizes);
     return plan_add_sources(&record, toolchain, which, &entry->files, arena, error) &&
-           reference_add_sources(job, &reference, toolchain, which, &entry->files, arena, error);
+           reference_add_sources(job, reference, toolchain, which, &entry->files, arena, error);
 }
 
 bool fingerprint_take(const Job *job, Toolchain *toolchain, const Config *winner, LockEntry *entry,
                       Arena *arena, Error *error) {
-    return take(job, toolchain, winner, SOURCES_ALL, entry, arena, error);
+    return take(job, toolchain, winner, SOURCES_ALL, entry, &(Reference){0}, arena, error);
 }
 
 /* An objective is known by what it gives for the locked variants, at their own figures and at
@@ -140,6 +139,7 @@ bool fingerprint_check(const Job *job, Toolchain *toolchain, const LockEntry *en
                        const char **change, Arena *arena, Error *error) {
     SCOPED_ARENA(scratch);
     LockEntry now = {.gpu = entry->gpu, .size = entry->size};
+    Reference reference = {0};
     Config config;
     bool valid = config_from_settings(&job->parameters, entry->winner.config, &config);
     if (valid && !job_allows(job, &config, entry_place(entry), &valid, error))
@@ -150,8 +150,10 @@ bool fingerprint_check(const Job *job, Toolchain *toolchain, const LockEntry *en
                          map_text(arena, TYPED(as_settings, &entry->winner.config)));
         return true;
     }
-    if (!take(job, toolchain, &config, SOURCES_NAMED, &now, &scratch, error))
+    if (!take(job, toolchain, &config, SOURCES_NAMED, &now, &reference, &scratch, error))
         return false;
+    if (digest_equal(entry->inputs.reference, identity_of_older_reference(&reference)))
+        now.inputs.reference = entry->inputs.reference;
     *change = first_change(entry, &now, toolchain, arena);
     if (!*change && entry->dispatch &&
         !digest_equal(entry->dispatch->inputs, identity_of_domain(job)))

@@ -46,7 +46,7 @@ Digest identity_of_data(const Plan *plan) {
 }
 
 /* A function's source is among the files, and the job's own arguments are covered apart. */
-static Digest digest_of_reference(const Reference *reference) {
+static Digest digest_of_reference(const Reference *reference, bool with_step_arguments) {
     SCOPED_ARENA(arena);
     static const bool unchecked = false;
     const Plan *plan = reference->plan;
@@ -60,7 +60,7 @@ static Digest digest_of_reference(const Reference *reference) {
     *LIST_ADD(&arena, &parts) = TYPED(as_parts, expected.count ? &expected : NULL);
     *LIST_ADD(&arena, &parts) = TYPED(as_units, plan ? &plan->units : NULL);
     *LIST_ADD(&arena, &parts) = TYPED(as_steps, plan ? &plan->steps : NULL);
-    for (size_t i = 0; plan && i < plan->arguments.count; i++)
+    for (size_t i = 0; with_step_arguments && plan && i < plan->arguments.count; i++)
         if (plan->arguments.items[i].in_step)
             *LIST_ADD(&arena, &parts) = TYPED(as_argument, &plan->arguments.items[i]);
     const Function *functions[] = {reference->init, reference->call};
@@ -69,6 +69,10 @@ static Digest digest_of_reference(const Reference *reference) {
                                          &(Function){functions[i]->source, functions[i]->name}))
             *LIST_ADD(&arena, &parts) = TYPED(as_function, functions[i]);
     return digest_of_parts(parts);
+}
+
+Digest identity_of_older_reference(const Reference *reference) {
+    return brief(digest_of_reference(reference, false));
 }
 
 static const char *timing_of(const Job *job) {
@@ -80,7 +84,7 @@ static const char *timing_of(const Job *job) {
 Digest identity_of_conditions(const Conditions *conditions) {
     SCOPED_ARENA(arena);
     Parts data = data_of(conditions->anchor, &arena);
-    Digest reference = digest_of_reference(conditions->reference);
+    Digest reference = digest_of_reference(conditions->reference, true);
     return digest_of_parts(
         PARTS(TEXT_PART(timing_of(conditions->job)), TYPED(as_gpu, &conditions->hardware->facts),
               TEXT_PART(conditions->hardware->driver), TYPED(as_size, &conditions->size),
@@ -144,7 +148,7 @@ Inputs identity_of_inputs(const Job *job, const Plan *record, const Reference *r
         .launch = brief(typed_digest(TYPED(as_steps, &record->steps))),
         .accepts = brief(digest_of_parts(
             PARTS(TYPED(as_expression, record->accepts), TYPED(as_sizes, &check_sizes)))),
-        .reference = brief(digest_of_reference(reference)),
+        .reference = brief(digest_of_reference(reference, true)),
         .method = brief(DIGEST(as_objective.names[job->objective], job->graph   ? "graph"
                                                                    : job->flush ? "cold"
                                                                                 : "warm")),

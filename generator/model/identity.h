@@ -37,3 +37,5 @@ Digest identity_of_checks(const Job *job, const Plan *record);
 Digest identity_of_record(const Plan *record);
 Inputs identity_of_inputs(const Job *job, const Plan *record, const Reference *reference,
                           Sizes check_sizes);
+/* The `reference` of an entry in lock file 1, which leaves out the arguments of a step. */
+Digest identity_of_older_reference(const Reference *reference);
