@@ -104,3 +104,9 @@ void variant_add_extras(const Variant *variant, Pairs *files, Arena *arena) {
     for (size_t i = 0; i < variant->build_count; i++)
         pairs_merge(files, arena, variant->builds[i]->binary.extras);
 }
+
+bool variant_has_hashes(const Variant *variant, Digests locked) {
+    SCOPED_ARENA(arena);
+    Digests hashes = variant_hashes(variant, &arena);
+    return typed_equal(LIST_OF(&as_digest), &hashes, &locked);
+}

@@ -38,3 +38,5 @@ Digest variant_behaviour(const Variant *variant);
 Digests variant_hashes(const Variant *variant, Arena *arena);
 /* Adds the digests of the files that only the compiler saw. */
 void variant_add_extras(const Variant *variant, Pairs *files, Arena *arena);
+/* Whether its binaries are the very ones that a lock entry names. */
+bool variant_has_hashes(const Variant *variant, Digests locked);

@@ -73,12 +73,6 @@ static bool add_entry(Shipment *self, Pool *pool, const LockEntry *entry, Error 
     return added;
 }
 
-static bool has_hashes(const Variant *variant, Digests locked) {
-    SCOPED_ARENA(arena);
-    Digests hashes = variant_hashes(variant, &arena);
-    return typed_equal(LIST_OF(&as_digest), &hashes, &locked);
-}
-
 static bool is_as_timed(Shipment *self, const Pool *pool, ShippedVariant *shipped, Error *error) {
     const Binary *failure = variant_failure(&shipped->variant);
     const char *config =
@@ -86,7 +80,7 @@ static bool is_as_timed(Shipment *self, const Pool *pool, ShippedVariant *shippe
     if (failure)
         return fail(error, ERROR_CHECK, "the locked variant %s no longer compiles:\n%s", config,
                     failure->log);
-    shipped->rebuilt = !has_hashes(&shipped->variant, shipped->ranked->cubins);
+    shipped->rebuilt = !variant_has_hashes(&shipped->variant, shipped->ranked->cubins);
     return !shipped->rebuilt || self->options.allow_rebuild ||
            fail(error, ERROR_CHECK,
                 "%s compiles here, with %s, to another binary than the one that was timed, with "
@@ -121,7 +115,8 @@ static bool pack(Shipment *self, Pool *pool, ShippedVariant *shipped, Error *err
         return fail(error, ERROR_MISSING, "the PTX for untuned cards could not be made:\n%s",
                     unportable->log);
     bool is_labelled = shipped->rebuilt || shipped->unchecked;
-    if (unportable || !(is_labelled || has_hashes(&shipped->portable, shipped->ranked->ptx)))
+    if (unportable ||
+        !(is_labelled || variant_has_hashes(&shipped->portable, shipped->ranked->ptx)))
         shipped->portable.build_count = 0;
     return !self->options.cuda_source || shipped->rank || add_source_text(self, shipped, error);
 }

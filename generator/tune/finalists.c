@@ -4,9 +4,7 @@
 #include <stdlib.h>
 
 #define WITHIN_REACH 0.08 /* of the best, in the search's own rough timing */
-#define ROUND_MS                                                                                   \
-    40.0 /* of kernel time, which limits how many slow variants run in the shortlist               \
-          */
+#define ROUND_MS 40.0     /* of kernel time, which limits how many slow variants are shortlisted */
 enum { MOST_WITH_ENERGY = 4, SAMPLES_AGAIN = 5 };
 
 Finalists *finalists_new(Study *study) {

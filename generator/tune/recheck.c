@@ -85,8 +85,7 @@ bool recheck_binaries(Scheduler *scheduler, const LockEntry *entry, bool *are_sa
             !variant_request(&variant, scheduler->pool, scheduler->target, COMPILE_ALONE, error) ||
             !variant_wait(&variant, scheduler->pool, error))
             return false;
-        Digests hashes = variant_hashes(&variant, &arena);
-        *are_same &= typed_equal(LIST_OF(&as_digest), &hashes, &ranked->cubins);
+        *are_same &= variant_has_hashes(&variant, ranked->cubins);
     }
     return true;
 }

@@ -218,7 +218,7 @@ static bool goes_with(const Build *build, const Build *leader) {
                                leader->mode == COMPILE_BATCHED);
 }
 
-/* Workers the build of the highest priority, with others of its family. It may choose to wait. */
+/* Gives the worker the build of the highest priority, with others of its family. It may wait. */
 static void fill(Pool *pool, CompileWorker *worker, size_t idle) {
     Build *leader = pool->waiting[0];
     size_t kin = 0;
