@@ -20,6 +20,7 @@ sys.path.insert(0, str(ROOT))
 from tests import support  # noqa: E402
 
 PLAIN = support.GRIDSMITH
+SLOWEST = re.compile(r"test_(toolkits|docs|mutation|batching)\.")
 FAULTS = re.compile(r"tests\.e2e\.test_(cards|compatibility|faults|interruptions|machine)\.")
 
 
@@ -69,26 +70,21 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="+")
     parser.add_argument("-k", default="", help="only the tests whose names match this pattern")
-    parser.add_argument("-j", type=int, help="tests at once (default: the cores, but 1 on a GPU)")
+    parser.add_argument("-j", type=int, help="tests at once (default: the cores, but 1 with a GPU)")
     parser.add_argument("--need-gpu", action="store_true", help="fail if there is no GPU")
     options = parser.parse_args()
     if options.need_gpu and not support.gpu_name():
         return "These tests need a GPU, and there is none here; `make test` runs the others."
     totals = collections.Counter()
-    for suite in options.suites:
-        workers = options.j or (1 if suite == "gpu" else len(os.sched_getaffinity(0)))
-        with concurrent.futures.ProcessPoolExecutor(workers) as pool:
-            for future in [pool.submit(*task) for task in tasks_of(suite) if re.search(options.k, str(task[1]))]:
-                name, counts, report = future.result()
-                totals += counts
-                print(
-                    (
-                        f"FAILED {name}\n{report}"
-                        if counts["failed"]
-                        else f"{'skipped' if counts['skipped'] else 'ok'} {name}"
-                    ),
-                    flush=True,
-                )
+    tasks = [task for suite in options.suites for task in tasks_of(suite) if re.search(options.k, str(task[1]))]
+    tasks.sort(key=lambda task: not SLOWEST.search(str(task[1])))
+    workers = options.j or (1 if "gpu" in options.suites and support.gpu_name() else len(os.sched_getaffinity(0)))
+    with concurrent.futures.ProcessPoolExecutor(workers) as pool:
+        for future in concurrent.futures.as_completed([pool.submit(*task) for task in tasks]):
+            name, counts, report = future.result()
+            totals += counts
+            outcome = "FAILED" if counts["failed"] else "skipped" if counts["skipped"] else "ok"
+            print(f"{outcome} {name}\n{report}".rstrip(), flush=True)
     print(f"{totals['passed']} passed, {totals['failed']} failed, {totals['skipped']} skipped")
     return totals["failed"] > 0 or not totals
 

@@ -89,8 +89,20 @@ def npy(values, descr="<f4", code="f"):
     )
 
 
+@functools.cache
+def usual_cache():
+    """The files in the cache after the usual job was tuned on the host. Compiling them is a third of a short test."""
+    case = Case()
+    with tempfile.TemporaryDirectory() as folder:
+        case.folder = pathlib.Path(folder)
+        case.job()
+        case.gridsmith("tune")
+        return {path.name: path.read_bytes() for path in (case.folder / "out/cache").iterdir() if path.is_file()}
+
+
 class Case(unittest.TestCase):
     device = "host"
+    starts_cold = False  # for tests that count compilations, or watch the compilers
 
     def setUp(self):
         if self.device == "cuda" and not gpu_name():
@@ -98,6 +110,8 @@ class Case(unittest.TestCase):
         self.folder = pathlib.Path(tempfile.mkdtemp(prefix="gridsmith-test-"))
         self.addCleanup(shutil.rmtree, self.folder)
         self.watch_sanitizers()
+        for name, contents in usual_cache().items() if self.device == "host" and not self.starts_cold else ():
+            self.write(f"out/cache/{name}", contents)
 
     def watch_sanitizers(self):
         """A report from a worker could pass for a variant's crash, so each goes to a file."""

@@ -55,6 +55,8 @@ __attribute__((returns_nonnull)) void *list_add(Arena *arena, void *list, size_t
          item && item < (list).items + (list).count; item++)
 #define POSITION(item, list) ((size_t)((item) - (list).items))
 
+typedef LIST(size_t) Positions;
+
 /* It borrows them. */
 typedef LIST(const char *) Strings;
 

@@ -116,7 +116,6 @@ bool channel_receive(int channel, const Schema *schema, void *message, Arena *ar
            decode_text(text.data, schema, message, arena, &garbled);
 }
 
-const Schema as_complaint =
-    RECORD(Complaint,
-    FIELD(Complaint, kind, &as_integer),
-    FIELD(Complaint, message, &as_text));
+const Schema as_remote_error = RECORD(RemoteError,
+    FIELD(RemoteError, kind, &as_integer),
+    FIELD(RemoteError, message, &as_text));

@@ -10,6 +10,8 @@ typedef struct {
     bool ready; /* worker_poll saw a message, or the worker's end */
 } Worker;
 
+typedef LIST(Worker *) Workers;
+
 typedef void WorkerMain(int channel, const void *context);
 
 /* The child runs `serve` on a copy of our memory, with its stdout turned to stderr. */
@@ -34,6 +36,6 @@ bool channel_has_more(int channel);
 typedef struct {
     int64_t kind;
     const char *message;
-} Complaint;
+} RemoteError;
 
-extern const Schema as_complaint;
+extern const Schema as_remote_error;

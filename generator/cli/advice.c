@@ -65,8 +65,9 @@ static void add_narrow_misses(const Search *search, Strings *advice, Arena *aren
                                  search->count, remedy_for(&worst, arena)));
 }
 
-static void add_baseline(const Study *study, Strings *advice, Arena *arena) {
-    const Trial *trial = study->baseline ? search_find(&study->search, study->baseline) : NULL;
+static void add_baseline(const SizeTuner *size_tuner, Strings *advice, Arena *arena) {
+    const Trial *trial =
+        size_tuner->baseline ? search_find(&size_tuner->search, size_tuner->baseline) : NULL;
     if (!trial || !has_failed(trial))
         return;
     const Result *result = &trial->result;
@@ -109,10 +110,10 @@ static void add_doomed_values(const Search *search, size_t position, Strings *ad
     }
 }
 
-Strings advice_on_failures(const Study *study, Arena *arena) {
-    const Search *search = &study->search;
+Strings advice_on_failures(const SizeTuner *size_tuner, Arena *arena) {
+    const Search *search = &size_tuner->search;
     Strings advice = {0};
-    add_baseline(study, &advice, arena);
+    add_baseline(size_tuner, &advice, arena);
     add_narrow_misses(search, &advice, arena);
     for (size_t i = 0; search->best && i < space_parameters(search->space)->count; i++)
         add_doomed_values(search, i, &advice, arena);
@@ -128,12 +129,12 @@ static Digest cause_of(const Result *result) {
     return DIGEST(status_name(result->status), buffer_text(&letters));
 }
 
-bool advice_no_winner(const Study *study, Error *error) {
+bool advice_no_winner(const SizeTuner *size_tuner, Error *error) {
     SCOPED_ARENA(arena);
     SCOPED(digest_map_free) DigestMap counts = {0};
-    const Search *search = &study->search;
-    const Job *job = study->scheduler->job;
-    const char *size = job_size_text(job, &arena, study->place.size);
+    const Search *search = &size_tuner->search;
+    const Job *job = size_tuner->tuner->job;
+    const char *size = job_size_text(job, &arena, size_tuner->place.size);
     const Trial *example = NULL;
     size_t most = 0;
     for (size_t i = 0; i < search->count; i++) {

@@ -1,5 +1,6 @@
 #include "cli/artefact.h"
 
+#include "base/file.h"
 #include "emit/emit.h"
 
 #include <stdio.h>
@@ -25,6 +26,28 @@ bool artefact_make(Project *project, Error *error) {
     }
     return emit_artefact(&bundle, project->jobs.items->folder, error) &&
            (!project->options->depfile || depfile_write(project, &bundle, error));
+}
+
+const char *artefact_make_alone(Invocation *invocation, const LockEntry *entry, bool allow_rebuild,
+                                Error *error) {
+    SCOPED(shipment_free) Shipment shipment = {0};
+    Job job = *invocation->job;
+    job.main = NULL;
+    const char *folder = folder_temporary(&invocation->arena, job.cache, error);
+    if (folder &&
+        shipment_assemble(&shipment, &job, invocation->pool, (LockEntries){(LockEntry *)entry, 1},
+                          (ShipmentOptions){1, allow_rebuild}, error) &&
+        emit_artefact(&(Bundle){job.name, {&shipment, 1}}, folder, error))
+        return path_join(&invocation->arena, folder, job.name);
+    if (folder)
+        folder_remove(folder);
+    return NULL;
+}
+
+void artefact_add_command(Strings *argv, const char *program, Size size, Arena *arena) {
+    strings_add(argv, arena, program);
+    EACH(extent, size)
+        strings_add(argv, arena, arena_format(arena, "--%s=%ld", extent->name, extent->value));
 }
 
 void artefact_announce(const Project *project, const char *state) {

@@ -7,6 +7,12 @@
 ShipmentOptions artefact_options(const Options *options);
 /* Of each job's `shipped` entries, which must be fresh. It sets each job's `shipped_files`. */
 bool artefact_make(Project *project, Error *error);
+/* Emits an entry's winner by itself, as an executable in a new folder of the cache, and gives its
+ * path. The caller removes that folder. NULL on failure. */
+const char *artefact_make_alone(Invocation *invocation, const LockEntry *entry, bool allow_rebuild,
+                                Error *error);
+/* Adds the words that run such an executable at a size. */
+void artefact_add_command(Strings *argv, const char *program, Size size, Arena *arena);
 void artefact_announce(const Project *project, const char *state);
 /* What Make or Ninja must watch. */
 bool depfile_write(Project *project, const Bundle *bundle, Error *error);

@@ -1,19 +1,19 @@
-#include "cli/agenda.h"
 #include "cli/artefact.h"
+#include "cli/tuning.h"
 
 /* The entries to report if the artefact is up to date; else none. */
-static LockEntries unchanged_entries(const Project *project, Agenda *agenda) {
-    Invocation *invocation = agenda->invocation;
+static LockEntries unchanged_entries(const Project *project, JobTuning *tuning) {
+    Invocation *invocation = tuning->invocation;
     const Options *options = invocation->options;
     LockEntries entries = {0};
     Error stale;
     if (options->depfile || options->sanitize ||
-        !(agenda->summary.device = stamp_check(project, invocation)))
+        !(tuning->summary.device = stamp_check(project, invocation)))
         return entries;
     Sizes keys = job_keys(invocation->job);
     EACH(size, keys) {
         const LockEntry *entry =
-            entries_find(invocation->lock, invocation->job->name, agenda->summary.device, *size);
+            entries_find(invocation->lock, invocation->job->name, tuning->summary.device, *size);
         if (!entry || !invocation_require_fresh(invocation, entry, &stale) ||
             !invocation_require_checked(invocation, entry, &stale))
             return (LockEntries){0};
@@ -23,13 +23,13 @@ static LockEntries unchanged_entries(const Project *project, Agenda *agenda) {
 }
 
 /* Another GPU's entry cannot be renewed from here, and must not stop this one's build. */
-static bool find_usable(Agenda *agenda, LockEntries *usable, Error *error) {
-    Invocation *invocation = agenda->invocation;
+static bool find_usable(JobTuning *tuning, LockEntries *usable, Error *error) {
+    Invocation *invocation = tuning->invocation;
     LockEntries entries = invocation_entries(invocation);
     EACH(entry, entries) {
         if (invocation_require_shippable(invocation, entry, error))
             *LIST_ADD(&invocation->arena, usable) = *entry;
-        else if (error->kind == ERROR_CHECK && !text_equal(entry->gpu.name, agenda->summary.device))
+        else if (error->kind == ERROR_CHECK && !text_equal(entry->gpu.name, tuning->summary.device))
             error_warn("an entry is left out of the artefact: %s", error->message);
         else
             return false;
@@ -37,52 +37,51 @@ static bool find_usable(Agenda *agenda, LockEntries *usable, Error *error) {
     return true;
 }
 
-static bool emit(Project *project, Agendas *agendas, Error *error) {
+static bool emit(Project *project, ProjectTuning *all, Error *error) {
     double start = process_clock();
     bool emitted = true;
     EACH_JOB(invocation, *project)
         emitted = emitted && invocation_read_lock(invocation, error) &&
-                  find_usable(&agendas->all.items[POSITION(invocation, project->jobs)],
+                  find_usable(&all->jobs.items[POSITION(invocation, project->jobs)],
                               &invocation->shipped, error);
     emitted = emitted && artefact_make(project, error);
     EACH_JOB(invocation, *project)
         emitted =
             emitted &&
             stamp_write(project, invocation,
-                        agendas->all.items[POSITION(invocation, project->jobs)].summary.device,
-                        error);
-    agendas->all.items[agendas->all.count - 1].emitting_s = process_clock() - start;
+                        all->jobs.items[POSITION(invocation, project->jobs)].summary.device, error);
+    all->jobs.items[all->jobs.count - 1].emitting_s = process_clock() - start;
     return emitted;
 }
 
-static bool bring_up_to_date(Agenda *agenda, LockEntries unchanged, Error *error) {
+static bool bring_up_to_date(JobTuning *tuning, LockEntries unchanged, Error *error) {
     EACH(entry, unchanged)
-        if (!agenda_recall(agenda, entry, error))
+        if (!tuning_recall(tuning, entry, error))
             return false;
-    return unchanged.count || (agenda_start(agenda, error) && agenda_tune(agenda, true, error));
+    return unchanged.count || (tuning_start(tuning, error) && tuning_run(tuning, true, error));
 }
 
 static bool run_build(const Options *options, Error *error) {
     SCOPED(project_close) Project project = {0};
-    SCOPED(agendas_close) Agendas agendas = {0};
+    SCOPED(project_tuning_close) ProjectTuning all = {0};
     bool is_unchanged = true;
     bool has_winners = true;
     if (!project_open(&project, options, error) || !project_require_name(&project, error) ||
-        !agendas_open(&agendas, &project, error))
+        !project_tuning_open(&all, &project, error))
         return false;
     EACH_JOB(invocation, project) {
-        Agenda *agenda = agendas_turn(&agendas, invocation);
-        LockEntries unchanged = unchanged_entries(&project, agenda);
-        if (!bring_up_to_date(agenda, unchanged, error))
-            return agendas_fail(&agendas, error);
+        JobTuning *tuning = project_tuning_turn(&all, invocation);
+        LockEntries unchanged = unchanged_entries(&project, tuning);
+        if (!bring_up_to_date(tuning, unchanged, error))
+            return project_tuning_fail(&all, error);
         is_unchanged &= unchanged.count > 0;
-        has_winners &= !agenda->no_winner.kind;
+        has_winners &= !tuning->no_winner.kind;
     }
-    if (has_winners && !is_unchanged && !emit(&project, &agendas, error))
+    if (has_winners && !is_unchanged && !emit(&project, &all, error))
         return false;
     if (has_winners && !options->json)
         artefact_announce(&project, is_unchanged ? "up to date:" : "built");
-    return agendas_finish(&agendas, error);
+    return project_tuning_finish(&all, error);
 }
 
 const Subcommand command_build = {

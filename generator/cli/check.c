@@ -1,6 +1,6 @@
 #include "cli/check.h"
 
-#include "cli/agenda.h"
+#include "cli/tuning.h"
 #include "compile/fingerprint.h"
 
 #include <ctype.h>
@@ -43,7 +43,7 @@ static bool require_gpu(Invocation *invocation, LockEntries own, const char *nam
            fail_within(error, "the GPU '%s' is required, but ", name);
 }
 
-static bool measure_entry(Invocation *invocation, Scheduler *scheduler, const LockEntry *entry,
+static bool measure_entry(Invocation *invocation, Tuner *tuner, const LockEntry *entry,
                           Error *error) {
     SCOPED(oracle_close) Oracle oracle = {0};
     SCOPED(variant_free) Variant variant = {0};
@@ -54,10 +54,9 @@ static bool measure_entry(Invocation *invocation, Scheduler *scheduler, const Lo
     Task task = {&variant, {.exactly = SAMPLES}, .result = {.time_ms = INFINITY}};
     const Result *result = &task.result;
     Config config;
-    config_from_settings(&job->parameters, entry->winner.config, &config);
-    Size at = entry_size_of(entry, &entry->winner);
-    scheduler->target.nvcc = entry_target(entry).nvcc;
-    if (!oracle_open(&oracle, scheduler, job_anchor(job, &config), at, error) ||
+    ranked_config(job, &entry->winner, &config);
+    if (!oracle_open(&oracle, tuner, job_anchor(job, &config), entry_place(entry), DATASET_TUNED,
+                     error) ||
         !oracle_plan(&oracle, &config, &variant, NULL, error))
         return false;
     for (int attempt = 0; attempt < ATTEMPTS && result->time_ms > limit_ms; attempt++)
@@ -76,18 +75,16 @@ static bool measure_entry(Invocation *invocation, Scheduler *scheduler, const Lo
 
 static bool run_on_device(Invocation *invocation, LockEntries entries, DeviceChoice one,
                           Error *error) {
-    SCOPED(scheduler_close) Scheduler scheduler = {0};
-    if (!invocation_open_scheduler(invocation, &scheduler, one, STORE_FILE, error))
+    SCOPED(tuner_close) Tuner tuner = {0};
+    if (!invocation_open_tuner(invocation, &tuner, one, STORE_FILE, error))
         return false;
-    const char *name = scheduler.hardware->facts.name;
+    const char *name = tuner.hardware->facts.name;
     LockEntries own = entries_of(invocation, entries, name, text_equal);
     if (!require_gpu(invocation, own, name, error))
         return false;
     EACH(entry, own)
-        if (!((!invocation->options->measure ||
-               measure_entry(invocation, &scheduler, entry, error)) &&
-              (!invocation->options->sanitize ||
-               sanitize_entry(invocation, &scheduler, entry, error))))
+        if (!((!invocation->options->measure || measure_entry(invocation, &tuner, entry, error)) &&
+              (!invocation->options->sanitize || sanitize_entry(invocation, &tuner, entry, error))))
             return false;
     return true;
 }

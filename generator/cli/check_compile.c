@@ -39,7 +39,7 @@ static Gpu gpu_for(Invocation *invocation, const char *arch) {
         50 << 20};
 }
 
-static bool draw(Sample *sample, Target target, Error *error) {
+static bool draw(Sample *sample, Error *error) {
     Invocation *invocation = sample->invocation;
     const Job *job = invocation->job;
     size_t wanted =
@@ -58,19 +58,19 @@ static bool draw(Sample *sample, Target target, Error *error) {
                 variant_plan(LIST_ADD(&sample->arena, &sample->variants), job, &trial->config,
                              sample->place, error);
     EACH(variant, sample->variants)
-        drawn = drawn && variant_request(variant, invocation->pool, target, COMPILE_BATCHED, error);
+        drawn = drawn && variant_request(variant, invocation->pool, COMPILE_BATCHED, error);
     drawn = drawn && space_check(space, error);
     space_free(space);
     return drawn;
 }
 
-static bool judge(Sample *sample, Target target, Checked *verdict, Error *error) {
+static bool judge(Sample *sample, Checked *verdict, Error *error) {
     const Job *job = sample->invocation->job;
     Pool *pool = sample->invocation->pool;
     const Variant *failed = NULL;
     const Variant *sound = NULL;
     EACH(variant, sample->variants) {
-        if (!variant_wait(variant, pool, error))
+        if (!variant_build(variant, pool, error))
             return false;
         ++*(variant_failure(variant) ? &verdict->failed : &verdict->compiled);
         failed = !failed && variant_failure(variant) ? variant : failed;
@@ -80,14 +80,14 @@ static bool judge(Sample *sample, Target target, Checked *verdict, Error *error)
         failed ? config_text(&sample->arena, &job->parameters, &failed->config) : "";
     if (failed && (!sound || (job->baseline && config_equal(&failed->config, job->baseline))))
         return fail(error, ERROR_CHECK, "%s for %s; with %s:\n%s%s",
-                    sound ? "the baseline does not compile" : "no variant compiles", target.arch,
-                    config, variant_failure(failed)->log, diagnosis_advice(failed, pool, target));
+                    sound ? "the baseline does not compile" : "no variant compiles",
+                    sample->place.gpu->arch, config, variant_failure(failed)->log,
+                    diagnosis_advice(failed, pool));
     if (failed)
         error_warn("%zu of %zu variants do not compile; with %s:\n%s", verdict->failed,
                    sample->variants.count, config, variant_failure(failed)->log);
-    SCOPED(variant_free) Variant probe = {0};
-    if (signature_request(&probe, sound, pool, target, error) &&
-        variant_wait(&probe, pool, error) && signature_check(&probe, job, error))
+    SCOPED(variant_free) Variant probe = signature_probes(sound);
+    if (variant_build(&probe, pool, error) && signature_check(&probe, job, error))
         return true;
     error->kind = error->kind == ERROR_INPUT ? ERROR_CHECK : error->kind;
     return false;
@@ -116,25 +116,22 @@ static bool parse_python(Sample *sample, const Function *function, Error *error)
 
 /* One that links a library of the toolkit is left out, since a machine with no GPU seldom has that.
  */
-static bool compile_references(Sample *sample, Target target, Error *error) {
+static bool compile_references(Sample *sample, Error *error) {
     const Job *job = sample->invocation->job;
     const Variant *first = sample->variants.items;
     Pool *pool = sample->invocation->pool;
     Arena *arena = &sample->arena;
     Reference reference = {0};
-    if (!job->ask->reference(job, job_anchor(job, &first->config), sample->place, &reference, arena,
-                             error))
+    if (!job_reference(job, job_anchor(job, &first->config), sample->place, &reference, arena,
+                       error))
         return false;
     SCOPED(variant_free)
-    Variant kernel = {0};
-    if (reference.plan)
-        kernel.plan = *reference.plan;
-    if (!variant_request(&kernel, pool, target, COMPILE_ALONE, error) ||
-        !variant_wait(&kernel, pool, error))
+    Variant kernel = variant_of_plan(reference.plan ? reference.plan : &(Plan){0}, sample->place);
+    if (!variant_build(&kernel, pool, error))
         return false;
     if (variant_failure(&kernel))
         return fail(error, ERROR_CHECK, "the reference kernel does not compile for %s:\n%s",
-                    target.arch, variant_failure(&kernel)->log);
+                    sample->place.gpu->arch, variant_failure(&kernel)->log);
     const Function *functions[] = {reference.init, reference.call, reference.verify};
     for (const Function **each = functions; each < functions + COUNT_OF(functions); each++)
         if (*each && !((*each)->device && (*each)->libs.count) &&
@@ -149,28 +146,20 @@ static bool compile_references(Sample *sample, Target target, Error *error) {
     return true;
 }
 
-static bool require_arch(const Sample *sample, Target target, Error *error) {
-    const char *wanted = sample->variants.items->plan.units.items->arch;
-    return !wanted || sample->invocation->is_host || arch_fit(wanted, target.arch) != GS_UNFIT ||
-           fail(error, ERROR_CHECK,
-                "the job needs %s, which %s cannot run; change `arch` or --arch", wanted,
-                target.arch);
-}
-
 bool check_compile(Invocation *invocation, Checked *verdict, Error *error) {
     const Options *options = invocation->options;
     const Job *job = invocation->job;
     SCOPED(close_sample) Sample sample = {invocation};
     Hardware host;
-    Target target = {invocation->is_host ? "host" : options->arch,
-                     text_equal(options->compiler ? options->compiler : job->compiler, "nvcc")};
     if (!invocation->is_host && !(options->arch && arch_number(options->arch) > 0))
         return fail(error, ERROR_INPUT, "--compile needs --arch, with a target such as sm_90");
     if (invocation->is_host && !device_probe("host", 0, &host, &invocation->arena, error))
         return false;
     Gpu gpu = invocation->is_host ? host.facts : gpu_for(invocation, options->arch);
-    sample.place = (Place){job->sizes.items[0], &gpu};
+    gpu.arch = invocation->is_host ? gpu.arch : options->arch; /* which may be such as sm_90a */
+    sample.place = (Place){job->sizes.items[0], &gpu, job->compiler};
     verdict->has_counts = true;
-    return draw(&sample, target, error) && require_arch(&sample, target, error) &&
-           judge(&sample, target, verdict, error) && compile_references(&sample, target, error);
+    return draw(&sample, error) &&
+           plan_check_arch(&sample.variants.items->plan, &gpu, ERROR_CHECK, error) &&
+           judge(&sample, verdict, error) && compile_references(&sample, error);
 }

@@ -1,7 +1,7 @@
 #include "cli/counters.h"
 
 #include "base/file.h"
-#include "emit/emit.h"
+#include "cli/artefact.h"
 #include "formats/ncu.h"
 
 /* Among those that --device names. */
@@ -29,9 +29,7 @@ static bool profile(Invocation *invocation, const char *program, const char *uui
     strings_extend(&argv, arena, STRINGS("env", "LC_ALL=C"));
     strings_extend(&argv, arena, ncu);
     strings_extend(&argv, arena, ncu_options(arena));
-    strings_add(&argv, arena, program);
-    EACH(extent, size)
-        strings_add(&argv, arena, arena_format(arena, "--%s=%ld", extent->name, extent->value));
+    artefact_add_command(&argv, program, size, arena);
     return process_run(&(Command){argv, .package = "coreutils", .gpu = uuid}, arena, &output,
                        error) &&
            (output.status != 127 ||
@@ -42,25 +40,19 @@ static bool profile(Invocation *invocation, const char *program, const char *uui
 
 bool counters_read(Invocation *invocation, Run *run, Settings config, Error *error) {
     Arena *arena = &invocation->arena;
-    Job job = *invocation->job;
-    const char *compiler = run->entry     ? run->entry->compiler
-                           : job.compiler ? job.compiler
-                                          : "nvrtc";
-    LockEntry entry = {job.name, run->device.facts, run->size, .winner = {config},
-                       .compiler = compiler};
+    const Job *job = invocation->job;
+    LockEntry entry = {job->name, run->device.facts, run->size, .winner = {config},
+                       .compiler =
+                           run->entry ? run->entry->compiler : as_compiler.names[job->compiler]};
     Counters counters = {config};
-    SCOPED(shipment_free) Shipment shipment = {0};
     const char *uuid = NULL;
-    job.main = NULL;
-    bool assembled = find_card(invocation, run, &uuid, error) &&
-                     shipment_assemble(&shipment, &job, invocation->pool, (LockEntries){&entry, 1},
-                                       (ShipmentOptions){1, .allow_rebuild = true}, error);
-    const char *folder = assembled ? folder_temporary(arena, job.cache, error) : NULL;
-    bool read =
-        folder && emit_artefact(&(Bundle){job.name, {&shipment, 1}}, folder, error) &&
-        profile(invocation, path_join(arena, folder, job.name), uuid, run->size, &counters, error);
-    if (folder)
-        folder_remove(folder);
+    const char *program = find_card(invocation, run, &uuid, error)
+                              ? artefact_make_alone(invocation, &entry, true, error)
+                              : NULL;
+    if (!program)
+        return false;
+    bool read = profile(invocation, program, uuid, run->size, &counters, error);
+    folder_remove(path_folder(arena, program));
     if (read)
         *LIST_ADD(arena, &run->counters) = counters;
     return read;

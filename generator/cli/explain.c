@@ -13,15 +13,15 @@ typedef struct {
     Size size;
     const char *no_counters; /* why, if there are none */
     Explanation explanation;
-} Account;
+} Explained;
 
-static const Schema as_account =
-    RECORD(Account,
-    FIELD(Account, job, &as_text),
-    FIELD(Account, device, &as_text, OPTIONAL),
-    FIELD(Account, size, &as_size),
-    FIELD(Account, no_counters, &as_text, OPTIONAL),
-    FIELD(Account, explanation, &as_explanation, FLAT));
+static const Schema as_explained =
+    RECORD(Explained,
+    FIELD(Explained, job, &as_text),
+    FIELD(Explained, device, &as_text, OPTIONAL),
+    FIELD(Explained, size, &as_size),
+    FIELD(Explained, no_counters, &as_text, OPTIONAL),
+    FIELD(Explained, explanation, &as_explanation, FLAT));
 
 static void print_effects(const Explanation *self) {
     printf("\nOf the variance in log time, over %zu results:\n", self->passed);
@@ -45,7 +45,7 @@ typedef struct {
     bool may_be_none; /* so 0 is worth showing, if this was measured on a GPU */
 } Line;
 
-#define OF_RESULT(member) offsetof(Portrait, finding.result.member)
+#define OF_RESULT(member) offsetof(VariantProfile, finding.result.member)
 
 static const Line portrait_lines[] = {
     {"time, ms", OF_RESULT(time_ms), 1, "%.4g"},
@@ -54,9 +54,9 @@ static const Line portrait_lines[] = {
     {"registers", OF_RESULT(registers), 1, "%.0f"},
     {"spilled bytes", OF_RESULT(local_bytes), 1, "%.0f", true},
     {"shared bytes", OF_RESULT(shared_bytes), 1, "%.0f", true},
-    {"GB/s", offsetof(Portrait, bytes_per_s), 1e-9, "%.1f"},
-    {"GFLOP/s", offsetof(Portrait, flops_per_s), 1e-9, "%.1f"},
-    {"share of the roofline", offsetof(Portrait, roof_share), 100, "%.0f%%"},
+    {"GB/s", offsetof(VariantProfile, bytes_per_s), 1e-9, "%.1f"},
+    {"GFLOP/s", offsetof(VariantProfile, flops_per_s), 1e-9, "%.1f"},
+    {"share of the roofline", offsetof(VariantProfile, roof_share), 100, "%.0f%%"},
     {"occupancy", OF_RESULT(occupancy), 100, "%.0f%%"},
 };
 
@@ -93,7 +93,7 @@ static const char *stall_text(const Counters *counters, size_t rank, Arena *aren
     return stall ? arena_format(arena, "%s %.0f%%", stall->name, 100 * stall->share) : NULL;
 }
 
-static void print_portraits(const Portrait *winner, const Portrait *baseline) {
+static void print_portraits(const VariantProfile *winner, const VariantProfile *baseline) {
     SCOPED_ARENA(arena);
     const Counters *other = baseline ? baseline->counters : NULL;
     putchar('\n');
@@ -111,7 +111,7 @@ static void print_portraits(const Portrait *winner, const Portrait *baseline) {
                     stall_text(other, i, &arena));
 }
 
-static void print_account(const Account *account, const char *place) {
+static void print_account(const Explained *account, const char *place) {
     SCOPED_ARENA(arena);
     const Explanation *self = &account->explanation;
     printf("%s%s\n  winner:   %s\n", account->job, place,
@@ -135,12 +135,13 @@ static void print_account(const Account *account, const char *place) {
         printf("There are no hardware counters: %s.\n", account->no_counters);
 }
 
-static bool give(const Account *account, const char *place, const Options *options, Error *error) {
+static bool give(const Explained *account, const char *place, const Options *options,
+                 Error *error) {
     if (!account->explanation.winner)
         return fail(error, ERROR_CHECK, "%s%s: no variant passed, so there is nothing to explain",
                     account->job, place);
     if (options->json)
-        print_json(TYPED(as_account, account));
+        print_json(TYPED(as_explained, account));
     else
         print_account(account, place);
     return true;
@@ -151,9 +152,9 @@ static bool explain_recording(const Options *options, Error *error) {
     SCOPED(recording_free) Recording recording = {0};
     if (!formats_read(&recording, options->operands.items[0], error))
         return false;
-    Evidence evidence = {&recording.parameters, recording_findings(&recording, &arena)};
+    Observations evidence = {&recording.parameters, recording_findings(&recording, &arena)};
     return give(
-        &(Account){options->operands.items[0], .explanation = explanation_of(&evidence, &arena)},
+        &(Explained){options->operands.items[0], .explanation = explanation_of(&evidence, &arena)},
         "", options, error);
 }
 
@@ -161,14 +162,14 @@ static bool explain_recording(const Options *options, Error *error) {
 static bool explain_run(Invocation *invocation, Store *store, Run run, Error *error) {
     Arena *arena = &invocation->arena;
     const Job *job = invocation->job;
-    Evidence evidence;
+    Observations evidence;
     Error why = {0};
     size_t known = run.counters.count;
-    if (!evidence_gather(&evidence, job, store, &run, arena, error))
+    if (!observations_gather(&evidence, job, store, &run, arena, error))
         return false;
-    Account account = {job->name, run.gpu, run.size,
-                       .explanation = explanation_of(&evidence, arena)};
-    const Portrait *portraits[] = {account.explanation.winner, account.explanation.baseline};
+    Explained account = {job->name, run.gpu, run.size,
+                         .explanation = explanation_of(&evidence, arena)};
+    const VariantProfile *portraits[] = {account.explanation.winner, account.explanation.baseline};
     for (size_t i = 0; i < COUNT_OF(portraits) && !account.no_counters; i++)
         if (portraits[i] && !portraits[i]->counters)
             account.no_counters =

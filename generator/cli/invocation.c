@@ -14,7 +14,7 @@ bool invocation_open(Invocation *self, const Options *options, const char *path,
         (Invocation){options, .pool = pool, .is_host = text_equal(options->devices.kind, "host"),
                      .start = process_clock()};
     self->script = script_open(&(ScriptOptions){path, options->settings, options->devices.kind,
-                                                pool->toolchain->cache, member},
+                                                pool->toolchain->cache, member, options->compiler},
                                error);
     if (!self->script)
         return false;
@@ -100,16 +100,15 @@ bool invocation_fresh_entries(Invocation *self, LockEntries *entries, Error *err
     return invocation_require_sizes(self, *entries, error);
 }
 
-bool invocation_open_scheduler(Invocation *self, Scheduler *scheduler, DeviceChoice devices,
-                               const char *store, Error *error) {
+bool invocation_open_tuner(Invocation *self, Tuner *tuner, DeviceChoice devices, const char *store,
+                           Error *error) {
     const Options *options = self->options;
     double usual = GREATER(REFERENCE_PER_LAUNCH * options->timeout, LEAST_REFERENCE_S);
-    SchedulerOptions chosen = {
+    TunerOptions chosen = {
         devices,
         path_join(&self->arena, options->out, store),
-        {options->timeout, options->reference_timeout > 0 ? options->reference_timeout : usual},
-        text_equal(options->compiler ? options->compiler : self->job->compiler, "nvcc")};
-    return scheduler_open(scheduler, self->job, self->pool, &chosen, error);
+        {options->timeout, options->reference_timeout > 0 ? options->reference_timeout : usual}};
+    return tuner_open(tuner, self->job, self->pool, &chosen, error);
 }
 
 const char *invocation_tune_command(Invocation *self) {

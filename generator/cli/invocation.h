@@ -39,8 +39,8 @@ bool invocation_require_sizes(Invocation *self, LockEntries entries, Error *erro
 bool invocation_fresh_entries(Invocation *self, LockEntries *entries, Error *error);
 
 /* `store` is a file name within --out. */
-bool invocation_open_scheduler(Invocation *self, Scheduler *scheduler, DeviceChoice devices,
-                               const char *store, Error *error);
+bool invocation_open_tuner(Invocation *self, Tuner *tuner, DeviceChoice devices, const char *store,
+                           Error *error);
 /* `gridsmith tune` with the options that decide what this job's variants are, for a shell. */
 const char *invocation_tune_command(Invocation *self);
 /* Parses --shard into an index from 0, and a count that is 0 without the option. */

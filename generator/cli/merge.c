@@ -28,7 +28,8 @@ static bool is_same_file(const char *left, const char *right) {
 }
 
 static bool merge_store(Merge *self, const char *path, Error *error) {
-    if (!self->store && !(self->store = store_open(self->store_path, error)))
+    self->store = self->store ? self->store : store_open(self->store_path, error);
+    if (!self->store)
         return false;
     return is_same_file(path, self->store_path) ||
            store_merge(self->store, path, &self->results, error);
@@ -82,9 +83,11 @@ static bool run_merge(const Options *options, Error *error) {
         merged = take(&self, options->operands.items[i], error);
     if (merged && self.store)
         printf("%s: %zu new results\n", self.store_path, self.results);
-    EACH(lock, self.locks)
-        if ((merged = merged && lock_update(lock->path, lock->entries, error)))
+    EACH(lock, self.locks) {
+        merged = merged && lock_update(lock->path, lock->entries, error);
+        if (merged)
             printf("%s: %zu entries merged\n", lock->path, lock->entries.count);
+    }
     store_close(self.store);
     arena_free(&self.arena);
     return merged;

@@ -37,7 +37,7 @@ static const Flag flags[] = {
     {"sanitize", NULL, SWITCH, AT(sanitize), TAKES_TUNING | FOR_CHECK, "run each winner under compute-sanitizer"},
     {"profile", NULL, SWITCH, AT(profile), TAKES_TUNING, "show where the wall time went"},
     {"config", "NAME=VALUE,...", TEXT, AT(config), FOR_TUNE, "run one configuration, and show its log and mismatches"},
-    {"check", "NAME", LIST, AT(checks), FOR_TUNE, "with --config, also run this check: data, scalars, reads, in_place, sizes or races"},
+    {"check", "NAME", LIST, AT(checks), FOR_TUNE, "with --config, also run this check of the gate, such as sizes; may be repeated"},
     {"shard", "I/N", TEXT, AT(shard), FOR_TUNE | FOR_SPACE, "only part I, from 1, of N parts of the space"},
     {"slurm", "N", INTEGER, AT(slurm), FOR_TUNE, "submit N shards, and a job that merges them and runs the finals", 1, 10000},
     {"sbatch-arg", "ARG", LIST, AT(sbatch_arguments), FOR_TUNE, "pass this to sbatch; may be repeated"},
@@ -139,9 +139,11 @@ bool options_parse(Options *options, const Subcommand *command, Strings words, E
     bool only_operands = false;
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
-        if (only_operands || word[0] != '-')
+        bool is_operand = only_operands || word[0] != '-';
+        only_operands |= text_equal(word, "--");
+        if (is_operand)
             strings_add(&options->operands, &options->arena, word);
-        if (only_operands || word[0] != '-' || (only_operands = text_equal(word, "--")))
+        if (is_operand || only_operands)
             continue;
         const Flag *flag = find_flag(options, command, word, error);
         if (!flag)

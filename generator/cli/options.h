@@ -1,7 +1,7 @@
 /* The command line. */
 #pragma once
 
-#include "tune/scheduler.h"
+#include "tune/tuner.h"
 
 /* Each option belongs to one or more of these, and each command takes some of them. */
 typedef enum {
@@ -22,7 +22,7 @@ typedef enum {
     FOR_INIT = 1 << 14,
     TAKES_NAME = 1 << 15,
     FOR_EXPLAIN = 1 << 16,
-} Group;
+} OptionGroup;
 
 /* A number that was not given is 0, and a string NULL, unless it has a default. */
 typedef struct {

@@ -1,24 +1,24 @@
 /* `tune --config`: one configuration, with all that it has to say. Nothing is stored. */
-#include "cli/agenda.h"
+#include "cli/tuning.h"
 
 #include <stdio.h>
 #include <string.h>
 
 enum { SAMPLES = 9 };
 
-static void print_findings(const Agenda *agenda, Size size, const Variant *variant,
+static void print_findings(const JobTuning *tuning, Size size, const Variant *variant,
                            const Result *result) {
     SCOPED_ARENA(arena);
-    const Job *job = agenda->invocation->job;
+    const Job *job = tuning->invocation->job;
     printf("%s, %s, on %s: %s\n", job->name, job_size_text(job, &arena, size),
-           agenda->summary.device, config_text(&arena, &job->parameters, &variant->config));
-    for (size_t i = 0; i < variant->build_count && result->status != STATUS_COMPILE_ERROR; i++) {
-        const char *log = variant->builds[i]->binary.log;
+           tuning->summary.device, config_text(&arena, &job->parameters, &variant->config));
+    for (size_t i = 0; i < variant->builds.count && result->status != STATUS_COMPILE_ERROR; i++) {
+        const char *log = variant->builds.items[i]->binary.log;
         printf("compiler log: %s%s\n", log[0] ? "\n" : "empty", log);
     }
     if (result->status != STATUS_OK)
         printf("%s: %s\n", status_name(result->status), result->message);
-    else if (agenda->invocation->is_host)
+    else if (tuning->invocation->is_host)
         printf("ok: %.4g ms of CPU time\n", result->time_ms);
     else
         printf("ok: %.4g ms; %.0f registers, %.0f bytes of local and %.0f of shared memory, "
@@ -28,42 +28,45 @@ static void print_findings(const Agenda *agenda, Size size, const Variant *varia
 }
 
 /* The gate runs the variant at this very size first, and so repeats any failure there. */
-static bool run_checks(Agenda *agenda, const Variant *variant, Size size, Result *result,
+static bool run_checks(JobTuning *tuning, const Variant *variant, Size size, Result *result,
                        Error *error) {
-    Candidate candidate = {variant->config, size, result->time_ms};
+    SCOPED(candidate_set_free) CandidateSet set = {&tuning->tuner};
     if (result->status != STATUS_OK)
         return true;
-    if (!gate_run(&agenda->gate, (Candidates){&candidate, 1}, &agenda->invocation->arena, error))
+    const Candidate *candidate =
+        candidate_new(&set, &variant->config, size, result->time_ms, error);
+    if (!candidate || !gate_run(&tuning->gate, set.all, &tuning->invocation->arena, error))
         return false;
-    EACH(skipped, agenda->gate.skipped)
+    EACH(skipped, tuning->gate.skipped)
         error_warn("not checked in full: %s, because %s", skipped->name, skipped->text);
-    *result = candidate.failure.status == STATUS_OK ? *result : candidate.failure;
+    *result = candidate_stands(candidate) ? *result : candidate->failure;
     return true;
 }
 
-static bool probe_at(Agenda *agenda, Size size, const Config *config, Error *error) {
+static bool probe_at(JobTuning *tuning, Size size, const Config *config, Error *error) {
     SCOPED(oracle_close) Oracle oracle = {0};
     SCOPED(variant_free) Variant variant = {0};
-    Arena *arena = &agenda->invocation->arena;
-    const Job *job = agenda->invocation->job;
+    Arena *arena = &tuning->invocation->arena;
+    const Job *job = tuning->invocation->job;
     Task task = {&variant, {.exactly = SAMPLES}};
-    if (!oracle_open(&oracle, &agenda->scheduler, job_anchor(job, config), size, error) ||
+    if (!oracle_open(&oracle, &tuning->tuner, job_anchor(job, config),
+                     tuner_place(&tuning->tuner, size), DATASET_TUNED, error) ||
         !oracle_plan(&oracle, config, &variant, NULL, error) ||
         !oracle_run(&oracle, &task, 1, error))
         return false;
-    if (agenda->gate.only.count && !run_checks(agenda, &variant, size, &task.result, error))
+    if (tuning->gate.only.count && !run_checks(tuning, &variant, size, &task.result, error))
         return false;
     Finding *trial =
         arena_copy(arena, &(Finding){config_settings(arena, &job->parameters, config), task.result},
                    sizeof *trial);
     schema_own(&as_finding, trial, arena);
-    *LIST_ADD(arena, &agenda->summary.results) =
+    *LIST_ADD(arena, &tuning->summary.results) =
         (SizeSummary){size, .leader = task.result.status == STATUS_OK ? trial : NULL, .measured = 1,
                       .trials = {trial, 1}};
-    if (!agenda->invocation->options->json)
-        print_findings(agenda, size, &variant, &task.result);
+    if (!tuning->invocation->options->json)
+        print_findings(tuning, size, &variant, &task.result);
     if (task.result.status != STATUS_OK)
-        error_set(&agenda->no_winner, ERROR_CHECK, "the configuration failed: %s",
+        error_set(&tuning->no_winner, ERROR_CHECK, "the configuration failed: %s",
                   status_name(task.result.status));
     return true;
 }
@@ -88,12 +91,12 @@ static bool parse_size(const Job *job, const char *text, Size *size, Arena *aren
     return true;
 }
 
-bool probe_configuration(Agenda *agenda, Error *error) {
-    Arena *arena = &agenda->invocation->arena;
-    const Options *options = agenda->invocation->options;
-    const Job *job = agenda->invocation->job;
+bool probe_configuration(JobTuning *tuning, Error *error) {
+    Arena *arena = &tuning->invocation->arena;
+    const Options *options = tuning->invocation->options;
+    const Job *job = tuning->invocation->job;
     Config config = job->baseline ? *job->baseline : (Config){0};
-    Strings known = gate_check_names(arena);
+    Strings known = CHECK_NAMES;
     Sizes sizes = job->sizes;
     Size given;
     if (!config_parse(&job->parameters, options->config, &config, error))
@@ -103,12 +106,12 @@ bool probe_configuration(Agenda *agenda, Error *error) {
             return fail(error, ERROR_INPUT, "--check: there is no check '%s'%s", *name,
                         text_suggest(arena, *name, known));
     if ((options->size && !parse_size(job, options->size, &given, arena, error)) ||
-        !agenda_start(agenda, error))
+        !tuning_start(tuning, error))
         return false;
-    agenda->gate.only = options->checks;
+    tuning->gate.only = options->checks;
     sizes = options->size ? (Sizes){&given, 1} : sizes;
     EACH(size, sizes)
-        if (!probe_at(agenda, *size, &config, error))
+        if (!probe_at(tuning, *size, &config, error))
             return false;
     return true;
 }

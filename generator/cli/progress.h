@@ -1,7 +1,7 @@
 /* Progress on standard error: one line on a terminal, and plain lines in a pipe. */
 #pragma once
 
-#include "tune/study.h"
+#include "tune/size_tuner.h"
 
-void progress_show(const Study *study);
+void progress_show(const SizeTuner *size_tuner);
 void progress_end(void);

@@ -78,21 +78,22 @@ typedef struct {
 typedef struct {
     const char *name;
     LIST(Score) scores;
-} Standing;
+} StrategyScores;
 
 typedef struct {
-    LIST(Standing) comparison;
+    LIST(StrategyScores) comparison;
     double optimum_ms;
 } Comparison;
 
 static const Schema as_scores = MAP(Score, fraction, &as_real);
-static const Schema as_standings = MAP(Standing, scores, &as_scores);
+static const Schema as_strategy_scores = MAP(StrategyScores, scores, &as_scores);
 static const Schema as_comparison =
     RECORD(Comparison,
-    FIELD(Comparison, comparison, &as_standings),
+    FIELD(Comparison, comparison, &as_strategy_scores),
     FIELD(Comparison, optimum_ms, &as_real));
 
-static bool score_strategy(const Replay *self, Standing *standing, Arena *arena, Error *error) {
+static bool score_strategy(const Replay *self, StrategyScores *standing, Arena *arena,
+                           Error *error) {
     const Options *options = self->options;
     size_t evals =
         options->max_evals || options->seconds > 0 ? (size_t)options->max_evals : USUAL_BUDGET;
@@ -117,7 +118,7 @@ static bool score_strategy(const Replay *self, Standing *standing, Arena *arena,
 
 static bool compare(const Replay *self, Strings names, Error *error) {
     SCOPED_ARENA(arena);
-    Comparison all = {{arena_new(&arena, names.count, sizeof(Standing)), names.count},
+    Comparison all = {{arena_new(&arena, names.count, sizeof(StrategyScores)), names.count},
                       self->optimum_ms};
     for (size_t i = 0; i < names.count; i++) {
         all.comparison.items[i].name = names.items[i];

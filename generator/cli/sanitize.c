@@ -1,7 +1,7 @@
 /* --sanitize: emits a winner by itself, and runs it under compute-sanitizer. */
 #include "base/file.h"
-#include "cli/agenda.h"
-#include "emit/emit.h"
+#include "cli/artefact.h"
+#include "cli/tuning.h"
 
 #include <stdio.h>
 
@@ -16,9 +16,8 @@ static bool run_tool(Invocation *invocation, const char *tool, Program program, 
     Strings argv = sanitizer_program(invocation->pool->toolchain->toolkit, arena);
     strings_extend(&argv, arena,
                    STRINGS("--tool", tool, "--error-exitcode", "1", "--print-limit", "4",
-                           "--show-backtrace", "no", "--report-api-errors", "no", program.path));
-    EACH(extent, size)
-        strings_add(&argv, arena, arena_format(arena, "--%s=%ld", extent->name, extent->value));
+                           "--show-backtrace", "no", "--report-api-errors", "no"));
+    artefact_add_command(&argv, program.path, size, arena);
     CommandOutput output;
     if (!process_run(&(Command){argv, .package = "the whole CUDA toolkit", .gpu = program.uuid},
                      arena, &output, error))
@@ -32,36 +31,29 @@ static bool run_tool(Invocation *invocation, const char *tool, Program program, 
 }
 
 /* Looking for races is very slow, so it takes the largest check size where there is one. */
-static bool run_tools(Invocation *invocation, const ShippedVariant *winner, Program program,
+static bool run_tools(Invocation *invocation, const LockEntry *entry, Program program,
                       Error *error) {
-    const Job *job = invocation->job;
     Sizes sizes = {0};
-    if (!job->ask->check_sizes(job, &winner->variant.config, entry_place(winner->entry), &sizes,
-                               &invocation->arena, error) ||
-        !run_tool(invocation, "memcheck", program, winner->entry->size, error))
+    Config config;
+    ranked_config(invocation->job, &entry->winner, &config);
+    if (!job_sizes(invocation->job, SIZES_TO_CHECK, &config, entry_place(entry), &sizes,
+                   &invocation->arena, error) ||
+        !run_tool(invocation, "memcheck", program, entry->size, error))
         return false;
-    Size small = sizes.count ? sizes.items[sizes.count - 1] : winner->entry->size;
+    Size small = sizes.count ? sizes.items[sizes.count - 1] : entry->size;
     return (!sizes.count || run_tool(invocation, "memcheck", program, small, error)) &&
            run_tool(invocation, "racecheck", program, small, error);
 }
 
-bool sanitize_entry(Invocation *invocation, Scheduler *scheduler, const LockEntry *entry,
-                    Error *error) {
+bool sanitize_entry(Invocation *invocation, Tuner *tuner, const LockEntry *entry, Error *error) {
     if (invocation->is_host)
         return fail(error, ERROR_INPUT, "--sanitize needs a GPU, not the host device");
-    Job job = *invocation->job;
-    job.main = NULL;
-    SCOPED(shipment_free) Shipment shipment = {0};
-    bool assembled =
-        shipment_assemble(&shipment, &job, invocation->pool, (LockEntries){(LockEntry *)entry, 1},
-                          (ShipmentOptions){1, invocation->options->allow_rebuild}, error);
-    const char *folder = assembled ? folder_temporary(&invocation->arena, job.cache, error) : NULL;
-    bool clean = folder && emit_artefact(&(Bundle){job.name, {&shipment, 1}}, folder, error) &&
-                 run_tools(invocation, shipment.variants.items,
-                           (Program){path_join(&invocation->arena, folder, job.name),
-                                     scheduler_first_device(scheduler)->hardware.uuid},
-                           error);
-    if (folder)
-        folder_remove(folder);
+    const char *path =
+        artefact_make_alone(invocation, entry, invocation->options->allow_rebuild, error);
+    if (!path)
+        return false;
+    bool clean = run_tools(invocation, entry,
+                           (Program){path, tuner_lead_device(tuner)->hardware.uuid}, error);
+    folder_remove(path_folder(&invocation->arena, path));
     return clean;
 }

@@ -1,6 +1,6 @@
 /* `tune --slurm`: an array of shards, and a dependent job that merges them and runs the finals. */
 #include "base/file.h"
-#include "cli/agenda.h"
+#include "cli/tuning.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -5,21 +5,21 @@
 
 enum { MAX_LISTED_AS_JSON = 1000000 };
 
-typedef struct Census {
+typedef struct SpaceCount {
     Size size;
     Value count;
     bool exact;
     LIST(Settings) configs;
-    LIST(struct Census) sizes; /* where there are several; the rest is then the first one's */
-} Census;
+    LIST(struct SpaceCount) sizes; /* where there are several; the rest is then the first one's */
+} SpaceCount;
 
-static const Schema as_census =
-    RECORD(Census,
-    FIELD(Census, size, &as_size, OPTIONAL),
-    FIELD(Census, count, &as_value),
-    FIELD(Census, exact, &as_flag),
-    FIELD(Census, configs, LIST_OF(&as_settings), OPTIONAL),
-    FIELD(Census, sizes, LIST_OF(&as_census), OPTIONAL));
+static const Schema as_space_count =
+    RECORD(SpaceCount,
+    FIELD(SpaceCount, size, &as_size, OPTIONAL),
+    FIELD(SpaceCount, count, &as_value),
+    FIELD(SpaceCount, exact, &as_flag),
+    FIELD(SpaceCount, configs, LIST_OF(&as_settings), OPTIONAL),
+    FIELD(SpaceCount, sizes, LIST_OF(&as_space_count), OPTIONAL));
 
 /* Constraints may read `gpu`. With none here, the lock file's stands in, or else the host. */
 static bool find_gpu(Invocation *invocation, Hardware *hardware, Error *error) {
@@ -39,7 +39,7 @@ static bool find_gpu(Invocation *invocation, Hardware *hardware, Error *error) {
     return true;
 }
 
-static bool list(Invocation *invocation, const Space *space, Census *census, Error *error) {
+static bool list(Invocation *invocation, const Space *space, SpaceCount *census, Error *error) {
     const Parameters *parameters = &invocation->job->parameters;
     bool as_json = invocation->options->json;
     if (!space_is_listed(space) || (as_json && space_count(space) > MAX_LISTED_AS_JSON))
@@ -60,7 +60,7 @@ static bool list(Invocation *invocation, const Space *space, Census *census, Err
     return process_check(error);
 }
 
-static bool count_at(Invocation *invocation, Place place, Census *whole, Error *error) {
+static bool count_at(Invocation *invocation, Place place, SpaceCount *whole, Error *error) {
     const Options *options = invocation->options;
     size_t shard = 0;
     size_t shards = 0;
@@ -73,9 +73,9 @@ static bool count_at(Invocation *invocation, Place place, Census *whole, Error *
     if (!space && error->kind != ERROR_CHECK)
         return false;
     double count = space ? space_count(space) : 0;
-    Census *census = LIST_ADD(&invocation->arena, &whole->sizes);
-    *census = (Census){place.size, count < 0x1p63 ? INTEGER_VALUE(count) : REAL_VALUE(count),
-                       !space || space_is_exact(space)};
+    SpaceCount *census = LIST_ADD(&invocation->arena, &whole->sizes);
+    *census = (SpaceCount){place.size, count < 0x1p63 ? INTEGER_VALUE(count) : REAL_VALUE(count),
+                           !space || space_is_exact(space)};
     bool counted = space && (!options->list || list(invocation, space, census, error));
     if (!options->json)
         fprintf(options->list ? stderr : stdout,
@@ -90,7 +90,7 @@ static bool run_space(const Options *options, Error *error) {
     SCOPED(project_close) Project project = {0};
     Invocation *invocation = NULL;
     Hardware hardware;
-    Census whole = {0};
+    SpaceCount whole = {0};
     bool counted = true;
     if (!project_open(&project, options, error) ||
         !(invocation = project_only_job(&project, error)) ||
@@ -99,11 +99,11 @@ static bool run_space(const Options *options, Error *error) {
     EACH(size, invocation->job->sizes)
         counted = counted && count_at(invocation, (Place){*size, &hardware.facts}, &whole, error);
     if (options->json && whole.sizes.count) {
-        Census first = whole.sizes.items[0];
+        SpaceCount first = whole.sizes.items[0];
         first.size = (Size){0};
         if (whole.sizes.count > 1)
             first.sizes = whole.sizes;
-        print_json(TYPED(as_census, &first));
+        print_json(TYPED(as_space_count, &first));
     }
     return counted;
 }

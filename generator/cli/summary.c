@@ -58,12 +58,12 @@ static Typed write_size(const void *data, Arena *arena) {
 static const Schema as_size_summary = {FORM_RECORD, sizeof(SizeSummary), .stand_in = write_size};
 
 static const Schema as_timing = RECORD(Timing,
-    NAMED_FIELD("starting_s", Timing, scheduler.starting, &as_real),
-    NAMED_FIELD("searching_s", Timing, scheduler.searching, &as_real),
-    NAMED_FIELD("proposing_s", Timing, scheduler.proposing, &as_real),
-    NAMED_FIELD("storing_s", Timing, scheduler.storing, &as_real),
-    NAMED_FIELD("finals_s", Timing, scheduler.finals, &as_real),
-    NAMED_FIELD("checking_s", Timing, scheduler.checking, &as_real),
+    NAMED_FIELD("starting_s", Timing, tuner.starting, &as_real),
+    NAMED_FIELD("searching_s", Timing, tuner.searching, &as_real),
+    NAMED_FIELD("proposing_s", Timing, tuner.proposing, &as_real),
+    NAMED_FIELD("storing_s", Timing, tuner.storing, &as_real),
+    NAMED_FIELD("finals_s", Timing, tuner.finals, &as_real),
+    NAMED_FIELD("checking_s", Timing, tuner.checking, &as_real),
     FIELD(Timing, emitting_s, &as_real),
     FIELD(Timing, total_s, &as_real),
     FIELD(Timing, compiling_s, &as_real),
@@ -107,30 +107,37 @@ SizeSummary summary_of_search(const Search *search, Size size, bool with_trials,
     return summary;
 }
 
-SizeSummary summary_of_study(const Study *study, bool with_trials, Arena *arena) {
-    SizeSummary summary = summary_of_search(&study->search, study->place.size, with_trials, arena);
-    summary.leader = study->options.shards ? summary.leader : NULL;
-    summary.entry = study->entry;
+SizeSummary summary_of_tuned(const Tuned *tuned, bool with_trials, Arena *arena) {
+    const SizeTuner *size_tuner = &tuned->size_tuner;
+    const Search *search = &size_tuner->search;
+    SizeSummary summary =
+        tuned->was_searched ? summary_of_search(search, size_tuner->place.size, with_trials, arena)
+                            : (SizeSummary){0};
+    summary.leader = size_tuner->options.shards ? summary.leader : NULL;
+    summary.entry = tuned->entry;
     schema_own(POINTER_TO(&as_lock_entry), &summary.entry, arena);
-    summary.measured = study->measured;
-    summary.reused = study->reused;
-    summary.advice = advice_on_failures(study, arena);
-    if (study->scheduler->job->objectives.count > 1)
-        summary.front = findings_front(
-            summary_of_search(&study->search, summary.size, true, arena).trials, arena);
+    summary.size = summary.entry ? summary.entry->size : summary.size;
+    summary.measured = size_tuner->measured;
+    summary.reused = size_tuner->reused;
+    summary.advice = advice_on_failures(size_tuner, arena);
+    summary.is_rechecked = tuned->was_rechecked;
+    if (size_tuner->tuner->job->objectives.count > 1)
+        summary.front =
+            findings_front(summary_of_search(search, summary.size, true, arena).trials, arena);
     return summary;
 }
 
-Timing summary_timing(const Scheduler *scheduler, double total, double emitting) {
-    const Pool *pool = scheduler->pool;
+Timing summary_timing(const Tuner *tuner, double total, double emitting) {
+    const Pool *pool = tuner->pool;
     Timing timing = {
-        scheduler->profile, total,
-        emitting,           .compiling_s = pool->busy_seconds / (double)pool->worker_count,
-        pool->compiled,     pool->compilations,
+        tuner->profile,    total,
+        emitting,          .compiling_s = pool->busy_seconds / (double)pool->worker_count,
+        pool->compiled,    pool->compilations,
         pool->worker_count};
-    for (size_t i = 0; i < scheduler->device_count; i++) {
-        timing.measuring_s += scheduler->devices[i].busy_seconds / (double)scheduler->device_count;
-        timing.loading_s = GREATER(timing.loading_s, scheduler->devices[i].load_seconds);
+    for (size_t i = 0; i < tuner->scheduler.device_count; i++) {
+        timing.measuring_s +=
+            tuner->scheduler.devices[i].busy_seconds / (double)tuner->scheduler.device_count;
+        timing.loading_s = GREATER(timing.loading_s, tuner->scheduler.devices[i].load_seconds);
     }
     return timing;
 }

@@ -1,7 +1,7 @@
 /* What a command found, as --json prints it, and from that as a table. */
 #pragma once
 
-#include "tune/study.h"
+#include "tune/tune.h"
 
 typedef struct {
     const char *name;
@@ -25,7 +25,7 @@ typedef struct {
 
 /* For --profile. */
 typedef struct {
-    Profile scheduler;
+    Profile tuner;
     double total_s;
     double emitting_s;
     double loading_s;
@@ -50,11 +50,11 @@ extern const Schema as_summary, as_tallies;
 
 /* Each copies what it needs into the arena. */
 SizeSummary summary_of_search(const Search *search, Size size, bool with_trials, Arena *arena);
-SizeSummary summary_of_study(const Study *study, bool with_trials, Arena *arena);
+SizeSummary summary_of_tuned(const Tuned *tuned, bool with_trials, Arena *arena);
 
 /* `hardware` may be NULL. */
 bool summary_print(const Job *job, const SizeSummary *summary, const char *gpu,
                    const Hardware *hardware, Error *error);
 
-Timing summary_timing(const Scheduler *scheduler, double total, double emitting);
+Timing summary_timing(const Tuner *tuner, double total, double emitting);
 void summary_print_timing(const Timing *timing);

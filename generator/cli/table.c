@@ -64,7 +64,7 @@ static bool print_table(const Job *job, const SizeSummary *summary, const Hardwa
                                    result->energy_mj,       result->score};
     Columns columns = {job, .baseline_ms = entry && entry->baseline ? entry->baseline->time_ms : 0};
     columns.has_resources = best.registers > 0;
-    if (!job->ask->work(job, summary->size, &columns.work, error))
+    if (!job_work(job, summary->size, &columns.work, error))
         return false;
     double arithmetic = hardware ? share_of(columns.work.flops, hardware->peak_flops) : 0;
     bool needs_tensor_cores = arithmetic > best.time_ms; /* whose peak no driver gives */

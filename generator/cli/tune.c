@@ -1,24 +1,24 @@
-#include "cli/agenda.h"
+#include "cli/tuning.h"
 
-static bool tune_job(Agenda *agenda, Error *error) {
-    return agenda->invocation->options->config
-               ? probe_configuration(agenda, error)
-               : agenda_start(agenda, error) && agenda_tune(agenda, false, error);
+static bool tune_job(JobTuning *tuning, Error *error) {
+    return tuning->invocation->options->config
+               ? probe_configuration(tuning, error)
+               : tuning_start(tuning, error) && tuning_run(tuning, false, error);
 }
 
 static bool run_tune(const Options *options, Error *error) {
     SCOPED(project_close) Project project = {0};
-    SCOPED(agendas_close) Agendas agendas = {0};
+    SCOPED(project_tuning_close) ProjectTuning all = {0};
     if (!options->config && (options->checks.count || options->size))
         return fail(error, ERROR_INPUT, "--check and --size go with --config");
-    if (!project_open(&project, options, error) || !agendas_open(&agendas, &project, error))
+    if (!project_open(&project, options, error) || !project_tuning_open(&all, &project, error))
         return false;
     if (options->slurm)
         return slurm_submit(project.jobs.items, error);
     EACH_JOB(invocation, project)
-        if (!tune_job(agendas_turn(&agendas, invocation), error))
-            return agendas_fail(&agendas, error);
-    return agendas_finish(&agendas, error);
+        if (!tune_job(project_tuning_turn(&all, invocation), error))
+            return project_tuning_fail(&all, error);
+    return project_tuning_finish(&all, error);
 }
 
 const Subcommand command_tune = {

@@ -49,9 +49,9 @@ static Actual assemble(Caller *caller, const Argument *argument, const char *typ
     Arena *arena = caller->arena;
     SCOPED_BUFFER(members);
     Strings values = {0};
-    for (const Expression *number = argument->numbers.items;
-         argument->kind == GS_ASSEMBLY && number->number >= 0; number += 3) {
-        Actual field = actual_of(caller, (size_t)number->number, true);
+    Positions fields = argument->kind == GS_ASSEMBLY ? argument->parts : (Positions){0};
+    EACH(position, fields) {
+        Actual field = actual_of(caller, *position, true);
         buffer_format(&members, " %s field%zu;", field.type, values.count);
         strings_add(&values, arena, field.value);
     }
@@ -117,6 +117,17 @@ Unit c_call_unit(const Job *job, const Function *function, const char *entry, co
                              buffer_finish(&caller.structs, arena),
                              casts ? "callee" : function->name, text_join(arena, values, ", "));
     return unit;
+}
+
+Plan c_call_plan(const Job *job, const Function *function, const Plan *plan, Arena *arena) {
+    Plan call = {.arguments = plan_own_arguments(plan)};
+    schema_own(&as_arguments, &call.arguments, arena);
+    EACH(argument, call.arguments)
+        if (argument->kind == GS_SCRATCH)
+            argument->fill = (Fill){0}; /* it gets none, so none is filled while it is timed */
+    *LIST_ADD(arena, &call.units) = c_call_unit(job, function, "gs_reference", plan, arena);
+    LIST_ADD(arena, &call.steps)->kind = STEP_FUNCTION;
+    return call;
 }
 
 Unit c_judge_unit(const Job *job, const Function *function, const char *entry, Arena *arena) {

@@ -8,6 +8,8 @@ Unit c_file_unit(const Job *job, const Function *function, Arena *arena);
 /* C that defines `void ENTRY(void **values)`, which calls the function with those arguments. */
 Unit c_call_unit(const Job *job, const Function *function, const char *entry, const Plan *plan,
                  Arena *arena);
+/* A plan whose one step calls a function that has `device` with the arguments of `plan`. */
+Plan c_call_plan(const Job *job, const Function *function, const Plan *plan, Arena *arena);
 /* C that defines ENTRY as a gs_judge. */
 Unit c_judge_unit(const Job *job, const Function *function, const char *entry, Arena *arena);
 /* Adds its macros and libraries to a command. `folder` is where relative paths start from. */

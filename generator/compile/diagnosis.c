@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { WITNESSES = 8 };
+enum { OTHERS = 8 };
 
 static const char *first_error(const Variant *variant, Arena *arena) {
     const Binary *failure = variant_failure(variant);
@@ -26,54 +26,53 @@ static bool is_about_the_text(const char *complaint) {
 }
 
 /* Between them they take each parameter from one end of its values to the other. */
-static Config witness(const Job *job, size_t number) {
+static Config spread_config(const Job *job, size_t number) {
     Config config = {0};
     EACH(parameter, job->parameters) {
         size_t i = POSITION(parameter, job->parameters);
-        size_t turn = (number * (2 * i + 1) + i) % WITNESSES;
-        config.index[i] = (uint16_t)((turn * (parameter->values.count - 1) + WITNESSES / 2) /
-                                     (WITNESSES - 1) % parameter->values.count);
+        size_t turn = (number * (2 * i + 1) + i) % OTHERS;
+        config.index[i] = (uint16_t)((turn * (parameter->values.count - 1) + OTHERS / 2) /
+                                     (OTHERS - 1) % parameter->values.count);
     }
     return config;
 }
 
 bool diagnosis_is_shared(const Job *job, const Variant *failed, Place place, Pool *pool,
-                         Target target, bool *shared, Error *error) {
+                         bool *shared, Error *error) {
     SCOPED_ARENA(arena);
-    Variant witnesses[WITNESSES] = {0};
+    Variant others[OTHERS] = {0};
     const char *complaint = first_error(failed, &arena);
     bool worked = true;
     *shared = is_about_the_text(complaint);
-    for (size_t i = 0; *shared && worked && i < WITNESSES; i++) {
-        Config config = witness(job, i);
-        if (variant_plan(&witnesses[i], job, &config, place,
-                         &(Error){0})) /* it may break a constraint */
-            worked = variant_request(&witnesses[i], pool, target, COMPILE_ALONE, error);
-        variant_hurry(&witnesses[i]);
+    for (size_t i = 0; *shared && worked && i < OTHERS; i++) {
+        Config config = spread_config(job, i);
+        if (variant_plan(&others[i], job, &config, place, &(Error){0})) /* `where` may forbid it */
+            worked = variant_request_first(&others[i], pool, error);
     }
-    for (Variant *variant = witnesses; variant < witnesses + WITNESSES; variant++) {
-        if (*shared && worked && variant->build_count)
-            *shared = (worked = variant_wait(variant, pool, error)) &&
-                      text_equal(first_error(variant, &arena), complaint);
+    for (Variant *variant = others; variant < others + OTHERS; variant++) {
+        if (*shared && worked && variant->builds.count) {
+            worked = variant_build(variant, pool, error);
+            *shared = worked && text_equal(first_error(variant, &arena), complaint);
+        }
         variant_free(variant);
     }
     return worked;
 }
 
-const char *diagnosis_advice(const Variant *failed, Pool *pool, Target target) {
-    SCOPED(variant_free) Variant again = {failed->config, failed->plan};
-    Error unusable;
-    if (target_compiler(target) != COMPILER_NVRTC)
+const char *diagnosis_advice(const Variant *failed, Pool *pool) {
+    const Unit *first = failed->plan.units.items;
+    SCOPED(variant_free)
+    Variant again = variant_of_plan(&failed->plan,
+                                    (Place){.gpu = &(Gpu){.arch = first->target}, COMPILER_NVCC});
+    if (first->compiler != COMPILER_NVRTC)
         return "";
-    if (!variant_request(&again, pool, (Target){target.arch, .nvcc = true}, COMPILE_ALONE,
-                         &unusable))
+    if (!variant_build(&again, pool, &(Error){0}))
         return strstr(variant_failure(failed)->log, "open source file")
                    ? "\nIf that is a host's header, install the whole toolkit and set `compiler = "
                      "\"nvcc\"`."
                    : "";
-    variant_hurry(&again);
-    return variant_wait(&again, pool, &unusable) && !variant_failure(&again)
-               ? "\nnvcc compiles this source, though NVRTC cannot: set `compiler = \"nvcc\"` in "
-                 "the job."
-               : "";
+    return variant_failure(&again)
+               ? ""
+               : "\nnvcc compiles this source, though NVRTC cannot: set `compiler = \"nvcc\"` in "
+                 "the job.";
 }

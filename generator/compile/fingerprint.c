@@ -54,18 +54,15 @@ static bool take(const Job *job, Toolchain *toolchain, const Config *config, Sou
     Plan record = {0};
     Sizes sizes = {0};
     Place place = entry_place(entry);
-    if (!job->ask->plan(job, config, place, PLAN_RECORDED, &record, arena, error) ||
-        !job->ask->reference(job, job_anchor(job, config), place, reference, arena, error) ||
-        !job->ask->check_sizes(job, config, place, &sizes, arena, error))
+    if (!job_plan(job, config, place, PLAN_RECORDED, &record, arena, error) ||
+        !job_reference(job, job_anchor(job, config), place, reference, arena, error) ||
+        !job_sizes(job, SIZES_TO_CHECK, config, place, &sizes, arena, error))
         return false;
     entry->inputs = identity_of_inputs(job, &record, reference, sizes);
+    entry->checks.revision = CHECKS_REVISION;
+    entry->checks.inputs = identity_of_checks(job, &record);
     return plan_add_sources(&record, toolchain, which, &entry->files, arena, error) &&
            reference_add_sources(job, reference, toolchain, which, &entry->files, arena, error);
-}
-
-bool fingerprint_take(const Job *job, Toolchain *toolchain, const Config *winner, LockEntry *entry,
-                      Arena *arena, Error *error) {
-    return take(job, toolchain, winner, SOURCES_ALL, entry, &(Reference){0}, arena, error);
 }
 
 /* An objective is known by what it gives for the locked variants, at their own figures and at
@@ -76,7 +73,6 @@ static Digest digest_of_scores(const Job *job, const LockEntry *entry) {
     Strings scores = {0};
     EACH(ranked, variants)
         for (int factor = 1; factor <= 2; factor++) {
-            Config config;
             Result result = {.time_ms = factor * ranked->time_ms,
                              .spread_ms = ranked->spread_ms,
                              .energy_mj = ranked->energy_mj + job->energy * factor,
@@ -84,19 +80,22 @@ static Digest digest_of_scores(const Job *job, const LockEntry *entry) {
                              .local_bytes = ranked->local_bytes,
                              .occupancy = ranked->occupancy / factor,
                              .shared_bytes = 1024.0 * factor};
-            if (!config_from_settings(&job->parameters, ranked->config, &config))
-                return entry->scores;
-            job_score(job, &config, entry_size_of(entry, ranked), &result, &(Error){0});
+            job_score_settings(job, ranked->config, entry_size_of(entry, ranked), &result,
+                               &(Error){0});
             strings_add(&scores, &arena, arena_format(&arena, "%.9g", result.score));
         }
     return digest_of_text(text_join(&arena, scores, " "));
 }
 
-void fingerprint_seal(const Job *job, const Toolchain *toolchain, LockEntry *entry, Arena *arena) {
+bool fingerprint_take(const Job *job, Toolchain *toolchain, const Config *winner, LockEntry *entry,
+                      Arena *arena, Error *error) {
+    if (!take(job, toolchain, winner, SOURCES_ALL, entry, &(Reference){0}, arena, error))
+        return false;
     schema_own(&as_pairs, &entry->files, arena);
     toolchain_drop_comments(toolchain, entry->files, arena);
-    entry->scores =
-        job->objective == OBJECTIVE_FUNCTION ? digest_of_scores(job, entry) : (Digest){0};
+    if (job->objective == OBJECTIVE_FUNCTION)
+        entry->scores = digest_of_scores(job, entry);
+    return true;
 }
 
 /* The entry lists all that the compilers read, and they read no more until one of those changes. */
@@ -120,11 +119,11 @@ static bool check_reserve(const Job *job, const LockEntry *entry, const Ranked *
     SCOPED_ARENA(scratch);
     Plan record = {0};
     Config config;
-    bool known = config_from_settings(&job->parameters, reserve->config, &config);
+    bool known = ranked_config(job, reserve, &config);
     Place home = {entry_size_of(entry, reserve), &entry->gpu};
-    if (known && !(job_allows(job, &config, home, &known, error) &&
-                   job->ask->plan(job, &config, entry_place(entry), PLAN_RECORDED, &record,
-                                  &scratch, error)))
+    if (known &&
+        !(job_allows(job, &config, home, &known, error) &&
+          job_plan(job, &config, entry_place(entry), PLAN_RECORDED, &record, &scratch, error)))
         return false;
     if (!known)
         *change = arena_format(arena, "params or where changed, and no longer allow %s",
@@ -138,10 +137,10 @@ static bool check_reserve(const Job *job, const LockEntry *entry, const Ranked *
 bool fingerprint_check(const Job *job, Toolchain *toolchain, const LockEntry *entry,
                        const char **change, Arena *arena, Error *error) {
     SCOPED_ARENA(scratch);
-    LockEntry now = {.gpu = entry->gpu, .size = entry->size};
+    LockEntry now = {.gpu = entry->gpu, .size = entry->size, .compiler = entry->compiler};
     Reference reference = {0};
     Config config;
-    bool valid = config_from_settings(&job->parameters, entry->winner.config, &config);
+    bool valid = ranked_config(job, &entry->winner, &config);
     if (valid && !job_allows(job, &config, entry_place(entry), &valid, error))
         return false;
     if (!valid) {
@@ -172,8 +171,8 @@ bool fingerprint_check_gate(const Job *job, const LockEntry *entry, const char *
     SCOPED_ARENA(arena);
     Plan record = {0};
     Config config;
-    config_from_settings(&job->parameters, entry->winner.config, &config);
-    if (!job->ask->plan(job, &config, entry_place(entry), PLAN_RECORDED, &record, &arena, error))
+    ranked_config(job, &entry->winner, &config);
+    if (!job_plan(job, &config, entry_place(entry), PLAN_RECORDED, &record, &arena, error))
         return false;
     *lack = entry->checks.revision < CHECKS_REVISION
                 ? "it has passed only an earlier release's checks"

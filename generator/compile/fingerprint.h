@@ -10,12 +10,10 @@ bool plan_add_sources(const Plan *plan, Toolchain *toolchain, Sources which, Pai
 bool reference_add_sources(const Job *job, const Reference *reference, Toolchain *toolchain,
                            Sources which, Pairs *files, Arena *arena, Error *error);
 
-/* Sets the `files` and `inputs` of an entry that has its GPU and size. */
+/* Completes an entry that has its variants, with digests of all that they were tuned from. */
 bool fingerprint_take(const Job *job, Toolchain *toolchain, const Config *winner, LockEntry *entry,
                       Arena *arena, Error *error);
-/* Once it has all its variants and files: takes comments out of their digests, and sets `scores`.
- */
-void fingerprint_seal(const Job *job, const Toolchain *toolchain, LockEntry *entry, Arena *arena);
+
 /* Sets `change` to NULL if the entry is fresh, and else to a phrase that says what changed. */
 bool fingerprint_check(const Job *job, Toolchain *toolchain, const LockEntry *entry,
                        const char **change, Arena *arena, Error *error);
@@ -24,7 +22,3 @@ bool fingerprint_check(const Job *job, Toolchain *toolchain, const LockEntry *en
  * to a phrase that says why not. */
 bool fingerprint_check_gate(const Job *job, const LockEntry *entry, const char **lack,
                             Error *error);
-
-static inline Target entry_target(const LockEntry *entry) {
-    return (Target){entry->gpu.arch, text_starts_with(entry->compiler, "nvcc")};
-}

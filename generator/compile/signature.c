@@ -34,15 +34,12 @@ const char *signature_probe(const Unit *unit, Arena *arena) {
     return buffer_finish(&text, arena);
 }
 
-bool signature_request(Variant *probe, const Variant *variant, Pool *pool, Target target,
-                       Error *error) {
-    if (!probe->plan.units.count) {
-        *probe = (Variant){variant->config, variant->plan};
-        schema_own(&as_units, &probe->plan.units, &probe->arena);
-        EACH(unit, probe->plan.units)
-            unit->probe = true;
-    }
-    return variant_request(probe, pool, target, COMPILE_ALONE, error);
+Variant signature_probes(const Variant *variant) {
+    Variant probe = {variant->config, variant->plan};
+    schema_own(&as_units, &probe.plan.units, &probe.arena);
+    EACH(unit, probe.plan.units)
+        unit->probe = true;
+    return probe;
 }
 
 typedef struct {
@@ -135,7 +132,7 @@ static bool check_step(const Plan *plan, const Step *step, const Buffer *binary,
         if (count < step->arguments.count &&
             !(step_fits_parameter(plan, step, count, formal.bytes, error) &&
               check_type(&plan->arguments.items[step->arguments.items[count]], count,
-                         step_kernel(plan, step), formal.type, arena, error)))
+                         step_name(plan, step), formal.type, arena, error)))
             return false;
     return !find_formal(binary, step->kernel, count, &formal, arena) ||
            step_fits_count(plan, step, count, error);
@@ -147,8 +144,9 @@ bool signature_check(const Variant *probe, const Job *job, Error *error) {
     if (variant_failure(probe))
         return true;
     EACH(step, probe->plan.steps)
-        if (!file_read(job_cache_path(job, &arena, probe->builds[step->unit]->binary.image.hash),
-                       &binary, error) ||
+        if (!file_read(
+                job_cache_path(job, &arena, probe->builds.items[step->unit]->binary.image.hash),
+                &binary, error) ||
             !check_step(&probe->plan, step, &binary, &arena, error))
             return false;
     return true;

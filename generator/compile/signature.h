@@ -9,9 +9,9 @@
 /* What follows the source in such a unit. */
 const char *signature_probe(const Unit *unit, Arena *arena);
 
-/* Asks for the probes of a planned variant. `probe` borrows its plan. */
-bool signature_request(Variant *probe, const Variant *variant, Pool *pool, Target target,
-                       Error *error);
+/* A variant's units as probes. It borrows the plan. */
+Variant signature_probes(const Variant *variant);
+
 /* The probe must be built. A wrong count, size or type is an error.
  * A probe that did not compile shows nothing. */
 bool signature_check(const Variant *probe, const Job *job, Error *error);

@@ -29,9 +29,9 @@ const char *toolchain_version(Toolchain *toolchain, CompilerKind kind, Error *er
     return toolchain->versions[kind];
 }
 
-void toolchain_brace(CompilerKind kind) {
-    if (compilers[kind]->brace)
-        compilers[kind]->brace();
+void toolchain_warm_up(CompilerKind kind) {
+    if (compilers[kind]->warm_up)
+        compilers[kind]->warm_up();
 }
 
 /* Such as the file of -include, --pre-include= or @, or a library or a second source by its path.
@@ -126,17 +126,4 @@ const char *toolchain_changed_file(const Toolchain *toolchain, Pairs files) {
             return file->name;
     }
     return NULL;
-}
-
-Unit unit_for_target(Unit unit, Target target) {
-    unit.compiler = target_compiler(target);
-    if (!unit.arch || unit.compiler == COMPILER_HOST)
-        unit.arch = target.arch;
-    return unit;
-}
-
-CompilerKind target_compiler(Target target) {
-    return text_equal(target.arch, "host") ? COMPILER_HOST
-           : target.nvcc                   ? COMPILER_NVCC
-                                           : COMPILER_NVRTC;
 }

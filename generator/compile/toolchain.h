@@ -13,11 +13,6 @@ typedef struct {
     Arena arena;
 } Toolchain;
 
-typedef struct {
-    const char *arch;
-    bool nvcc;
-} Target;
-
 typedef enum {
     SOURCES_NAMED, /* what #include lines name outright, which takes no compiler to find */
     SOURCES_ALL,   /* for C, also all that the compiler lists; CUDA's are in a binary's `extras` */
@@ -34,7 +29,7 @@ void toolchain_close(Toolchain *toolchain);
 /* Such as "nvrtc 13.0.88". NULL if the compiler is missing. */
 const char *toolchain_version(Toolchain *toolchain, CompilerKind kind, Error *error);
 /* Spends a moment now so that an open compiler runs faster in the workers that start later. */
-void toolchain_brace(CompilerKind kind);
+void toolchain_warm_up(CompilerKind kind);
 /* Adds the digests of the unit's source and what it includes, by path. */
 bool toolchain_add_sources(Toolchain *toolchain, const Unit *unit, Sources which, Pairs *files,
                            Arena *arena, Error *error);
@@ -45,10 +40,6 @@ Digest toolchain_surroundings(Toolchain *toolchain, const Unit *unit);
 void toolchain_drop_comments(const Toolchain *toolchain, Pairs files, Arena *arena);
 /* The first of these files that no longer has its digest, of either sort, or NULL. */
 const char *toolchain_changed_file(const Toolchain *toolchain, Pairs files);
-
-/* An architecture that the unit names itself stays. */
-Unit unit_for_target(Unit unit, Target target);
-CompilerKind target_compiler(Target target);
 
 /* The folder of the CUDA toolkit, or NULL. */
 const char *toolkit_find(Arena *arena, Error *error);

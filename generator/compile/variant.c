@@ -7,7 +7,7 @@
 bool variant_plan(Variant *variant, const Job *job, const Config *config, Place place,
                   Error *error) {
     *variant = (Variant){*config};
-    if (job->ask->plan(job, config, place, PLAN_PLAIN, &variant->plan, &variant->arena, error))
+    if (job_plan(job, config, place, PLAN_PLAIN, &variant->plan, &variant->arena, error))
         return true;
     Error cause = *error;
     return cause.kind == ERROR_INPUT &&
@@ -16,93 +16,119 @@ bool variant_plan(Variant *variant, const Job *job, const Config *config, Place 
                 job_size_text(job, &variant->arena, place.size));
 }
 
+Variant variant_of_plan(const Plan *plan, Place place) {
+    Variant variant = {.plan = *plan};
+    schema_own(&as_units, &variant.plan.units, &variant.arena);
+    EACH(unit, variant.plan.units)
+        *unit = unit_at(*unit, place);
+    return variant;
+}
+
+Variant variant_of_unit(Unit unit) {
+    Variant variant = {0};
+    *LIST_ADD(&variant.arena, &variant.plan.units) = unit;
+    return variant;
+}
+
+Variant variant_as_ptx(const Variant *variant) {
+    Variant portable = {variant->config, variant->plan};
+    portable.plan.units = (Units){0};
+    EACH(unit, variant->plan.units)
+        if (unit->compiler != COMPILER_HOST && !plan_required_arch(&variant->plan)) {
+            Unit *own = LIST_ADD(&portable.arena, &portable.plan.units);
+            *own = *unit;
+            own->ptx = true;
+        }
+    return portable;
+}
+
 void variant_free(Variant *variant) {
     arena_free(&variant->arena);
     *variant = (Variant){0};
 }
 
-bool variant_request(Variant *variant, Pool *pool, Target target, CompileMode mode, Error *error) {
-    variant->build_count = 0;
+bool variant_request(Variant *variant, Pool *pool, CompileMode mode, Error *error) {
+    variant->builds = (Builds){0};
     EACH(unit, variant->plan.units) {
-        Unit aimed = unit_for_target(*unit, target);
-        if (!(variant->builds[variant->build_count] =
-                  pool_request(pool, &aimed, unit->flaw ? COMPILE_ALONE : mode, error)))
+        Build *build = pool_request(pool, unit, unit->flaw ? COMPILE_ALONE : mode, error);
+        if (!build)
             return false;
-        variant->build_count++;
+        *LIST_ADD(&variant->arena, &variant->builds) = build;
     }
     return true;
 }
 
-bool variant_request_ptx(Variant *portable, const Variant *variant, Pool *pool, Target target,
-                         Error *error) {
-    *portable = (Variant){variant->config, .plan.units = variant->plan.units};
-    if (target_compiler(target) == COMPILER_HOST || variant->plan.units.items[0].arch)
-        return true;
-    schema_own(&as_units, &portable->plan.units, &portable->arena);
-    EACH(unit, portable->plan.units)
-        unit->ptx = true;
-    return variant_request(portable, pool, target, COMPILE_ALONE, error);
+bool variant_request_first(Variant *variant, Pool *pool, Error *error) {
+    bool asked = variant_request(variant, pool, COMPILE_ALONE, error);
+    EACH(build, variant->builds)
+        (*build)->priority = INFINITY;
+    return asked;
 }
 
-void variant_hurry(const Variant *variant) {
-    for (size_t i = 0; i < variant->build_count; i++)
-        variant->builds[i]->priority = INFINITY;
-}
-
-bool variant_wait(const Variant *variant, Pool *pool, Error *error) {
-    for (size_t i = 0; i < variant->build_count; i++)
-        if (!pool_wait(pool, variant->builds[i], error))
+bool variant_build(Variant *variant, Pool *pool, Error *error) {
+    if (variant_state(variant) == BUILD_IDLE && !variant_request_first(variant, pool, error))
+        return false;
+    EACH(build, variant->builds)
+        if (!pool_wait(pool, *build, error))
             return false;
     return true;
 }
 
-bool variant_is_built(const Variant *variant) {
-    for (size_t i = 0; i < variant->build_count; i++)
-        if (variant->builds[i]->state != BUILD_DONE)
-            return false;
-    return true;
+BuildState variant_state(const Variant *variant) {
+    BuildState state = BUILD_DONE;
+    EACH(build, variant->builds) {
+        if ((*build)->state == BUILD_IDLE)
+            return BUILD_IDLE;
+        state = state == BUILD_WAITING || (*build)->state == BUILD_DONE ? state : (*build)->state;
+    }
+    return variant->builds.count < variant->plan.units.count ? BUILD_IDLE : state;
 }
 
 bool variant_is_batched(const Variant *variant) {
-    for (size_t i = 0; i < variant->build_count; i++)
-        if (variant->builds[i]->mode == COMPILE_BATCHED)
+    EACH(build, variant->builds)
+        if ((*build)->mode == COMPILE_BATCHED)
             return true;
     return false;
 }
 
 const Binary *variant_failure(const Variant *variant) {
-    for (size_t i = 0; i < variant->build_count; i++)
-        if (variant->builds[i]->binary.blame)
-            return &variant->builds[i]->binary;
+    EACH(build, variant->builds)
+        if ((*build)->binary.blame)
+            return &(*build)->binary;
     return NULL;
+}
+
+const Image *variant_image(const Variant *variant, size_t unit) {
+    return unit < variant->builds.count ? &variant->builds.items[unit]->binary.image : NULL;
 }
 
 Runnable variant_runnable(const Variant *variant, Arena *arena) {
     Runnable runnable = {variant->plan};
-    for (size_t i = 0; i < variant->build_count; i++)
-        *LIST_ADD(arena, &runnable.images) = variant->builds[i]->binary.image;
+    EACH(build, variant->builds)
+        *LIST_ADD(arena, &runnable.images) = (*build)->binary.image;
     return runnable;
 }
 
 Digest variant_behaviour(const Variant *variant) {
     SCOPED_ARENA(arena);
     Runnable runnable = variant_runnable(variant, &arena);
-    for (size_t i = 0; i < variant->build_count; i++)
-        if (variant->builds[i]->binary.code.hex[0])
-            runnable.images.items[i] = (Image){variant->builds[i]->binary.code};
+    EACH(build, variant->builds)
+        if ((*build)->binary.code.hex[0])
+            runnable.images.items[POSITION(build, variant->builds)] =
+                (Image){(*build)->binary.code};
     return identity_of_behaviour(&runnable);
 }
 
 Digests variant_hashes(const Variant *variant, Arena *arena) {
     Digests hashes = {0};
-    for (size_t i = 0; i < variant->build_count; i++)
-        *LIST_ADD(arena, &hashes) = variant->builds[i]->binary.image.hash;
+    EACH(build, variant->builds)
+        *LIST_ADD(arena, &hashes) = (*build)->binary.image.hash;
     return hashes;
 }
 
 void variant_add_extras(const Variant *variant, Pairs *files, Arena *arena) {
-    for (size_t i = 0; i < variant->build_count; i++)
-        pairs_merge(files, arena, variant->builds[i]->binary.extras);
+    EACH(build, variant->builds)
+        pairs_merge(files, arena, (*build)->binary.extras);
 }
 
 bool variant_has_hashes(const Variant *variant, Digests locked) {

@@ -4,27 +4,38 @@
 #include "compile/pool/pool.h"
 #include "model/entry.h"
 
+typedef LIST(Build *) Builds;
+
 typedef struct {
     Config config;
     Plan plan;
-    Build *builds[GS_MAX_STEPS];
-    size_t build_count;
+    Builds builds; /* one for each unit, once they are asked for */
     Arena arena;
 } Variant;
 
 bool variant_plan(Variant *variant, const Job *job, const Config *config, Place place,
                   Error *error);
+/* One that borrows its plan, and has the units of that as they are at the place. */
+Variant variant_of_plan(const Plan *plan, Place place);
+/* One that has only this unit, and no steps. */
+Variant variant_of_unit(Unit unit);
+/* The same variant as PTX. It borrows the plan, and has no units on the host device or where an
+ * architecture is required. */
+Variant variant_as_ptx(const Variant *variant);
 void variant_free(Variant *variant);
+
 /* Asks the pool for its units. */
-bool variant_request(Variant *variant, Pool *pool, Target target, CompileMode mode, Error *error);
-/* Asks for a planned variant's units as PTX, in `portable`. That gets no builds on the host
- * device, or where the job requires an architecture. */
-bool variant_request_ptx(Variant *portable, const Variant *variant, Pool *pool, Target target,
-                         Error *error);
-/* Puts them ahead of all others. */
-void variant_hurry(const Variant *variant);
-bool variant_wait(const Variant *variant, Pool *pool, Error *error);
-bool variant_is_built(const Variant *variant);
+bool variant_request(Variant *variant, Pool *pool, CompileMode mode, Error *error);
+/* Asks for them as they would ship, ahead of all others. */
+bool variant_request_first(Variant *variant, Pool *pool, Error *error);
+/* Waits for them, and asks first if that has not been done. */
+bool variant_build(Variant *variant, Pool *pool, Error *error);
+/* The state of the least advanced; BUILD_IDLE until they are asked for. */
+BuildState variant_state(const Variant *variant);
+
+static inline bool variant_is_built(const Variant *variant) {
+    return variant_state(variant) == BUILD_DONE;
+}
 
 /* These need it built. */
 
@@ -32,6 +43,8 @@ bool variant_is_built(const Variant *variant);
 bool variant_is_batched(const Variant *variant);
 /* The first binary that did not compile, or NULL. */
 const Binary *variant_failure(const Variant *variant);
+/* NULL if it has no such unit. */
+const Image *variant_image(const Variant *variant, size_t unit);
 Runnable variant_runnable(const Variant *variant, Arena *arena);
 /* Equal for variants that do exactly the same on the device. */
 Digest variant_behaviour(const Variant *variant);

@@ -13,8 +13,8 @@ static bool spawn(Device *device, Error *error) {
     device->pending = 0;
     device->has_launched = false;
     *device->pulse = (gs_pulse){RUNNING_UNKNOWN};
-    device->state = worker_start(&device->worker, device_service, device, error) ? DEVICE_STARTING
-                                                                                 : DEVICE_LOST;
+    device->state = worker_start(&device->worker, device->service, device, error) ? DEVICE_STARTING
+                                                                                  : DEVICE_LOST;
     return device->state == DEVICE_STARTING;
 }
 
@@ -60,7 +60,7 @@ bool device_greet(Device *device, Error *error) {
 }
 
 bool device_probe(const char *kind, int ordinal, Hardware *hardware, Arena *arena, Error *error) {
-    SCOPED(device_stop) Device device = {NULL, kind, ordinal};
+    SCOPED(device_stop) Device device = {NULL, kind, ordinal, .service = device_service};
     bool greeted = device_start(&device, error) && device_greet(&device, error);
     *hardware = device.hardware;
     schema_own(&as_hardware, hardware, arena);
@@ -75,17 +75,16 @@ static void send(Device *device, Request request) {
 }
 
 bool device_ready(Device *device, const Problem *problem) {
-    if (device->state == DEVICE_READY && !device->pending &&
-        !digest_equal(problem->key, device->loaded)) {
+    if (device->state == DEVICE_READY && !device->pending && !device_holds(device, problem)) {
         device->loaded = problem->key;
-        device->loads_tuned = problem->dataset == DATASET_TUNED && problem->call;
+        device->dataset = problem->dataset;
         device->state = DEVICE_LOADING;
         send(device, (Request){.problem = problem});
     }
-    return device->state == DEVICE_READY && digest_equal(problem->key, device->loaded);
+    return device->state == DEVICE_READY && device_holds(device, problem);
 }
 
-void device_order(Device *device, LaunchBatch batch) {
+void device_launch(Device *device, LaunchBatch batch) {
     send(device, (Request){.batch = batch});
     device->pending++;
     device->has_launched = true;
@@ -172,9 +171,9 @@ static News on_death(Device *device, Error *error) {
         return NEWS_ERROR;
     }
     device->verdict = (Reply){.fatal = true};
-    *LIST_ADD(&device->arena, &device->verdict.outcomes) =
-        (Outcome){device->pulse->tainted ? RUNNING_UNKNOWN : device->pulse->ticket,
-                  verdict_on_death(device, signal)};
+    *LIST_ADD(&device->arena, &device->verdict.results) =
+        (LaunchResult){device->pulse->tainted ? RUNNING_UNKNOWN : device->pulse->ticket,
+                       verdict_on_death(device, signal)};
     return spawn(device, error) ? NEWS_NONE : NEWS_ERROR;
 }
 
@@ -214,7 +213,9 @@ News device_collect(Device *device, Reply *reply, Arena *arena, Error *error) {
     *(state == DEVICE_LOADING ? &device->load_seconds : &device->busy_seconds) +=
         now - device->since;
     device->since = now;
-    if (state == DEVICE_LOADING && device->loads_tuned)
-        device->reference_ms = reply->reference_ms;
-    return state == DEVICE_LOADING ? NEWS_LOADED : on_result(device, reply, error);
+    if (state != DEVICE_LOADING)
+        return on_result(device, reply, error);
+    device->loading = *reply;
+    schema_own(&as_reply, &device->loading, &device->arena);
+    return NEWS_NONE;
 }

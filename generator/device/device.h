@@ -22,8 +22,8 @@ typedef struct {
     const char *kind; /* "cuda" or "host" */
     int ordinal;
     TimeLimits limits;
+    WorkerMain *service; /* device_service, unless a test stands in for it */
     Hardware hardware;   /* once it has started */
-    double reference_ms; /* that the tuned size's C reference took */
     double busy_seconds;
     double load_seconds;
 
@@ -34,21 +34,21 @@ typedef struct {
     int datasets[DATASET_COUNT];
     volatile gs_pulse *pulse;
     Worker precomputers[DATASET_COUNT]; /* that compute datasets ahead of need */
-    Digest loaded;
-    bool loads_tuned; /* that problem is a tuned size's, and has a C reference */
-    Reply verdict;    /* on a variant that ended the worker, until a new one proves the GPU sound */
+    Digest loaded;                      /* the key of its problem */
+    size_t dataset;
+    Reply loading; /* what the worker said of that problem */
+    Reply verdict; /* on a variant that ended the worker, until a new one proves the GPU sound */
     double since;
     Arena arena;
 } Device;
 
 typedef enum {
     NEWS_NONE,
-    NEWS_LOADED,
     NEWS_REPLY,
     NEWS_ERROR, /* the device is lost if its state says so; otherwise the job is at fault */
 } News;
 
-/* The caller has set the first four fields, and zeroed the rest. Stop it even if this fails. */
+/* The caller has set the first five fields, and zeroed the rest. Stop it even if this fails. */
 bool device_start(Device *device, Error *error);
 bool device_restart(Device *device, Error *error);
 /* Gives it up for good, and gives NEWS_ERROR. */
@@ -59,9 +59,13 @@ void device_stop(Device *device);
 /* Blocks until a started device has described itself. */
 bool device_greet(Device *device, Error *error);
 bool device_probe(const char *kind, int ordinal, Hardware *hardware, Arena *arena, Error *error);
+static inline bool device_holds(const Device *device, const Problem *problem) {
+    return digest_equal(problem->key, device->loaded) && problem->dataset == device->dataset;
+}
+
 /* Whether it can take a launch batch. If it is idle but lacks the problem, it starts loading. */
 bool device_ready(Device *device, const Problem *problem);
-void device_order(Device *device, LaunchBatch batch);
+void device_launch(Device *device, LaunchBatch batch);
 /* Starts on the problem's dataset in another process. A failure shows only when it is loaded. */
 void device_precompute(Device *device, const Problem *problem);
 /* Call when worker_poll finds the worker ready. */

@@ -9,20 +9,19 @@ typedef struct {
     const Plan *plan;
     Digest instance;
     void *modules[GS_MAX_STEPS];
-    void *kernels[GS_MAX_STEPS];
-    void *given[GS_MAX_ARGUMENTS + 1];
+    void *kernels[GS_MAX_STEPS]; /* what each step calls */
+    void *given[GS_MAX_ARGUMENTS];
     gs_recipe recipe;
     gs_plan numbers;
-    void (*function)(void **values); /* in place of the steps */
-    int refusal;                     /* what the driver said to a launch */
-    Overlay overlay;                 /* its owner sets this before it is opened */
+    int refusal;     /* what the driver said to a launch */
+    Overlay overlay; /* its owner sets this before it is opened */
 } Launcher;
 
 /* A variant that cannot launch sets the result's status; an error is a fault of the script or of
  * the device. Reserve for every variant of a launch batch before opening any, since buffers may
  * move. */
 bool launcher_reserve(Bench *bench, const Plan *plan, Result *result, Arena *arena, Error *error);
-bool launcher_open(Launcher *launcher, Bench *bench, const Order *order, Result *result,
+bool launcher_open(Launcher *launcher, Bench *bench, const Launch *launch, Result *result,
                    Arena *arena, Error *error);
 
 /* Takes over the buffers from another variant, and runs the steps that prepare. */

@@ -87,7 +87,7 @@ static bool run_reference(Bench *bench, const Dataset *dataset, Error *error) {
         return fail(error, ERROR_CHECK,
                     "the %s, which all variants are compared with, failed (%s): %s",
                     bench->job->reference == REFERENCE_BASELINE ? "baseline"
-                    : bench->problem.kernel->call               ? "reference"
+                    : bench->job->reference == REFERENCE_C      ? "reference"
                                                                 : "reference kernel",
                     status_name(result.status), result.message);
     dataset->header->reference_ms = result.time_ms;

@@ -34,27 +34,27 @@ const Schema as_problem = RECORD(Problem,
 
 static const Schema as_sampling =
     RECORD(Sampling,
-    FIELD(Sampling, rival_ms, &as_real),
+    FIELD(Sampling, best_ms, &as_real),
     FIELD(Sampling, cutoff_ms, &as_real),
     FIELD(Sampling, exactly, &as_integer),
     FIELD(Sampling, check_only, &as_flag));
 
-const Schema as_order =
-    RECORD(Order,
-    FIELD(Order, ticket, &as_integer),
-    FIELD(Order, runnable, &as_runnable),
-    FIELD(Order, sampling, &as_sampling),
-    FIELD(Order, instance, &as_digest, OPTIONAL));
+const Schema as_launch =
+    RECORD(Launch,
+    FIELD(Launch, ticket, &as_integer),
+    FIELD(Launch, runnable, &as_runnable),
+    FIELD(Launch, sampling, &as_sampling),
+    FIELD(Launch, instance, &as_digest, OPTIONAL));
 
 const Schema as_request =
     RECORD(Request,
     FIELD(Request, problem, POINTER_TO(&as_problem), OPTIONAL),
-    FIELD(Request, batch, LIST_OF(&as_order)));
+    FIELD(Request, batch, LIST_OF(&as_launch)));
 
-static const Schema as_outcome =
-    RECORD(Outcome,
-    FIELD(Outcome, ticket, &as_integer),
-    FIELD(Outcome, result, &as_result));
+static const Schema as_launch_result =
+    RECORD(LaunchResult,
+    FIELD(LaunchResult, ticket, &as_integer),
+    FIELD(LaunchResult, result, &as_result));
 
 static const Schema as_output_facts = RECORD(OutputFacts,
     FIELD(OutputFacts, position, &as_integer),
@@ -70,8 +70,8 @@ const Schema as_reply = RECORD(Reply,
     FIELD(Reply, hardware, POINTER_TO(&as_hardware), OPTIONAL),
     FIELD(Reply, reference_ms, &as_measure, OPTIONAL),
     FIELD(Reply, facts, LIST_OF(&as_output_facts), OPTIONAL),
-    FIELD(Reply, outcomes, LIST_OF(&as_outcome)),
+    FIELD(Reply, results, LIST_OF(&as_launch_result)),
     FIELD(Reply, last_ticket, &as_integer),
     FIELD(Reply, warning, &as_text, OPTIONAL),
     FIELD(Reply, fatal, &as_flag, OPTIONAL),
-    FIELD(Reply, complaint, POINTER_TO(&as_complaint), OPTIONAL));
+    FIELD(Reply, complaint, POINTER_TO(&as_remote_error), OPTIONAL));

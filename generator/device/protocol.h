@@ -88,12 +88,12 @@ typedef struct {
     int64_t ticket; /* above 0 */
     Runnable runnable;
     Sampling sampling;
-    Digest instance; /* orders with the same one, if any, run on the same loaded modules */
-} Order;
+    Digest instance; /* launches with the same one, if any, run on the same loaded modules */
+} Launch;
 
-/* Orders that the device works through together, with one wait for each round of them. */
+/* Launches that the device works through together, with one wait for each round of them. */
 enum { LAUNCH_BATCH_MOST = 32 };
-typedef LIST(Order) LaunchBatch;
+typedef LIST(Launch) LaunchBatch;
 
 /* It has one of the two. */
 typedef struct {
@@ -104,21 +104,21 @@ typedef struct {
 typedef struct {
     int64_t ticket; /* 0 if the worker died and no one variant can be blamed */
     Result result;
-} Outcome;
+} LaunchResult;
 
 /* The first one, unasked, has `hardware`. */
 typedef struct {
     const Hardware *hardware;
-    double reference_ms;    /* that a problem's reference took */
-    ProblemFacts facts;     /* of a problem that is a case of the gate */
-    LIST(Outcome) outcomes; /* an order that has none must be given again */
-    int64_t last_ticket;    /* of the launch batch */
-    const char *warning;    /* of something that disturbed it */
-    bool fatal;             /* the worker can do no more, and every launch batch is void */
-    const Complaint *complaint;
+    double reference_ms;        /* that a problem's reference took */
+    ProblemFacts facts;         /* of a problem that is a case of the gate */
+    LIST(LaunchResult) results; /* a launch that has none must be given again */
+    int64_t last_ticket;        /* of the launch batch */
+    const char *warning;        /* of something that disturbed it */
+    bool fatal;                 /* the worker can do no more, and every launch batch is void */
+    const RemoteError *complaint;
 } Reply;
 
-extern const Schema as_problem, as_order, as_request, as_reply;
+extern const Schema as_problem, as_launch, as_request, as_reply;
 
 /* How long the problem's reference may take, where any other may take so many seconds. */
 static inline double problem_limit(const Problem *problem, double seconds) {

@@ -14,6 +14,7 @@ typedef struct {
     size_t count;
     size_t given; /* offsets in the file; 0 for none */
     size_t want;
+    Shape shape;
     Value value;
 } Item;
 
@@ -31,6 +32,7 @@ static const Schema as_item =
     FIELD(Item, count, &as_integer),
     FIELD(Item, given, &as_integer),
     FIELD(Item, want, &as_integer),
+    FIELD(Item, shape, &as_shape, OPTIONAL),
     FIELD(Item, value, &as_value, OPTIONAL));
 
 static const Schema as_call =
@@ -112,9 +114,12 @@ bool python_call(const Dataset *dataset, const Job *job, const Problem *problem,
     EACH(argument, problem->arguments) {
         size_t i = POSITION(argument, problem->arguments);
         if (argument_is(argument, GS_DATA | GS_CHECKED))
-            *LIST_ADD(&arena, &call.items) =
-                (Item){argument->name, argument->type, (size_t)argument->count.number,
-                       offset_in(dataset, dataset->given[i]), offset_in(dataset, dataset->want[i])};
+            *LIST_ADD(&arena, &call.items) = (Item){argument->name,
+                                                    argument->type,
+                                                    (size_t)argument->count.number,
+                                                    offset_in(dataset, dataset->given[i]),
+                                                    offset_in(dataset, dataset->want[i]),
+                                                    argument->shape};
         else if (argument_is(argument, GS_BY_VALUE) && !argument_is(argument, GS_COMPOSED))
             add_value(&call, argument, &arena);
     }

@@ -59,7 +59,8 @@ def narrow(element: str, values: Array) -> Array:
 
 def view(memory: mmap.mmap, item: Item, place: str) -> Array:
     element = item["type"]
-    return numpy.frombuffer(memory, STORED.get(element) or KINDS[element[0]] + element[1:], item["count"], item[place])
+    flat = numpy.frombuffer(memory, STORED.get(element) or KINDS[element[0]] + element[1:], item["count"], item[place])
+    return flat.reshape([axis["extent"] for axis in item["shape"]]) if "shape" in item else flat
 
 
 def call(function: Callable[..., Any], named: dict[str, Any], in_order: list[Any]) -> Any:
@@ -113,7 +114,7 @@ def answer(function: Callable[..., Any], request: dict[str, Any]) -> None:
         values = numpy.asarray(results.pop(item["name"], named[item["name"]])).reshape(-1)
         if values.size != item["count"]:
             sys.exit(f"it gave {values.size} values for '{item['name']}', which has {item['count']}")
-        view(memory, item, "want")[:] = narrow(item["type"], values)
+        view(memory, item, "want").reshape(-1)[:] = narrow(item["type"], values)
     if results:
         sys.exit(f"it returned '{next(iter(results))}', which is no output")
 

@@ -14,7 +14,7 @@ static bool is_clear_loser(Sampling rule, const double *samples, size_t count) {
     for (size_t i = 1; i < count; i++)
         quickest = LESSER(quickest, samples[i]);
     double margin = count == 1 ? 0.15 : count == 2 ? 0.08 : 0.05;
-    return (rule.rival_ms > 0 && quickest > rule.rival_ms * (1 + margin)) ||
+    return (rule.best_ms > 0 && quickest > rule.best_ms * (1 + margin)) ||
            (rule.cutoff_ms > 0 && quickest > rule.cutoff_ms * (count == 1 ? 1.02 : 1.005));
 }
 

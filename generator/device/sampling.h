@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 typedef struct {
-    double rival_ms;  /* the time to beat; 0 if there is none, or if time is not the objective */
+    double best_ms;   /* the time to beat; 0 if there is none, or if time is not the objective */
     double cutoff_ms; /* the time to beat for a place in the finals; likewise */
     size_t exactly;   /* if not 0, take this many whatever they show */
     bool check_only;  /* take none */

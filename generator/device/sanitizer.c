@@ -24,7 +24,7 @@ const Schema as_sanitizer_launch =
     RECORD(SanitizerLaunch,
     FIELD(SanitizerLaunch, problem, &as_problem),
     FIELD(SanitizerLaunch, dataset, &as_text),
-    FIELD(SanitizerLaunch, order, &as_order));
+    FIELD(SanitizerLaunch, launch, &as_launch));
 
 #define EACH_TOOL(tool, sanitizer)                                                                 \
     for (SanitizerTool *tool = (sanitizer)->tools; tool < (sanitizer)->tools + SANITIZER_TOOLS;    \
@@ -138,15 +138,15 @@ bool sanitizer_greet(Sanitizer *sanitizer, Error *error) {
     return sanitizer->is_greeted;
 }
 
-bool sanitizer_launch(Sanitizer *sanitizer, const Problem *problem, const Order *order,
+bool sanitizer_launch(Sanitizer *sanitizer, const Problem *problem, const Launch *launch,
                       Error *error) {
     SCOPED_ARENA(arena);
-    SanitizerLaunch launch = {*problem,
-                              arena_format(&arena, "/proc/%d/fd/%d", getpid(),
-                                           sanitizer->device->datasets[problem->dataset]),
-                              *order};
+    SanitizerLaunch request = {*problem,
+                               arena_format(&arena, "/proc/%d/fd/%d", getpid(),
+                                            sanitizer->device->datasets[problem->dataset]),
+                               *launch};
     EACH_TOOL(tool, sanitizer)
-        channel_send(tool->worker.channel, TYPED(as_sanitizer_launch, &launch));
+        channel_send(tool->worker.channel, TYPED(as_sanitizer_launch, &request));
     return hear(sanitizer, error);
 }
 

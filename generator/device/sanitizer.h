@@ -32,7 +32,7 @@ bool sanitizer_is_up(Sanitizer *sanitizer);
 bool sanitizer_greet(Sanitizer *sanitizer, Error *error);
 /* Launches a variant once, on a problem that the device has loaded. It fails if that did not run
  * to its end, and then only the functions below may follow. */
-bool sanitizer_launch(Sanitizer *sanitizer, const Problem *problem, const Order *order,
+bool sanitizer_launch(Sanitizer *sanitizer, const Problem *problem, const Launch *launch,
                       Error *error);
 /* Waits for the report to fall quiet. Gives its first race or wrong barrier since the last call,
  * or NULL. */
@@ -58,7 +58,7 @@ typedef struct {
 typedef struct {
     Problem problem;
     const char *dataset; /* the path of its file */
-    Order order;
+    Launch launch;
 } SanitizerLaunch;
 
 extern const Schema as_sanitizer_setup, as_sanitizer_launch;

@@ -42,8 +42,8 @@ static bool run(Bench *bench, const SanitizerLaunch *launch, Result *result, Are
                 Error *error) {
     static Launcher launcher;
     return adopt(bench, launch, error) &&
-           launcher_reserve(bench, &launch->order.runnable.plan, result, arena, error) &&
-           launcher_open(&launcher, bench, &launch->order, result, arena, error) &&
+           launcher_reserve(bench, &launch->launch.runnable.plan, result, arena, error) &&
+           launcher_open(&launcher, bench, &launch->launch, result, arena, error) &&
            (result->status != STATUS_OK || bench_succeeded(bench, launch_once(&launcher), error));
 }
 

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 static bool send(int channel, bool done, Reply *reply, const Error *error) {
-    Complaint complaint = {error->kind, error->message};
+    RemoteError complaint = {error->kind, error->message};
     return channel_send(channel,
                         TYPED(as_reply, done ? reply : &(Reply){.complaint = &complaint})) &&
            done;
@@ -30,7 +30,7 @@ static bool carry_out(Bench *bench, LaunchBatch batch, Reply *reply, Arena *aren
         python_stop(); /* it may be holding the GPU */
     if (!measure_batch(bench, batch, reply, arena, error))
         return false;
-    EACH(outcome, reply->outcomes)
+    EACH(outcome, reply->results)
         overran |= outcome->result.status == STATUS_OVERRUN;
     return !overran || reply->fatal ||
            problem_load(bench, &bench->problem, &(Reply){0}, arena, error);

@@ -18,12 +18,12 @@ static bool add_shipped(Shipment *self, Pool *pool, ShippedVariant planned, Erro
     const Job *job = self->job;
     const LockEntry *entry = planned.entry;
     Config config;
-    bool known = config_from_settings(&job->parameters, planned.ranked->config, &config);
+    bool known = ranked_config(job, planned.ranked, &config);
     bool is_allowed = known;
     if (known && planned.rank && !job_allows(job, &config, entry_place(entry), &is_allowed, error))
         return false;
-    if (known && !job->ask->plan(job, &config, entry_place(entry), PLAN_PROVEN, &planned.record,
-                                 &self->arena, error))
+    if (known && !job_plan(job, &config, entry_place(entry), PLAN_PROVEN, &planned.record,
+                           &self->arena, error))
         return false;
     if (planned.rank &&
         !(is_allowed && digest_equal(identity_of_record(&planned.record), planned.ranked->plan))) {
@@ -36,10 +36,11 @@ static bool add_shipped(Shipment *self, Pool *pool, ShippedVariant planned, Erro
     ShippedVariant *shipped = LIST_ADD(&self->arena, &self->variants);
     *shipped = planned;
     pairs_merge(&self->files, &self->arena, entry->files);
-    return variant_plan(&shipped->variant, job, &config, entry_place(entry), error) &&
-           variant_request(&shipped->variant, pool, entry_target(entry), COMPILE_ALONE, error) &&
-           variant_request_ptx(&shipped->portable, &shipped->variant, pool, entry_target(entry),
-                               error);
+    if (!variant_plan(&shipped->variant, job, &config, entry_place(entry), error))
+        return false;
+    shipped->portable = variant_as_ptx(&shipped->variant);
+    return variant_request(&shipped->variant, pool, COMPILE_ALONE, error) &&
+           variant_request(&shipped->portable, pool, COMPILE_ALONE, error);
 }
 
 static bool has_reserve(const Shipment *self, const LockEntry *entry, const Ranked *reserve) {
@@ -60,16 +61,21 @@ static bool compute_the_same(const Job *job, const Ranked *left, const Ranked *r
 }
 
 static bool add_entry(Shipment *self, Pool *pool, const LockEntry *entry, Error *error) {
-    bool added = add_shipped(self, pool, (ShippedVariant){entry, &entry->winner}, error);
+    const char *lack = NULL;
+    bool added =
+        fingerprint_check_gate(self->job, entry, &lack, error) &&
+        add_shipped(self, pool, (ShippedVariant){entry, &entry->winner, .unchecked = lack}, error);
     size_t rank = 1;
     EACH(ranked, entry->runners_up)
         if (added && rank < self->options.variants &&
             compute_the_same(self->job, ranked, &entry->winner))
-            added = add_shipped(self, pool, (ShippedVariant){entry, ranked, rank++}, error);
+            added = add_shipped(self, pool,
+                                (ShippedVariant){entry, ranked, rank++, .unchecked = lack}, error);
     EACH(reserve, entry->reserves)
-        added = added && (has_reserve(self, entry, reserve) ||
-                          add_shipped(self, pool,
-                                      (ShippedVariant){entry, reserve, .is_reserve = true}, error));
+        if (added && !has_reserve(self, entry, reserve))
+            added = add_shipped(
+                self, pool, (ShippedVariant){entry, reserve, .is_reserve = true, .unchecked = lack},
+                error);
     return added;
 }
 
@@ -86,7 +92,7 @@ static bool is_as_timed(Shipment *self, const Pool *pool, ShippedVariant *shippe
                 "%s compiles here, with %s, to another binary than the one that was timed, with "
                 "%s; use that toolkit and the same flags in the environment, tune again, or pass "
                 "--allow-rebuild",
-                config, pool->toolchain->versions[target_compiler(entry_target(shipped->entry))],
+                config, pool->toolchain->versions[shipped->variant.plan.units.items->compiler],
                 shipped->entry->compiler);
 }
 
@@ -103,13 +109,9 @@ static bool add_source_text(Shipment *self, ShippedVariant *shipped, Error *erro
 
 /* PTX ships only if it is the text that passed the gate, or the variant is labelled anyway. */
 static bool pack(Shipment *self, Pool *pool, ShippedVariant *shipped, Error *error) {
-    const char *lack = NULL;
-    if (!variant_wait(&shipped->variant, pool, error) ||
-        !variant_wait(&shipped->portable, pool, error) ||
-        !is_as_timed(self, pool, shipped, error) ||
-        !fingerprint_check_gate(self->job, shipped->entry, &lack, error))
+    if (!variant_build(&shipped->variant, pool, error) ||
+        !variant_build(&shipped->portable, pool, error) || !is_as_timed(self, pool, shipped, error))
         return false;
-    shipped->unchecked = lack != NULL;
     const Binary *unportable = variant_failure(&shipped->portable);
     if (unportable && unportable->blame == BLAME_MACHINE)
         return fail(error, ERROR_MISSING, "the PTX for untuned cards could not be made:\n%s",
@@ -117,7 +119,7 @@ static bool pack(Shipment *self, Pool *pool, ShippedVariant *shipped, Error *err
     bool is_labelled = shipped->rebuilt || shipped->unchecked;
     if (unportable ||
         !(is_labelled || variant_has_hashes(&shipped->portable, shipped->ranked->ptx)))
-        shipped->portable.build_count = 0;
+        variant_free(&shipped->portable);
     return !self->options.cuda_source || shipped->rank || add_source_text(self, shipped, error);
 }
 
@@ -128,9 +130,9 @@ static bool add_timer(Shipment *self, Pool *pool, Error *error) {
         return true;
     const Image **images[] = {&self->timer, &self->portable_timer};
     for (size_t i = 0; i < COUNT_OF(images); i++) {
-        const Build *build =
-            pool_request(pool, &(Unit){TIMER_SOURCE, .arch = gpu->arch, .builtin = true, .ptx = i},
-                         COMPILE_ALONE, error);
+        const Build *build = pool_request(
+            pool, &(Unit){TIMER_SOURCE, .target = gpu->arch, .builtin = true, .ptx = i},
+            COMPILE_ALONE, error);
         if (!build || !pool_wait(pool, build, error))
             return false;
         if (build->binary.blame)
@@ -155,8 +157,8 @@ static bool add_c_sources(Shipment *self, Toolchain *toolchain, Error *error) {
     const Job *job = self->job;
     const ShippedVariant *first = self->variants.items;
     Reference reference = {0};
-    if (!job->ask->reference(job, &first->variant.config, entry_place(first->entry), &reference,
-                             &self->arena, error))
+    if (!job_reference(job, &first->variant.config, entry_place(first->entry), &reference,
+                       &self->arena, error))
         return false;
     const Plan *plan = &first->variant.plan;
     Arena *arena = &self->arena;
@@ -183,7 +185,7 @@ static bool add_c_sources(Shipment *self, Toolchain *toolchain, Error *error) {
 /* Last, because a script may load a module only when one of its functions is called. */
 static bool add_script_files(Shipment *self, Error *error) {
     Strings paths = {0};
-    if (!self->job->ask->files(self->job, &paths, &self->arena, error))
+    if (!job_files(self->job, &paths, &self->arena, error))
         return false;
     EACH(path, paths) {
         Digest digest = digest_of_file(path_join(&self->arena, self->job->folder, *path));

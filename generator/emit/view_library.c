@@ -1,7 +1,4 @@
-/* The variants of the library: their binaries, and their plans as C.
- *
- * Self-tuning state is sealed with a digest of `sealed` and `images`, so their macros are part of
- * that file's format. */
+/* The variants of the library: their binaries, and their plans as C. */
 #include "emit/views.h"
 
 typedef struct {
@@ -10,16 +7,15 @@ typedef struct {
     Blobs *blobs;
     Rows images;
     Strings image_keys;
-    Rows sealed;
-    Rows variants; /* the same, with more macros */
+    Rows variants;
 } Library;
 
 static bool add_constants(const Library *library, const ShippedVariant *shipped, size_t unit,
                           Rows *constants, Error *error) {
     Arena *arena = library->arena;
     const Plan *plan = &shipped->variant.plan;
-    const char **name = shipped->variant.builds[unit]->binary.image.names.items +
-                        plan->units.items[unit].kernels.count;
+    const char **name =
+        variant_image(&shipped->variant, unit)->names.items + plan->units.items[unit].kernels.count;
     EACH(argument, plan->arguments) {
         if (argument->kind != GS_CONSTANT)
             continue;
@@ -37,9 +33,8 @@ static bool add_constants(const Library *library, const ShippedVariant *shipped,
 /* The image's number, or -1 on failure. */
 static int image_of(Library *library, const ShippedVariant *shipped, size_t unit, Error *error) {
     Arena *arena = library->arena;
-    const Image *image = &shipped->variant.builds[unit]->binary.image;
-    const Image *portable =
-        shipped->portable.build_count ? &shipped->portable.builds[unit]->binary.image : NULL;
+    const Image *image = variant_image(&shipped->variant, unit);
+    const Image *portable = variant_image(&shipped->portable, unit);
     Rows constants = {0};
     const char *binary = NULL;
     const char *ptx = NULL;
@@ -59,15 +54,6 @@ static int image_of(Library *library, const ShippedVariant *shipped, size_t unit
     return strings_find(library->image_keys, key);
 }
 
-static const char *sealed_role(const Argument *argument) {
-    if (argument->kind == GS_SCRATCH)
-        return argument->fill.kind ? "GS_FILLED_SCRATCH" : "GS_SCRATCH";
-    return argument->kind == GS_CONSTANT        ? "GS_UNUSED"
-           : argument->kind == GS_DERIVED       ? "GS_DERIVED"
-           : argument_is(argument, GS_BY_VALUE) ? "GS_VALUE"
-                                                : "GS_BUFFER";
-}
-
 static uint64_t in_place_bits(const Argument *output, Arguments arguments) {
     uint64_t bits = 0;
     EACH(input, arguments)
@@ -76,17 +62,12 @@ static uint64_t in_place_bits(const Argument *output, Arguments arguments) {
     return bits;
 }
 
-static void add_arguments(Arena *arena, const Plan *record, Rows *sealed, Rows *described,
-                          Rows *assignments) {
+static void add_arguments(Arena *arena, const Plan *record, Rows *described, Rows *assignments) {
     size_t numbers = 0;
     EACH(argument, record->arguments) {
         size_t position = POSITION(argument, record->arguments);
         bool in_memory = argument_is(argument, GS_IN_MEMORY);
         bool filled = argument->kind == GS_SCRATCH && argument->fill.kind;
-        m4_add_row(arena, sealed, M4_TEXT("role", sealed_role(argument)),
-                   M4_TEXT("element", c_element(argument)),
-                   M4_NUMBER("align", in_memory ? argument->align : 0),
-                   M4_TEXT("label", argument->name));
         add_line(arena, described, "{%s, %s, %ld, %s, %s, %zu, %#lx}, /* %s */",
                  c_kind(arena, argument), c_element(argument), argument->align,
                  filled ? "true" : "false", plan_prepares(record, position) ? "true" : "false",
@@ -103,43 +84,36 @@ static void add_arguments(Arena *arena, const Plan *record, Rows *sealed, Rows *
     }
 }
 
-/* The seal leaves out members that are 0. The code gives them all, or the compiler would clear the
- * whole struct first, at a quarter of the cost of a choice. */
-static void add_shape(Arena *arena, const Step *step, size_t number, bool whole, Rows *lines) {
+/* It gives even the members that are 0, or the compiler would clear the whole struct first, at a
+ * quarter of the cost of a choice. */
+static void add_shape(Arena *arena, const Step *step, size_t number, Rows *lines) {
     add_line(arena, lines, "plan->shapes[%zu] = (gs_shape){", number);
     add_line(arena, lines, "    .grid = {%s},", c_extents(arena, step->grid));
     add_line(arena, lines, "    .block = {%s},", c_extents(arena, step->block));
-    if (whole || !expression_is(step->cluster, 0))
-        add_line(arena, lines, "    .cluster = {%s},", c_extents(arena, step->cluster));
-    if (whole || !expression_is(&step->shared, 0))
-        add_line(arena, lines, "    .shared = %s,", expression_text(arena, &step->shared));
-    if (whole || step->cooperative)
-        add_line(arena, lines, "    .cooperative = %s,", step->cooperative ? "true" : "false");
-    if (whole || step->dependent)
-        add_line(arena, lines, "    .dependent = %s,", step->dependent ? "true" : "false");
+    add_line(arena, lines, "    .cluster = {%s},", c_extents(arena, step->cluster));
+    add_line(arena, lines, "    .shared = %s,", expression_text(arena, &step->shared));
+    add_line(arena, lines, "    .cooperative = %s,", step->cooperative ? "true" : "false");
+    add_line(arena, lines, "    .dependent = %s,", step->dependent ? "true" : "false");
     add_line(arena, lines, "};");
 }
 
-static bool add_steps(Library *library, const ShippedVariant *shipped, Rows *steps, Rows *described,
+static bool add_steps(Library *library, const ShippedVariant *shipped, Rows *steps,
                       Rows *assignments, Error *error) {
     Arena *arena = library->arena;
     EACH(step, shipped->record.steps) {
         const char *lowered =
-            shipped->variant.builds[step->unit]->binary.image.names.items[step->kernel];
+            variant_image(&shipped->variant, step->unit)->names.items[step->kernel];
         int image = image_of(library, shipped, step->unit, error);
         Strings positions = {0};
         if (image < 0)
             return false;
         EACH(position, step->arguments)
             strings_add(&positions, arena, arena_format(arena, "%zu", *position));
-        add_shape(arena, step, steps->count, false, assignments);
-        const char *given = positions.count ? text_join(arena, positions, ", ") : "0";
-        add_line(arena, described, "{%d, %s, %zu, {%s}, %s},", image,
-                 text_c_literal(arena, lowered), positions.count, given,
+        add_shape(arena, step, steps->count, assignments);
+        add_line(arena, steps, "{gs_enqueue_kernel, %d, %s, %zu, {%s}, %s},", image,
+                 text_c_literal(arena, lowered), positions.count,
+                 positions.count ? text_join(arena, positions, ", ") : "0",
                  step->prepares ? "true" : "false");
-        m4_add_row(arena, steps, M4_NUMBER("image", image),
-                   M4_TEXT("lowered", text_c_literal(arena, lowered)),
-                   M4_NUMBER("count", positions.count), M4_TEXT("positions", given));
     }
     return true;
 }
@@ -204,46 +178,34 @@ static Rows fixed_scalars(Arena *arena, const Plan *record) {
 static bool add_variant(Library *library, const ShippedVariant *shipped, Error *error) {
     Arena *arena = library->arena;
     const View *view = library->view;
-    const char *required = shipped->record.units.items[0].arch;
+    const char *required = plan_required_arch(&shipped->record);
     const char *arch = required && !view_is_host(view) ? required : shipped->entry->gpu.arch;
     Rows arguments = {0};
-    Rows described = {0};
     Rows steps = {0};
-    Rows described_steps = {0};
     Rows assignments = {0};
-    Macros variant = {0};
-    add_arguments(arena, &shipped->record, &arguments, &described, &assignments);
-    Rows planned = {0};
-    EACH(line, assignments)
-        *LIST_ADD(arena, &planned) = *line;
-    EACH(step, shipped->record.steps)
-        add_shape(arena, step, POSITION(step, shipped->record.steps), true, &planned);
-    if (!add_steps(library, shipped, &steps, &described_steps, &assignments, error))
-        return false;
-    m4_define(arena, &variant, M4_NUMBER("number", library->variants.count),
-              M4_TEXT("comment", c_comment(view, shipped)),
-              M4_TEXT("accepts", expression_text(arena, shipped->record.accepts)),
-              M4_ROWS("assignments", assignments), M4_ROWS("arguments", arguments),
-              M4_NUMBER("argument_count", arguments.count), M4_ROWS("steps", steps),
-              M4_NUMBER("step_count", steps.count),
-              M4_TEXT("config", text_c_literal(arena, c_config(view, shipped))),
-              M4_TEXT("gpu", text_c_literal(arena, shipped->entry->gpu.name)),
-              M4_NUMBER("arch", arch_number(arch)), M4_FLAG("exact", text_ends_with(arch, "a")),
-              M4_TEXT("size", c_size(view, shipped_size(shipped))),
-              M4_REAL("time_ms", shipped->ranked->time_ms), M4_FLAG("rebuilt", shipped->rebuilt),
-              M4_NUMBER("rank", shipped->rank));
-    *LIST_ADD(arena, &library->sealed) = variant;
     Rows tree = {0};
+    Rows fixed = fixed_scalars(arena, &shipped->record);
+    add_arguments(arena, &shipped->record, &arguments, &assignments);
+    if (!add_steps(library, shipped, &steps, &assignments, error))
+        return false;
     if (shipped->entry->dispatch && !shipped->is_reserve)
         add_node(view, shipped->entry->dispatch->tree, 0, 0, &tree);
-    Rows fixed = fixed_scalars(arena, &shipped->record);
-    m4_define(arena, &variant, M4_TEXT("limits", c_limits(view, shipped)),
-              M4_TEXT("within_lengths", within_lengths(arena, shipped)), M4_ROWS("fixed", fixed),
-              M4_FLAG("has_fixed", fixed.count > 0), M4_FLAG("reserve", shipped->is_reserve),
-              M4_FLAG("has_tree", tree.count > 0), M4_ROWS("tree", tree),
-              M4_ROWS("planned", planned), M4_ROWS("described", described),
-              M4_ROWS("described_steps", described_steps));
-    *LIST_ADD(arena, &library->variants) = variant;
+    m4_add_row(arena, &library->variants,
+               M4_NUMBER("number", POSITION(shipped, view->shipment->variants)),
+               M4_TEXT("comment", c_comment(view, shipped)),
+               M4_TEXT("accepts", expression_text(arena, shipped->record.accepts)),
+               M4_ROWS("assignments", assignments), M4_ROWS("arguments", arguments),
+               M4_NUMBER("argument_count", arguments.count), M4_ROWS("steps", steps),
+               M4_NUMBER("step_count", steps.count),
+               M4_TEXT("config", text_c_literal(arena, c_config(view, shipped))),
+               M4_TEXT("gpu", text_c_literal(arena, shipped->entry->gpu.name)),
+               M4_NUMBER("arch", arch_number(arch)), M4_FLAG("exact", text_ends_with(arch, "a")),
+               M4_TEXT("size", c_size(view, shipped_size(shipped))),
+               M4_REAL("time_ms", shipped->ranked->time_ms), M4_FLAG("rebuilt", shipped->rebuilt),
+               M4_NUMBER("rank", shipped->rank), M4_TEXT("limits", c_limits(view, shipped)),
+               M4_TEXT("within_lengths", within_lengths(arena, shipped)), M4_ROWS("fixed", fixed),
+               M4_FLAG("has_fixed", fixed.count > 0), M4_FLAG("reserve", shipped->is_reserve),
+               M4_FLAG("has_tree", tree.count > 0), M4_ROWS("tree", tree));
     return true;
 }
 
@@ -283,7 +245,7 @@ bool view_library(View *view, Blobs *blobs, Error *error) {
     EACH(shipped, view->shipment->variants)
         if (!add_variant(&library, shipped, error))
             return false;
-    Digest identity = DIGEST(typed_digest(TYPED(as_rows, &library.sealed)).hex,
+    Digest identity = DIGEST(typed_digest(TYPED(as_rows, &library.variants)).hex,
                              typed_digest(TYPED(as_rows, &library.images)).hex);
     view_define(view, M4_TEXT("identity", arena_text(view->arena, identity.hex)),
                 M4_ROWS("variants", library.variants), M4_ROWS("images", library.images),

@@ -184,7 +184,7 @@ static Rows facts_of(const View *view) {
                                                     : "winner";
         Facts facts = {shipped->entry->gpu.name, shipped_size(shipped),
                        *shipped->ranked,         role,
-                       shipped->rebuilt,         shipped->portable.build_count > 0,
+                       shipped->rebuilt,         shipped->portable.builds.count > 0,
                        shipped->unchecked,       shipped->entry->checks.skipped};
         add_line(arena, &lines, "%s",
                  text_c_literal(arena, arena_format(arena, "%s%s", lines.count ? ", " : "",

@@ -28,7 +28,8 @@ static bool read_json(Recording *recording, const char *text, const char *path, 
     SCOPED_BUFFER(clean);
     text = without_non_numbers(text, &clean);
     SCOPED_JSON *document = json_parse_text(text, path, error);
-    if (!document && !(document = tuner_cache_repair(text)))
+    document = document ? document : tuner_cache_repair(text);
+    if (!document)
         return false;
     bool is_cache = json_is_object(json_object_get(document, "cache"));
     if (!is_cache && !json_is_array(json_object_get(document, "results")))

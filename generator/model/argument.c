@@ -64,6 +64,12 @@ const Schema as_function =
     FIELD(Function, device, &as_flag, OPTIONAL),
     FIELD(Function, python, &as_flag, OPTIONAL));
 
+static const Schema as_dimension = RECORD(Dimension,
+    FIELD(Dimension, extent, &as_expression),
+    FIELD(Dimension, stride, &as_expression));
+
+const Schema as_shape = {FORM_LIST, sizeof(Shape), .item = &as_dimension};
+
 static const Schema as_member =
     RECORD(Member,
     FIELD(Member, argument, &as_argument, FLAT),
@@ -75,10 +81,12 @@ const Schema as_argument = RECORD(Argument,
     NAMED_FIELD("role", Argument, kind, &as_kind),
     FIELD(Argument, type, &as_element_type),
     FIELD(Argument, count, &as_expression),
+    FIELD(Argument, shape, &as_shape, OPTIONAL),
     FIELD(Argument, align, &as_integer, OPTIONAL),
     FIELD(Argument, fill, &as_fill, OPTIONAL),
     FIELD(Argument, rule, &as_rule, FLAT, is_checked),
     FIELD(Argument, judge, POINTER_TO(&as_function), OPTIONAL),
+    FIELD(Argument, parts, LIST_OF(&as_integer), OPTIONAL),
     FIELD(Argument, numbers, LIST_OF(&as_expression), OPTIONAL),
     FIELD(Argument, is_part, &as_flag, OPTIONAL),
     NAMED_FIELD("fields", Argument, members, LIST_OF(&as_member), OPTIONAL),

@@ -38,13 +38,21 @@ typedef struct {
 
 /* What the script says about checking an argument. None of it changes what a variant does. */
 typedef struct {
-    bool any_data;         /* a buffer has no stated fill, so any values may be tried */
-    bool uniform;          /* an output's right values may all be the same */
-    bool reinterpret;      /* its type may differ from the kernel's */
-    bool fixed;            /* a scalar has only its one value, and the artefact refuses others */
-    Strings in_place;      /* the inputs whose very memory an output may be */
-    LIST(Expression) also; /* a scalar's other values, as bits */
+    bool any_data;    /* a buffer has no stated fill, so any values may be tried */
+    bool uniform;     /* an output's right values may all be the same */
+    bool reinterpret; /* its type may differ from the kernel's */
+    bool fixed;       /* a scalar has only its one value, and the artefact refuses others */
+    Strings in_place; /* the inputs whose very memory an output may be */
+    Expressions also; /* a scalar's other values, as bits */
 } Checking;
+
+typedef struct {
+    Expression extent;
+    Expression stride; /* in elements */
+} Dimension;
+
+/* Outermost first. It is empty for a buffer that has only a count. */
+typedef LIST(Dimension) Shape;
 
 typedef struct Member Member;
 
@@ -54,15 +62,16 @@ typedef struct {
     gs_kind kind;
     gs_type type;
     Expression count; /* of elements; a struct's are bytes */
-    int64_t align;    /* of a buffer */
-    Fill fill;        /* a scalar's value is its fill */
+    Shape shape;
+    int64_t align; /* of a buffer */
+    Fill fill;     /* a scalar's value is its fill */
     gs_rule rule;
     const Function *judge; /* for GS_BY_FUNCTION */
-    LIST(Expression)
-    numbers;              /* of a composed kind; its file in runtime/kinds says what they mean */
-    bool is_part;         /* of a composed one, so a kernel does not get it by itself */
-    LIST(Member) members; /* of a struct of scalars */
-    bool in_step;         /* one step lists it, and the job does not */
+    Positions parts;       /* the arguments that a composed one is made from */
+    Expressions numbers;   /* that its file in runtime/kinds makes it by */
+    bool is_part;          /* of a composed one, so a kernel does not get it by itself */
+    LIST(Member) members;  /* of a struct of scalars */
+    bool in_step;          /* one step lists it, and the job does not */
     Checking checking;
 } Argument;
 
@@ -73,7 +82,7 @@ struct Member {
 
 typedef LIST(Argument) Arguments;
 
-extern const Schema as_element_type, as_fill, as_function, as_checking, as_argument;
+extern const Schema as_element_type, as_fill, as_function, as_checking, as_shape, as_argument;
 
 /* These need plain numbers. */
 gs_fill fill_rule(const Fill *fill);

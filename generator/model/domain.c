@@ -59,15 +59,6 @@ int64_t span_nearest(Span span, double value) {
     return GREATER(LESSER(steps * span.multiple, span.last), span.first);
 }
 
-bool domain_contains(Domain domain, Point point) {
-    EACH(span, domain) {
-        int64_t value = point.at[POSITION(span, domain)];
-        if (value < span->first || value > span->last || value % span->multiple)
-            return false;
-    }
-    return true;
-}
-
 double node_product(const Node *node, Point point) {
     double product = 1;
     EACH(factor, node->factors)

@@ -18,8 +18,6 @@ typedef struct {
     int64_t at[GS_MAX_SIZES];
 } Point;
 
-typedef LIST(size_t) Positions;
-
 /* A leaf, which has no factors, or a question about the product of some sizes. */
 typedef struct {
     Positions factors;
@@ -59,7 +57,6 @@ Point point_of(Size size, Strings names);
 Size point_size(Point point, Strings names, Arena *arena);
 /* The value of the span that is nearest to this. */
 int64_t span_nearest(Span span, double value);
-bool domain_contains(Domain domain, Point point);
 
 double node_product(const Node *node, Point point);
 bool node_says_yes(const Node *node, Point point);

@@ -69,13 +69,22 @@ bool range_is_one_size(const Range *range) {
 }
 
 Ranking entry_variants(const LockEntry *entry, Arena *arena) {
-    Ranking all = {0};
-    *LIST_ADD(arena, &all) = entry->winner;
+    Ranking all = entry_needed_variants(entry, arena);
     EACH(ranked, entry->runners_up)
         *LIST_ADD(arena, &all) = *ranked;
+    return all;
+}
+
+Ranking entry_needed_variants(const LockEntry *entry, Arena *arena) {
+    Ranking all = {0};
+    *LIST_ADD(arena, &all) = entry->winner;
     EACH(ranked, entry->reserves)
         *LIST_ADD(arena, &all) = *ranked;
     return all;
+}
+
+bool ranked_config(const Job *job, const Ranked *ranked, Config *config) {
+    return config_from_settings(&job->parameters, ranked->config, config);
 }
 
 const LockEntry *entries_find(LockEntries entries, const char *job, const char *gpu, Size size) {

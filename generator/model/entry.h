@@ -1,10 +1,8 @@
 /* A lock entry: the outcome of the finals for one job, GPU and size. See docs/formats.md. */
 #pragma once
 
-#include "model/job.h"
-
-/* Raise this when the checks become stricter, so that earlier verdicts are reached afresh. */
-enum { CHECKS_REVISION = 3 };
+#include "model/checks.h"
+#include "model/questions.h"
 
 typedef LIST(Digest) Digests;
 
@@ -62,8 +60,8 @@ typedef struct {
     Ranked winner;
     const Ranked *baseline; /* may be NULL */
     Ranking runners_up;
-    Ranking
-        reserves; /* tried in turn where the winner cannot serve; with it, a domain's variants */
+    Ranking reserves; /* the others that a call may go to: by the tree, or if the winner cannot
+                         serve it */
     const Dispatch *dispatch; /* only for a domain, whose one entry stands for all its sizes */
     double rival_ms;          /* 0 if the job has no rival */
     const char *compiler;     /* its name and version */
@@ -79,8 +77,14 @@ extern const Schema as_range, as_ranked, as_inputs, as_checks, as_lock_entry;
 
 bool range_contains(const Range *range, Size size);
 bool range_is_one_size(const Range *range);
-/* The winner, the runners-up and then the reserves: all that an artefact may hold. */
+/* All that an artefact may hold, the winner first. */
 Ranking entry_variants(const LockEntry *entry, Arena *arena);
+
+/* Those that every artefact holds: the winner and the reserves. */
+Ranking entry_needed_variants(const LockEntry *entry, Arena *arena);
+
+/* False if the script no longer has its configuration. */
+bool ranked_config(const Job *job, const Ranked *ranked, Config *config);
 
 /* NULL if there is no such entry. A domain's is found by a size that has no names. */
 const LockEntry *entries_find(LockEntries entries, const char *job, const char *gpu, Size size);
@@ -98,5 +102,6 @@ static inline Size entry_size_of(const LockEntry *entry, const Ranked *ranked) {
 }
 
 static inline Place entry_place(const LockEntry *entry) {
-    return (Place){entry->size, &entry->gpu};
+    return (Place){entry->size, &entry->gpu,
+                   text_starts_with(entry->compiler, "nvcc") ? COMPILER_NVCC : COMPILER_NVRTC};
 }

@@ -40,6 +40,8 @@ typedef struct Expression {
     LIST(struct Expression) operands;
 } Expression;
 
+typedef LIST(Expression) Expressions;
+
 /* A constant is written as a number, and anything else as its C. */
 extern const Schema as_expression;
 

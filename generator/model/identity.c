@@ -118,29 +118,35 @@ static void strip_checking(Argument *argument) {
         strip_checking(&member->argument);
 }
 
-static Plan without_checking(const Plan *record, Arena *arena) {
+/* An argument's parts are left out, since its numbers say the same. */
+static Plan as_locked(const Plan *record, bool with_checking, Arena *arena) {
     Plan plan = *record;
     schema_own(&as_arguments, &plan.arguments, arena);
-    EACH(argument, plan.arguments)
-        strip_checking(argument);
+    EACH(argument, plan.arguments) {
+        argument->parts = (Positions){0};
+        if (!with_checking)
+            strip_checking(argument);
+    }
     return plan;
 }
 
 Digest identity_of_checks(const Job *job, const Plan *record) {
+    SCOPED_ARENA(arena);
+    Plan plan = as_locked(record, true, &arena);
     return brief(digest_of_parts(
-        PARTS(TYPED(as_strings, &job->checks_off), TYPED(as_arguments, &record->arguments))));
+        PARTS(TYPED(as_strings, &job->checks_off), TYPED(as_arguments, &plan.arguments))));
 }
 
 Digest identity_of_record(const Plan *record) {
     SCOPED_ARENA(arena);
-    Plan plan = without_checking(record, &arena);
+    Plan plan = as_locked(record, false, &arena);
     return brief(typed_digest(TYPED(as_plan, &plan)));
 }
 
 Inputs identity_of_inputs(const Job *job, const Plan *record, const Reference *reference,
                           Sizes check_sizes) {
     SCOPED_ARENA(arena);
-    Plan plan = without_checking(record, &arena);
+    Plan plan = as_locked(record, false, &arena);
     return (Inputs){
         .set = brief(typed_digest(TYPED(as_pairs, &job->options))),
         .options = brief(typed_digest(TYPED(as_units, &record->units))),

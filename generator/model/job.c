@@ -10,16 +10,6 @@ const Schema as_work = RECORD(Work,
     FIELD(Work, bytes, &as_measure, OPTIONAL),
     FIELD(Work, flops, &as_measure, OPTIONAL));
 
-static const Schema as_ray =
-    RECORD(Ray,
-    FIELD(Ray, sizes, &as_sizes),
-    FIELD(Ray, is_bounded, &as_flag));
-
-const Schema as_rays =
-    RECORD(Rays,
-    FIELD(Rays, all, LIST_OF(&as_ray)),
-    FIELD(Rays, largest, &as_size));
-
 static const Schema as_budget = RECORD(Budget,
     FIELD(Budget, evals, &as_integer, OPTIONAL),
     FIELD(Budget, seconds, &as_real, OPTIONAL));
@@ -43,7 +33,7 @@ const Schema as_job = RECORD(Job,
     FIELD(Job, objectives, &as_strings, OPTIONAL),
     FIELD(Job, reference, &as_reference_kind),
     FIELD(Job, siblings, &as_integer),
-    FIELD(Job, compiler, &as_text, OPTIONAL),
+    FIELD(Job, compiler, &as_compiler, OPTIONAL),
     FIELD(Job, main, &as_text, OPTIONAL),
     FIELD(Job, accepts, &as_flag),
     FIELD(Job, states_check_sizes, &as_flag),
@@ -55,22 +45,6 @@ const Schema as_job = RECORD(Job,
 Sizes job_keys(const Job *job) {
     static Size whole;
     return job->domain.count ? (Sizes){&whole, 1} : job->sizes;
-}
-
-bool job_score(const Job *job, const Config *config, Size size, Result *result, Error *error) {
-    if (result->status != STATUS_OK)
-        return true;
-    result->score = job->objective == OBJECTIVE_ENERGY ? result->energy_mj : result->time_ms;
-    return job->objective != OBJECTIVE_FUNCTION ||
-           job->ask->objective(job, config, size, result, error);
-}
-
-bool job_allows(const Job *job, const Config *config, Place place, bool *allows, Error *error) {
-    *allows = true;
-    for (size_t i = 0; *allows && i < job->constraints.count; i++)
-        if (!job->ask->constraint(job, i, config, place, allows, &(uint64_t){0}, error))
-            return false;
-    return true;
 }
 
 const Config *job_anchor(const Job *job, const Config *config) {

@@ -68,3 +68,9 @@ bool size_is_within(Size size, Size limit) {
             return false;
     return true;
 }
+
+Unit unit_at(Unit unit, Place place) {
+    unit.compiler = place_compiler(place);
+    unit.target = unit.arch && !gpu_is_host(place.gpu) ? unit.arch : place.gpu->arch;
+    return unit;
+}

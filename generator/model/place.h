@@ -1,7 +1,7 @@
 /* Where a configuration runs: at a size, on a GPU. */
 #pragma once
 
-#include "base/codec.h"
+#include "model/unit.h"
 #include "runtime/arch.h"
 
 typedef struct {
@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     Size size;
     const Gpu *gpu;
+    CompilerKind compiler; /* of kernels, unless this is the host device */
 } Place;
 
 extern const Schema as_size, as_sizes, as_gpu, as_hardware;
@@ -50,6 +51,13 @@ bool gpu_equal(const Gpu *left, const Gpu *right);
 static inline bool gpu_is_host(const Gpu *gpu) {
     return text_equal(gpu->arch, "host");
 }
+
+static inline CompilerKind place_compiler(Place place) {
+    return gpu_is_host(place.gpu) ? COMPILER_HOST : place.compiler;
+}
+
+/* A unit of kernels, with the compiler and the target that it has there. */
+Unit unit_at(Unit unit, Place place);
 
 /* 90 for "sm_90" or "sm_90a"; 0 for "host". */
 int arch_number(const char *arch);

@@ -2,7 +2,11 @@
 
 static const Schema as_extents = {FORM_ARRAY, 3 * sizeof(Expression), .item = &as_expression};
 
+#define STEP_NAME(symbol, name) #name,
+static const Schema as_step_kind = CHOICE(((const char *const[]){STEP_KINDS(STEP_NAME) NULL}));
+
 static const Schema as_step = RECORD(Step,
+    FIELD(Step, kind, &as_step_kind, OPTIONAL),
     FIELD(Step, unit, &as_integer),
     FIELD(Step, kernel, &as_integer),
     FIELD(Step, grid, &as_extents),
@@ -28,8 +32,7 @@ const Schema as_plan =
 const Schema as_runnable =
     RECORD(Runnable,
     FIELD(Runnable, plan, &as_plan),
-    FIELD(Runnable, images, LIST_OF(&as_image)),
-    FIELD(Runnable, call, POINTER_TO(&as_image), OPTIONAL));
+    FIELD(Runnable, images, LIST_OF(&as_image)));
 
 const Schema as_reference = RECORD(Reference,
     FIELD(Reference, init, POINTER_TO(&as_function), OPTIONAL),
@@ -60,13 +63,10 @@ const Step *plan_main_step(const Plan *plan) {
 }
 
 static bool is_or_holds(const Plan *plan, size_t whole, size_t position) {
-    const Argument *argument = &plan->arguments.items[whole];
-    const Expression *numbers = argument->numbers.items;
-    bool holds = whole == position;
-    for (size_t i = 0; i < argument->numbers.count && (i == 0 || argument->kind == GS_ASSEMBLY);
-         i += 3)
-        holds |= numbers[i].number >= 0 && is_or_holds(plan, (size_t)numbers[i].number, position);
-    return holds;
+    EACH(part, plan->arguments.items[whole].parts)
+        if (is_or_holds(plan, *part, position))
+            return true;
+    return whole == position;
 }
 
 bool plan_prepares(const Plan *plan, size_t position) {
@@ -115,20 +115,37 @@ bool step_fits_parameter(const Plan *plan, const Step *step, size_t position, si
            fail(error, ERROR_INPUT,
                 "parameter %zu of %s takes %zu bytes, but the argument '%s' has %zu; make `args` "
                 "match the kernel",
-                position + 1, step_kernel(plan, step), bytes, argument->name, given);
+                position + 1, step_name(plan, step), bytes, argument->name, given);
 }
 
 bool step_fits_count(const Plan *plan, const Step *step, size_t count, Error *error) {
     return count == step->arguments.count ||
            fail(error, ERROR_INPUT,
                 "%s takes %zu parameters, but is given %zu arguments; make `args` match the kernel",
-                step_kernel(plan, step), count, step->arguments.count);
+                step_name(plan, step), count, step->arguments.count);
 }
 
 bool plan_has_field(const Plan *plan, size_t position) {
     EACH(argument, plan->arguments)
-        for (size_t i = 0; argument->kind == GS_ASSEMBLY && i < argument->numbers.count; i += 3)
-            if (expression_is(&argument->numbers.items[i], (int64_t)position))
+        EACH(part, argument->parts)
+            if (argument->kind == GS_ASSEMBLY && *part == position)
                 return true;
     return false;
+}
+
+const char *plan_required_arch(const Plan *plan) {
+    EACH(unit, plan->units)
+        if (unit->arch)
+            return unit->arch;
+    return NULL;
+}
+
+bool plan_check_arch(const Plan *plan, const Gpu *gpu, ErrorKind kind, Error *error) {
+    EACH(unit, plan->units)
+        if (unit->arch && !gpu_is_host(gpu) && arch_fit(unit->arch, gpu->arch) == GS_UNFIT)
+            return fail(error, kind,
+                        "the job needs %s, which %s cannot run; change `arch`, or use a GPU that "
+                        "can run it",
+                        unit->arch, gpu->arch);
+    return true;
 }

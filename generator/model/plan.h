@@ -8,7 +8,13 @@
 #include "model/unit.h"
 #include "runtime/launch.h"
 
+/* What a step calls. device/steps.h says how each kind is loaded and run. */
+#define STEP_KINDS(X) X(STEP_KERNEL, kernel) X(STEP_FUNCTION, function)
+#define STEP_SYMBOL(symbol, name) symbol,
+typedef enum { STEP_KINDS(STEP_SYMBOL) } StepKind;
+
 typedef struct {
+    StepKind kind;
     size_t unit;
     size_t kernel; /* among the unit's kernels */
     Expression grid[3];
@@ -34,7 +40,6 @@ typedef struct {
 typedef struct {
     Plan plan;
     Images images;
-    const Image *call; /* if not NULL, a C function that stands in for the steps */
 } Runnable;
 
 typedef LIST(Fill) Fills;
@@ -62,7 +67,7 @@ bool plan_prepares(const Plan *plan, size_t position);
 void plan_note_shape(const Plan *plan, Result *result);
 
 /* The kernel as the script names it. */
-static inline const char *step_kernel(const Plan *plan, const Step *step) {
+static inline const char *step_name(const Plan *plan, const Step *step) {
     return plan->units.items[step->unit].kernels.items[step->kernel];
 }
 
@@ -70,6 +75,11 @@ static inline const char *step_kernel(const Plan *plan, const Step *step) {
 bool step_fits_parameter(const Plan *plan, const Step *step, size_t position, size_t bytes,
                          Error *error);
 bool step_fits_count(const Plan *plan, const Step *step, size_t count, Error *error);
+/* The architecture that one of its units requires, or NULL. */
+const char *plan_required_arch(const Plan *plan);
+/* Fails, with an error of this kind, if that is one which the GPU cannot run. */
+bool plan_check_arch(const Plan *plan, const Gpu *gpu, ErrorKind kind, Error *error);
+
 /* Whether any output or inout has an element. */
 bool plan_writes(const Plan *plan);
 /* Of all its arguments together. */

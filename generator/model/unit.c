@@ -1,7 +1,6 @@
 #include "model/unit.h"
 
-static const Schema as_compiler =
-    CHOICE(((const char *const[]){"nvrtc", "nvcc", "host", "c", NULL}));
+const Schema as_compiler = CHOICE(((const char *const[]){"nvrtc", "nvcc", "host", "c", NULL}));
 static const Schema as_blame =
     CHOICE(((const char *const[]){"none", "source", "time limit", "header", "machine", NULL}));
 
@@ -18,6 +17,7 @@ const Schema as_unit = RECORD(Unit,
     FIELD(Unit, arch, &as_text, OPTIONAL),
     FIELD(Unit, flaw, &as_text, OPTIONAL),
     FIELD(Unit, compiler, &as_compiler, OPTIONAL),
+    FIELD(Unit, target, &as_text, OPTIONAL),
     FIELD(Unit, text, &as_text, OPTIONAL),
     FIELD(Unit, builtin, &as_flag, OPTIONAL),
     FIELD(Unit, ptx, &as_flag, OPTIONAL),

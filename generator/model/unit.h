@@ -15,6 +15,8 @@ typedef enum {
     COMPILER_COUNT
 } CompilerKind;
 
+extern const Schema as_compiler;
+
 static inline bool compiler_needs_toolkit(CompilerKind kind) {
     return kind == COMPILER_NVRTC || kind == COMPILER_NVCC;
 }
@@ -30,12 +32,13 @@ typedef struct {
     bool uses_cuda;  /* C that needs the toolkit's headers and libraries */
     Strings kernels; /* to look up afterwards, as are the variables */
     Strings variables;
-    const char *arch; /* such as "sm_90a"; in a plan, only if the job requires one */
+    const char *arch; /* that its source requires, such as "sm_90a"; NULL if any will do */
     const char *flaw; /* why no driver could launch it; it then fails to compile, with this log */
 
-    /* A plan's units have none of these. */
+    /* A recorded plan's units have none of these, since a lock entry holds for any machine. */
     CompilerKind compiler;
-    const char *text; /* stands in for the source's own */
+    const char *target; /* the architecture that it is compiled for */
+    const char *text;   /* stands in for the source's own */
     bool builtin;
     bool ptx;   /* that later architectures can also run, in place of a cubin */
     bool probe; /* see compile/signature.h */

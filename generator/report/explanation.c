@@ -29,13 +29,13 @@ static const Schema as_interaction = RECORD(Interaction,
     FIELD(Interaction, share, &as_measure));
 
 static const Schema as_portrait =
-    RECORD(Portrait,
-    FIELD(Portrait, finding, &as_finding, FLAT),
-    FIELD(Portrait, limited_by, &as_text, OPTIONAL),
-    FIELD(Portrait, bytes_per_s, &as_measure, OPTIONAL),
-    FIELD(Portrait, flops_per_s, &as_measure, OPTIONAL),
-    FIELD(Portrait, roof_share, &as_measure, OPTIONAL),
-    FIELD(Portrait, counters, POINTER_TO(&as_counters), OPTIONAL));
+    RECORD(VariantProfile,
+    FIELD(VariantProfile, finding, &as_finding, FLAT),
+    FIELD(VariantProfile, limited_by, &as_text, OPTIONAL),
+    FIELD(VariantProfile, bytes_per_s, &as_measure, OPTIONAL),
+    FIELD(VariantProfile, flops_per_s, &as_measure, OPTIONAL),
+    FIELD(VariantProfile, roof_share, &as_measure, OPTIONAL),
+    FIELD(VariantProfile, counters, POINTER_TO(&as_counters), OPTIONAL));
 
 const Schema as_explanation = RECORD(Explanation,
     FIELD(Explanation, passed, &as_integer),
@@ -49,17 +49,17 @@ const Schema as_explanation = RECORD(Explanation,
     FIELD(Explanation, front, LIST_OF(&as_finding), OPTIONAL),
     FIELD(Explanation, advice, &as_strings));
 
-bool evidence_gather(Evidence *evidence, const Job *job, Store *store, const Run *run, Arena *arena,
-                     Error *error) {
+bool observations_gather(Observations *evidence, const Job *job, Store *store, const Run *run,
+                         Arena *arena, Error *error) {
     Findings all = {0};
-    *evidence = (Evidence){
+    *evidence = (Observations){
         &job->parameters, {0}, run, job->baseline, .wants_front = job->objectives.count > 1};
     if (!store_findings(store, run, &all, arena, error))
         return false;
     EACH(finding, all)
         if (config_from_settings(&job->parameters, finding->config, &(Config){0}))
             *LIST_ADD(arena, &evidence->findings) = *finding;
-    return run->records.count || job->ask->work(job, run->size, &evidence->work, error);
+    return run->records.count || job_work(job, run->size, &evidence->work, error);
 }
 
 /* Registers go to a warp in units of 256, from one of four equal files. */
@@ -93,10 +93,10 @@ static double roof_s(double amount, double peak_per_s) {
 }
 
 /* The finals' time is the better one. */
-static Portrait *portray(const Evidence *evidence, Settings config, const Ranked *ranked,
-                         Arena *arena) {
+static VariantProfile *portray(const Observations *evidence, Settings config, const Ranked *ranked,
+                               Arena *arena) {
     const Run *run = evidence->run;
-    Portrait portrait = {{config}};
+    VariantProfile portrait = {{config}};
     Result *result = &portrait.finding.result;
     EACH(finding, evidence->findings)
         *result = settings_equal(finding->config, config) ? finding->result : *result;
@@ -119,8 +119,8 @@ static Portrait *portray(const Evidence *evidence, Settings config, const Ranked
 }
 
 /* No driver gives the peak of the tensor cores, so a kernel that needs them has no roof here. */
-static void place_on_roofline(Explanation *self, const Evidence *evidence, Portrait *winner,
-                              Portrait *baseline) {
+static void place_on_roofline(Explanation *self, const Observations *evidence,
+                              VariantProfile *winner, VariantProfile *baseline) {
     Work work = evidence->work;
     double moving = roof_s(work.bytes, evidence->run->device.peak_bytes_per_s);
     double computing = roof_s(work.flops, evidence->run->device.peak_flops);
@@ -136,7 +136,7 @@ static void place_on_roofline(Explanation *self, const Evidence *evidence, Portr
         baseline->roof_share = 0;
 }
 
-static void add_portraits(Explanation *self, const Evidence *evidence, Arena *arena) {
+static void add_portraits(Explanation *self, const Observations *evidence, Arena *arena) {
     const LockEntry *entry = evidence->run ? evidence->run->entry : NULL;
     const Finding *quickest = NULL;
     EACH(finding, evidence->findings)
@@ -145,9 +145,9 @@ static void add_portraits(Explanation *self, const Evidence *evidence, Arena *ar
             quickest = finding;
     if (!quickest)
         return;
-    Portrait *winner = portray(evidence, entry ? entry->winner.config : quickest->config,
-                               entry ? &entry->winner : NULL, arena);
-    Portrait *baseline =
+    VariantProfile *winner = portray(evidence, entry ? entry->winner.config : quickest->config,
+                                     entry ? &entry->winner : NULL, arena);
+    VariantProfile *baseline =
         entry && entry->baseline
             ? portray(evidence, entry->baseline->config, entry->baseline, arena)
         : evidence->baseline
@@ -162,7 +162,7 @@ static void add_portraits(Explanation *self, const Evidence *evidence, Arena *ar
 
 /* Nothing lies below 1, or above a block of the most threads. An edge counts only if the best at
  * any other value was slower. */
-static const char *edge_of(const Parameter *parameter, const Evidence *evidence,
+static const char *edge_of(const Parameter *parameter, const Observations *evidence,
                            const Finding *winner) {
     Value best = settings_get(winner->config, parameter->name);
     double number = value_number(best);
@@ -188,7 +188,7 @@ static const char *edge_of(const Parameter *parameter, const Evidence *evidence,
 
 /* The standard deviation of log time among results that differ in nothing else; NAN if those are
  * too few. */
-static double spread_among_twins(const Evidence *evidence, size_t parameter) {
+static double spread_among_twins(const Observations *evidence, size_t parameter) {
     SCOPED(digest_map_free) DigestMap twins = {0};
     double squares = 0;
     double pairs = 0;
@@ -208,7 +208,7 @@ static double spread_among_twins(const Evidence *evidence, size_t parameter) {
 
 /* What the fit misses might be this parameter's doing, unless it is small or twins rule that out.
  */
-static bool is_droppable(const Evidence *evidence, Effects effects, const Effect *own) {
+static bool is_droppable(const Observations *evidence, Effects effects, const Effect *own) {
     double variance = 0;
     EACH(effect, effects.all)
         if (effect->first == own->first || (effect->is_pair && effect->second == own->first))
@@ -217,7 +217,7 @@ static bool is_droppable(const Evidence *evidence, Effects effects, const Effect
            fmin(spread_among_twins(evidence, own->first), effects.noise) < 2 * NEGLIGIBLE;
 }
 
-static void add_influence(Explanation *self, const Evidence *evidence, Effects effects,
+static void add_influence(Explanation *self, const Observations *evidence, Effects effects,
                           const Effect *effect, Arena *arena) {
     const Parameter *parameter = &evidence->parameters->items[effect->first];
     Value best = settings_get(self->winner->finding.config, parameter->name);
@@ -240,7 +240,7 @@ static void add_influence(Explanation *self, const Evidence *evidence, Effects e
 }
 
 static void advise_on_resources(Explanation *self, Arena *arena) {
-    const Portrait *winner = self->winner;
+    const VariantProfile *winner = self->winner;
     if (winner->finding.result.local_bytes > 0)
         strings_add(&self->advice, arena,
                     arena_format(arena,
@@ -255,7 +255,7 @@ static void advise_on_resources(Explanation *self, Arena *arena) {
                 100 * winner->roof_share, self->bound));
 }
 
-Explanation explanation_of(const Evidence *evidence, Arena *arena) {
+Explanation explanation_of(const Observations *evidence, Arena *arena) {
     Explanation self = {0};
     add_portraits(&self, evidence, arena);
     if (!self.winner)

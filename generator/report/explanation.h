@@ -24,15 +24,15 @@ typedef struct {
     double flops_per_s;
     double roof_share;
     const Counters *counters; /* may be NULL */
-} Portrait;
+} VariantProfile;
 
 typedef struct {
     size_t passed;
     LIST(Influence) parameters; /* the largest share first, as are the interactions */
     LIST(Interaction) interactions;
     double unexplained;
-    const Portrait *winner; /* NULL if nothing passed */
-    const Portrait *baseline;
+    const VariantProfile *winner; /* NULL if nothing passed */
+    const VariantProfile *baseline;
     double intensity; /* operations for each byte */
     const char
         *bound;     /* "memory", "compute" or "tensor cores"; NULL if the script gives no `work` */
@@ -50,9 +50,9 @@ typedef struct {
     const Config *baseline; /* may be NULL */
     Work work;
     bool wants_front;
-} Evidence;
+} Observations;
 
-bool evidence_gather(Evidence *evidence, const Job *job, Store *store, const Run *run, Arena *arena,
-                     Error *error);
+bool observations_gather(Observations *evidence, const Job *job, Store *store, const Run *run,
+                         Arena *arena, Error *error);
 /* It borrows from the evidence. */
-Explanation explanation_of(const Evidence *evidence, Arena *arena);
+Explanation explanation_of(const Observations *evidence, Arena *arena);

@@ -71,8 +71,8 @@ static void add_row(const Job *job, const Finding *finding, Sheet *sheet, Digest
 static bool fill_sheet(const Job *job, Store *store, const Run *run, Sheet *sheet, Arena *arena,
                        Error *error) {
     SCOPED(digest_map_free) DigestMap numbers = {0};
-    Evidence evidence;
-    if (!evidence_gather(&evidence, job, store, run, arena, error))
+    Observations evidence;
+    if (!observations_gather(&evidence, job, store, run, arena, error))
         return false;
     *sheet = (Sheet){*run, job_size_text(job, arena, run->size), evidence.work,
                      .explanation = explanation_of(&evidence, arena)};

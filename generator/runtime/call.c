@@ -15,6 +15,15 @@ GS_API int gs_bind(gs_call *call) {
     return 0;
 }
 
+GS_API int gs_enqueue_kernel(const gs_call *call, int step, void *stream) {
+    const gs_step *own = &call->recipe->steps[step];
+    void *parameters[GS_MAX_ARGUMENTS];
+    for (int i = 0; i < own->argument_count; i++)
+        parameters[i] = call->bound[own->arguments[i]];
+    return gs_enqueue(call->driver, stream, call->kernels[step], &call->plan->shapes[step],
+                      parameters);
+}
+
 GS_API int gs_enqueue_call(const gs_call *call, void *stream, gs_phases phases) {
     const gs_recipe *recipe = call->recipe;
     for (int i = 0; i < recipe->argument_count; i++)
@@ -23,15 +32,9 @@ GS_API int gs_enqueue_call(const gs_call *call, void *stream, gs_phases phases) 
             GS_TRY(gs_enqueue_fill(call->driver, stream, gs_address_of(call, i),
                                    gs_size_of(recipe->arguments[i].type),
                                    (uint64_t)call->plan->bits[i], (size_t)call->plan->counts[i]));
-    for (int i = 0; i < recipe->step_count; i++) {
-        void *parameters[GS_MAX_ARGUMENTS];
-        if (!(phases & (recipe->steps[i].prepares ? GS_PREPARE : GS_RUN)))
-            continue;
-        for (int k = 0; k < recipe->steps[i].argument_count; k++)
-            parameters[k] = call->bound[recipe->steps[i].arguments[k]];
-        GS_TRY(
-            gs_enqueue(call->driver, stream, call->kernels[i], &call->plan->shapes[i], parameters));
-    }
+    for (int i = 0; i < recipe->step_count; i++)
+        if (phases & (recipe->steps[i].prepares ? GS_PREPARE : GS_RUN))
+            GS_TRY(recipe->steps[i].enqueue(call, i, stream));
     return 0;
 }
 

@@ -30,7 +30,10 @@ typedef struct {
     uint64_t in_place; /* a bit for each input whose very memory this output may be */
 } gs_argument;
 
+typedef struct gs_call gs_call;
+
 typedef struct {
+    int (*enqueue)(const gs_call *call, int step, void *stream); /* as its kind is run */
     int image;
     const char *kernel;
     int argument_count;
@@ -54,7 +57,7 @@ typedef struct {
     int64_t numbers[GS_MAX_NUMBERS]; /* of the composed arguments */
 } gs_plan;
 
-typedef struct {
+struct gs_call {
     const gs_driver *driver;
     const gs_recipe *recipe;
     const gs_plan *plan;
@@ -65,10 +68,11 @@ typedef struct {
     void *bound[GS_MAX_ARGUMENTS]; /* what a kernel is given for each */
     size_t composed_bytes;
     _Alignas(128) char composed[GS_MAX_COMPOSED_BYTES];
-} gs_call;
+};
 
 /* Sets `bound`, which serves for as long as `given` does. */
 GS_API int gs_bind(gs_call *call);
+GS_API int gs_enqueue_kernel(const gs_call *call, int step, void *stream);
 GS_API int gs_enqueue_call(const gs_call *call, void *stream, gs_phases phases);
 /* No launch that uses one may be under way. */
 GS_API void gs_destroy_textures(const gs_driver *driver, struct gs_texture *_Atomic *textures);

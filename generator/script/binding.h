@@ -29,7 +29,9 @@ struct Script {
     Evaluator evaluator;
 };
 
-extern const Questions script_questions;
+/* A job's `constraint`. */
+bool script_constraint(const Job *job, size_t number, const Config *config, Place place,
+                       bool *holds, uint64_t *read, Error *error);
 
 Script *script_of(lua_State *lua);
 /* Runs `body` in protected mode, with `context` as a light userdata at index 1. */

@@ -19,55 +19,55 @@ typedef struct {
     int resume; /* a reference to the function that resumes the coroutine */
     Answer answer;
     Config *proposal;
-} Run;
+} LuaSearch;
 
 static void *open_lua(const Strategy *strategy, Search *search, Budget budget) {
-    Run *run = memory_new(1, sizeof *run);
-    *run =
-        (Run){.choice = strategy->context, .search = search, .budget = budget, .resume = LUA_NOREF};
-    return run;
+    LuaSearch *self = memory_new(1, sizeof *self);
+    *self = (LuaSearch){
+        .choice = strategy->context, .search = search, .budget = budget, .resume = LUA_NOREF};
+    return self;
 }
 
-static void start(lua_State *lua, Run *run) {
+static void start(lua_State *lua, LuaSearch *self) {
     push_function(lua, "search", "start");
-    lua_rawgeti(lua, LUA_REGISTRYINDEX, run->choice->function);
-    push_search_tools(lua, run->search);
-    if (run->budget.evals)
-        lua_pushinteger(lua, (lua_Integer)run->budget.evals);
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, self->choice->function);
+    push_search_tools(lua, self->search);
+    if (self->budget.evals)
+        lua_pushinteger(lua, (lua_Integer)self->budget.evals);
     else
         lua_pushnumber(lua, INFINITY);
-    lua_pushnumber(lua,
-                   run->budget.seconds > 0 ? run->budget.seconds - run->search->elapsed : INFINITY);
+    lua_pushnumber(lua, self->budget.seconds > 0 ? self->budget.seconds - self->search->elapsed
+                                                 : INFINITY);
     lua_call(lua, 4, 1);
-    run->resume = luaL_ref(lua, LUA_REGISTRYINDEX);
+    self->resume = luaL_ref(lua, LUA_REGISTRYINDEX);
 }
 
 static int resume(lua_State *lua) {
-    Run *run = lua_touserdata(lua, 1);
-    if (run->resume == LUA_NOREF)
-        start(lua, run);
-    lua_rawgeti(lua, LUA_REGISTRYINDEX, run->resume);
+    LuaSearch *self = lua_touserdata(lua, 1);
+    if (self->resume == LUA_NOREF)
+        start(lua, self);
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, self->resume);
     lua_call(lua, 0, 2);
-    if (config_from_lua(lua, 2, space_parameters(run->search->space), run->proposal))
-        run->answer = ANSWER_PROPOSAL;
+    if (config_from_lua(lua, 2, space_parameters(self->search->space), self->proposal))
+        self->answer = ANSWER_PROPOSAL;
     else
-        run->answer =
-            lua_isstring(lua, 3) ? search_stop(run->search, lua_tostring(lua, 3)) : ANSWER_WAIT;
+        self->answer =
+            lua_isstring(lua, 3) ? search_stop(self->search, lua_tostring(lua, 3)) : ANSWER_WAIT;
     return 0;
 }
 
 static Answer ask_lua(void *state, Search *search, Config *proposal, Error *error) {
-    Run *run = state;
-    run->proposal = proposal;
+    LuaSearch *self = state;
+    self->proposal = proposal;
     /* A batch is decided already. A strategy that the search runs may say otherwise. */
     search->blind = true;
-    return script_protect(run->choice->script, resume, run, error) ? run->answer : ANSWER_ERROR;
+    return script_protect(self->choice->script, resume, self, error) ? self->answer : ANSWER_ERROR;
 }
 
 static void close_lua(void *state) {
-    Run *run = state;
-    luaL_unref(run->choice->script->lua, LUA_REGISTRYINDEX, run->resume);
-    free(run);
+    LuaSearch *self = state;
+    luaL_unref(self->choice->script->lua, LUA_REGISTRYINDEX, self->resume);
+    free(self);
 }
 
 static int choose(lua_State *lua) {

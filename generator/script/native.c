@@ -1,12 +1,13 @@
 /* The module gridsmith.native: what our Lua modules cannot do in Lua. */
 #include "runtime/call.h"
 #include "script/binding.h"
-#include "tune/gate.h"
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "compile/source/declarations.h"
 #include "compile/source/implied.h"
 #include "formats/sheet.h"
+#include "model/checks.h"
 #include "model/plan.h"
 
 #include <string.h>
@@ -112,6 +113,48 @@ static int native_implied_macros(lua_State *lua) {
     return 1;
 }
 
+/* A declaration as lua/cuda.lua reads it. */
+typedef struct {
+    Strings names;
+    const char *kernel; /* with its namespaces; NULL unless it is one */
+    const char *template_header;
+    Strings parameters;
+    const char *body;
+} Declared;
+
+static const Schema as_declared =
+    RECORD(Declared,
+    FIELD(Declared, names, &as_strings),
+    FIELD(Declared, kernel, &as_text, OPTIONAL),
+    FIELD(Declared, template_header, &as_text),
+    FIELD(Declared, parameters, &as_strings),
+    FIELD(Declared, body, &as_text));
+
+/* Gives those of a text that have a body. */
+static int native_declarations(lua_State *lua) {
+    const char *text = luaL_checkstring(lua, 1);
+    SCOPED_ARENA(arena);
+    Declarations declarations = {0};
+    LIST(Declared) all = {0};
+    declarations_add(&declarations, text, &arena);
+    EACH(declaration, declarations) {
+        if (!declaration->body.count)
+            continue;
+        Declared *own = LIST_ADD(&arena, &all);
+        EACH(name, declaration->names)
+            strings_add(&own->names, &arena, token_text(*name, &arena));
+        EACH(parameter, declaration->parameters)
+            strings_add(&own->parameters, &arena, tokens_text(*parameter, &arena));
+        if (tokens_have_any(declaration->head, "__global__"))
+            own->kernel = arena_format(&arena, "%s%s", declaration->scope,
+                                       token_text(*declaration->name, &arena));
+        own->template_header = tokens_text(declaration->template_header, &arena);
+        own->body = tokens_text(declaration->body, &arena);
+    }
+    push_typed(lua, (Typed){LIST_OF(&as_declared), &all});
+    return 1;
+}
+
 /* Gives the header of a list of sizes, and then its rows. */
 static int native_sheet(lua_State *lua) {
     SCOPED_ARENA(arena);
@@ -214,6 +257,7 @@ int open_native(lua_State *lua) {
     static const luaL_Reg functions[] = {
         {"absolute", native_absolute},
         {"bits", native_bits},
+        {"declarations", native_declarations},
         {"exists", native_exists},
         {"file_digest", native_file_digest},
         {"hash", native_hash},
@@ -237,7 +281,7 @@ int open_native(lua_State *lua) {
     lua_setfield(lua, -2, "limits");
     push_types(lua);
     lua_setfield(lua, -2, "types");
-    Strings check_names = gate_check_names(&script_of(lua)->arena);
+    Strings check_names = CHECK_NAMES;
     push_typed(lua, TYPED(as_strings, &check_names));
     lua_setfield(lua, -2, "checks");
     push_typed(lua, TYPED(as_pairs, &script->job.options));

@@ -160,6 +160,11 @@ static bool read_settings(Script *script, Error *error) {
     return true;
 }
 
+static bool ask(const Job *job, const char *method, const Typed *arguments, Typed answer,
+                Arena *arena, Error *error) {
+    return script_call(job->script, "job", method, arguments, answer, arena, error);
+}
+
 static bool load_job(Script *script, Error *error) {
     Job *job = &script->job;
     Settings baseline = {0};
@@ -172,6 +177,8 @@ static bool load_job(Script *script, Error *error) {
     if ((baseline.count || job->reference == REFERENCE_BASELINE) &&
         config_from_settings(&job->parameters, baseline, &script->baseline))
         job->baseline = &script->baseline;
+    if (script->options.compiler)
+        schema_set(&as_compiler, &job->compiler, TEXT_VALUE(script->options.compiler), NULL);
     return true;
 }
 
@@ -183,7 +190,8 @@ Script *script_open(const ScriptOptions *options, Error *error) {
         .folder = options->path ? path_folder(&script->arena, options->path) : ".",
         .cache = options->cache,
         .script = script,
-        .ask = &script_questions,
+        .ask = ask,
+        .constraint = script_constraint,
     };
     script->lua = luaL_newstate();
     *(Script **)lua_getextraspace(script->lua) = script;

@@ -6,11 +6,12 @@
 typedef struct Script Script;
 
 typedef struct {
-    const char *path;   /* NULL for Lua without a job, which serves searches and starters */
-    Strings settings;   /* "key=value" */
-    const char *device; /* "cuda" or "host" */
-    const char *cache;  /* where tables of data are kept */
-    size_t member;      /* which of the jobs that the script returns, from 0 */
+    const char *path;     /* NULL for Lua without a job, which serves searches and starters */
+    Strings settings;     /* "key=value" */
+    const char *device;   /* "cuda" or "host" */
+    const char *cache;    /* where tables of data are kept */
+    size_t member;        /* which of the jobs that the script returns, from 0 */
+    const char *compiler; /* in place of the job's own; may be NULL */
 } ScriptOptions;
 
 /* NULL on failure. The options' strings must outlive the script. */

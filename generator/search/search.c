@@ -101,6 +101,7 @@ void search_tell(Search *search, Trial *trial, const Result *result) {
     if (result->message)
         schema_own(&as_result, &trial->result, &search->arena);
     trial->finished = true;
+    trial->rank_by = result->score;
     search->outstanding--;
     if (result->compile_ms > 0)
         cost_learn(&search->cost, space_parameters(search->space), &trial->config,
@@ -124,6 +125,26 @@ void search_resume(Search *search, Budget more) {
     search->improved_at = search->count;
     search->budget.evals = more.evals ? search->count + more.evals : 0;
     search->budget.seconds = more.seconds;
+}
+
+static int by_rank(const void *left, const void *right) {
+    double a = (*(const Trial *const *)left)->rank_by;
+    double b = (*(const Trial *const *)right)->rank_by;
+    return (a > b) - (a < b);
+}
+
+void trials_sort(Trials trials) {
+    if (trials.count)
+        qsort(trials.items, trials.count, sizeof(Trial *), by_rank);
+}
+
+Trials search_ranking(const Search *search, Arena *arena) {
+    Trials passed = {0};
+    for (size_t i = 0; i < search->count; i++)
+        if (search->trials[i]->finished && search->trials[i]->result.status == STATUS_OK)
+            *LIST_ADD(arena, &passed) = search->trials[i];
+    trials_sort(passed);
+    return passed;
 }
 
 void search_close(Search *search) {

@@ -2,7 +2,7 @@
  * strategy reads both from here. */
 #pragma once
 
-#include "model/job.h"
+#include "model/questions.h"
 #include "search/cost.h"
 #include "search/prior.h"
 #include "space/space.h"
@@ -14,7 +14,10 @@ typedef struct {
     /* For the owner's use: */
     size_t epoch;
     Digest behaviour;
+    double rank_by; /* its score at first, which the owner may correct */
 } Trial;
+
+typedef LIST(Trial *) Trials;
 
 typedef enum {
     ANSWER_PROPOSAL,
@@ -73,6 +76,10 @@ void search_tell(Search *search, Trial *trial, const Result *result);
  * into a failure. */
 void search_resume(Search *search, Budget more);
 void search_close(Search *search);
+
+/* The trials that passed, the best first. */
+Trials search_ranking(const Search *search, Arena *arena);
+void trials_sort(Trials trials);
 
 /* For strategies: */
 const Trial *search_find(const Search *search, const Config *config);

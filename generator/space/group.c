@@ -118,7 +118,8 @@ static void estimate(Group *group, Rules *rules, double work) {
         found += leaves > 0;
         descents++;
     }
-    if ((group->sparse = found < SPARSE_LEAVES && found < descents / 2))
+    group->sparse = found < SPARSE_LEAVES && found < descents / 2;
+    if (group->sparse)
         sparse_prospect(group, rules, work);
     if (!group->sparse || found > 1) /* one lucky descent says little */
         group->count = GREATER(group->count, sum > 0 ? sum / descents : 0);

@@ -8,8 +8,7 @@ typedef struct {
 static bool evaluate(void *context, size_t number, const Config *config, bool *holds,
                      uint64_t *read, Error *error) {
     const Where *where = context;
-    return where->job->ask->constraint(where->job, number, config, where->place, holds, read,
-                                       error);
+    return where->job->constraint(where->job, number, config, where->place, holds, read, error);
 }
 
 /* The two rules that every job has are dropped, the last first, where they would leave nothing. In

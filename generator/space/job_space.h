@@ -1,7 +1,7 @@
 /* A job's space at one place. */
 #pragma once
 
-#include "model/job.h"
+#include "model/questions.h"
 #include "space/space.h"
 
 /* As space_new. The arena must outlive the space. */

@@ -15,14 +15,14 @@ typedef struct {
     Rules *rules;
     DigestMap found;
     double limit;
-} Prospector;
+} Sampler;
 
-static bool may_go_on(const Prospector *self) {
+static bool may_go_on(const Sampler *self) {
     return self->rules->work < self->limit && !self->rules->grown && !self->rules->error.kind &&
            self->group->row_count < MOST_ROWS;
 }
 
-static void consider(Prospector *self, const Config *config) {
+static void consider(Sampler *self, const Config *config) {
     self->rules->work += (double)self->group->width;
     if (!rules_hold(self->rules, self->group->mask, config) ||
         digest_map_get(&self->found, config_digest(config)))
@@ -31,13 +31,13 @@ static void consider(Prospector *self, const Config *config) {
     group_add_row(self->group, config);
 }
 
-static int64_t integer_at(const Prospector *self, size_t parameter, size_t index) {
+static int64_t integer_at(const Sampler *self, size_t parameter, size_t index) {
     Value value = self->rules->parameters->items[parameter].values.items[index];
     return value.kind == VALUE_INTEGER && llabs(value.integer) <= INT32_MAX ? value.integer : 0;
 }
 
 /* Most long lists of values are ranges, in which the place of a value can be worked out. */
-static bool set_integer(Prospector *self, Config *config, size_t parameter, int64_t wanted) {
+static bool set_integer(Sampler *self, Config *config, size_t parameter, int64_t wanted) {
     size_t count = rules_values(self->rules, parameter);
     int64_t first = integer_at(self, parameter, 0);
     int64_t step = count > 1 ? integer_at(self, parameter, 1) - first : 0;
@@ -51,14 +51,14 @@ static bool set_integer(Prospector *self, Config *config, size_t parameter, int6
     return index < count && integer_at(self, parameter, index) == wanted;
 }
 
-static void consider_pair(Prospector *self, Config config, size_t first, int64_t left,
-                          size_t second, int64_t right) {
+static void consider_pair(Sampler *self, Config config, size_t first, int64_t left, size_t second,
+                          int64_t right) {
     if (set_integer(self, &config, first, left) && set_integer(self, &config, second, right))
         consider(self, &config);
 }
 
 /* Keeps the product of the two, their ratio, their sum or their difference. */
-static void trade(Prospector *self, const Config *config, size_t giver, size_t taker) {
+static void trade(Sampler *self, const Config *config, size_t giver, size_t taker) {
     int64_t has = integer_at(self, giver, config->index[giver]);
     int64_t other = integer_at(self, taker, config->index[taker]);
     for (int64_t factor = 2, rest = has; factor <= LESSER(rest, LARGEST_FACTOR); factor++) {
@@ -84,7 +84,7 @@ static void trade(Prospector *self, const Config *config, size_t giver, size_t t
 }
 
 /* Early values are the likelier, and half the time only their leading bits are kept. */
-static void guess(Prospector *self, Random *random) {
+static void guess(Sampler *self, Random *random) {
     Config config = {0};
     uint64_t bits = random_below(random, 2) ? 64 : 1 + random_below(random, 3);
     for (size_t i = 0; i < self->group->width; i++) {
@@ -100,7 +100,7 @@ static void guess(Prospector *self, Random *random) {
 }
 
 void sparse_prospect(Group *group, Rules *rules, double work) {
-    Prospector self = {group, rules, .limit = rules->work + work};
+    Sampler self = {group, rules, .limit = rules->work + work};
     Random random = {0};
     Config config = {0};
     for (size_t row = 0; row < group->row_count; row++) {

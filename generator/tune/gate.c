@@ -1,6 +1,5 @@
 #include "tune/gate.h"
 
-#include "compile/fingerprint.h"
 #include "tune/checks/checks.h"
 
 /* Most cases run at a size that is within these. */
@@ -9,34 +8,16 @@
 
 enum { REJECTIONS_SHOWN = 8 };
 
-typedef struct {
+#define CHECK_ROW(name) {#name, &check_##name},
+
+static const struct CheckRow {
     const char *name;
-    bool (*run)(GateRun *run, Error *error);
-    void (*prepare)(Gate *gate, const Oracle *oracle); /* during the search; may be NULL */
-    bool (*begin)(GateRun *run,
-                  Error *error); /* before the first check, and `run` always follows; may be NULL */
-} GateCheck;
-
-/* The quickest come first, so that few wrong variants reach the slow ones. */
-static const GateCheck checks[] = {
-    {"data", check_data, check_data_prepare},
-    {"scalars", check_scalars},
-    {"reads", check_reads},
-    {"in_place", check_in_place},
-    {"sizes", check_sizes},
-    {"races", check_races, check_races_prepare, check_races_begin},
-};
-
-Strings gate_check_names(Arena *arena) {
-    Strings names = {0};
-    for (size_t i = 0; i < COUNT_OF(checks); i++)
-        strings_add(&names, arena, checks[i].name);
-    return names;
-}
+    const GateCheck *is;
+} checks[] = {CHECKS(CHECK_ROW)};
 
 static bool is_on(const Gate *gate, const char *name) {
     return gate->only.count ? strings_find(gate->only, name) >= 0
-                            : strings_find(gate->scheduler->job->checks_off, name) < 0;
+                            : strings_find(gate->tuner->job->checks_off, name) < 0;
 }
 
 void gate_close(Gate *gate) {
@@ -51,17 +32,9 @@ void gate_prepare(Gate *gate, const Oracle *oracle) {
     if (digest_equal(gate->prepared, oracle->conditions))
         return;
     gate->prepared = oracle->conditions;
-    for (const GateCheck *check = checks; check < checks + COUNT_OF(checks); check++)
-        if (check->prepare && is_on(gate, check->name))
-            check->prepare(gate, oracle);
-}
-
-Group group_standing(const GateRun *run, Group group) {
-    Group standing = {0};
-    EACH(candidate, group)
-        if ((*candidate)->failure.status == STATUS_OK)
-            *LIST_ADD(run->arena, &standing) = *candidate;
-    return standing;
+    for (const struct CheckRow *check = checks; check < checks + COUNT_OF(checks); check++)
+        if (check->is->prepare && is_on(gate, check->name))
+            check->is->prepare(gate, oracle);
 }
 
 void size_groups_add(SizeGroups *groups, Size size, Candidate *candidate, Arena *arena) {
@@ -106,22 +79,10 @@ void gate_skip(const GateRun *run, const char *pattern, ...) {
     pairs_set(&run->gate->skipped, &run->gate->arena, run->check, reason);
 }
 
-/* PTX is no use where the job requires an architecture, and the host device has none. */
-static bool request(const GateRun *run, Candidate *candidate, Error *error) {
-    Scheduler *scheduler = run->scheduler;
-    Variant *variant = &candidate->variant;
-    Place home = {candidate->home, &scheduler->hardware->facts};
-    candidate->small = candidate->home;
-    return variant_plan(variant, run->job, &candidate->config, home, error) &&
-           variant_request(variant, scheduler->pool, scheduler->target, COMPILE_ALONE, error) &&
-           variant_request_ptx(&candidate->portable, variant, scheduler->pool, scheduler->target,
-                               error);
-}
-
 static bool build(const GateRun *run, Candidate *candidate, Error *error) {
-    Pool *pool = run->scheduler->pool;
-    if (!variant_wait(&candidate->variant, pool, error) ||
-        !variant_wait(&candidate->portable, pool, error))
+    Pool *pool = run->tuner->pool;
+    if (!variant_build(&candidate->variant, pool, error) ||
+        !variant_build(&candidate->portable, pool, error))
         return false;
     const Binary *failure = variant_failure(&candidate->variant);
     const Binary *unportable = variant_failure(&candidate->portable);
@@ -133,14 +94,14 @@ static bool build(const GateRun *run, Candidate *candidate, Error *error) {
         result_set_failure(&candidate->failure, run->arena, STATUS_COMPILE_ERROR, "%s",
                            failure->log);
     if (unportable)
-        candidate->portable.build_count = 0;
+        variant_free(&candidate->portable);
     return true;
 }
 
 /* The search may have run a variant only as compiled in a batch, so this is its first real test. */
 static bool try_at_home(GateRun *run, Error *error) {
     SizeGroups homes = {0};
-    Group standing = group_standing(run, run->all);
+    Candidates standing = candidates_standing(run->all, run->arena);
     EACH(candidate, standing)
         size_groups_add(&homes, (*candidate)->home, *candidate, run->arena);
     run->check = run->gate->only.count ? run->gate->only.items[0] : checks[0].name;
@@ -156,90 +117,89 @@ static bool try_at_home(GateRun *run, Error *error) {
 }
 
 /* Loads the first home by itself, to learn what its right outputs are like and what they cost. */
-static bool survey_first_home(GateRun *run, Error *error) {
+static bool load_first_home(GateRun *run, Error *error) {
     SCOPED(oracle_close) Oracle oracle = {0};
     const Candidate *first = run->all.items[0];
     Case test = {first->home, .is_promised = true};
-    Reply reply = {0};
     if (!case_open_oracle(run, &test, &first->config, false, &oracle, error))
         return false;
     Problem problem = case_problem(&test, &oracle, run->arena);
+    Task load = {.problem = &problem};
     problem.dataset = DATASET_TUNED;
-    if (!scheduler_load(run->scheduler, &problem, &reply, run->arena, error))
+    if (!tuner_run(run->tuner, &load, 1, error))
         return false;
     run->arguments = problem.arguments;
     run->reference = oracle.reference;
     schema_own(&as_reference, &run->reference, run->arena);
-    run->usual = reply.facts;
-    run->known_cost = (KnownCost){first->home, reply.reference_ms};
-    EACH(candidate, run->all)
-        run->known_cost.ms += LAUNCHES_OF_A_CASE * first->ms;
+    run->usual = load.facts;
+    run->known_cost =
+        (KnownCost){first->home, load.reference_ms + LAUNCHES_OF_A_CASE * first->ranked.time_ms *
+                                                         (double)run->all.count};
     return evidence_require_usual(run, error);
 }
 
 static bool run_checks(GateRun *run, Error *error) {
     Gate *gate = run->gate;
-    if (!survey_first_home(run, error))
+    if (!load_first_home(run, error))
         return false;
     EACH(candidate, run->all)
         if (!build(run, *candidate, error))
             return false;
-    if (!try_at_home(run, error) ||
-        !(gate->only.count || small_find(run, SMALL_BYTES, SMALL_S, error)))
+    SizeGroups small = {0};
+    if (!try_at_home(run, error) || !small_find(run, SMALL_BYTES, SMALL_S, &small, error))
         return false;
-    for (const GateCheck *check = checks; check < checks + COUNT_OF(checks); check++) {
+    EACH(at_size, small)
+        EACH(candidate, at_size->group)
+            (*candidate)->small = at_size->size;
+    for (const struct CheckRow *check = checks; check < checks + COUNT_OF(checks); check++) {
         run->check = check->name;
-        if (check->begin && is_on(gate, check->name) && !check->begin(run, error))
+        if (check->is->begin && is_on(gate, check->name) && !check->is->begin(run, error))
             return false;
     }
-    for (const GateCheck *check = checks; check < checks + COUNT_OF(checks); check++) {
-        bool has_work = check->begin || group_standing(run, run->all).count;
+    for (const struct CheckRow *check = checks; check < checks + COUNT_OF(checks); check++) {
+        bool has_work = check->is->begin || candidates_standing(run->all, run->arena).count;
         run->check = check->name;
         if (!is_on(gate, check->name) && !gate->only.count)
             gate_skip(run, "the script turns it off");
-        else if (is_on(gate, check->name) && has_work && !check->run(run, error))
+        else if (is_on(gate, check->name) && has_work && !check->is->run(run, error))
             return false;
     }
-    return gate->only.count || !group_standing(run, run->all).count ||
+    return gate->only.count || !candidates_standing(run->all, run->arena).count ||
            evidence_require_any(run, error);
 }
 
 /* Without `sizes` nothing says how far a variant is right, and the script's `accepts` is trusted.
  */
 static void conclude(const GateRun *run, Candidate *candidate) {
-    Range *range = &candidate->range;
+    Range *range = &candidate->ranked.range;
     range->limit = range->checked;
     if (candidate->is_pinned)
         *range = (Range){range->checked, candidate->home, candidate->home, .narrowed = true};
     if (!run->job->accepts || !is_on(run->gate, "sizes"))
         *range = (Range){run->job->accepts ? range->checked : (Size){0}};
     schema_own(&as_range, range, run->arena);
-    candidate->cubins = variant_hashes(&candidate->variant, run->arena);
-    candidate->ptx = variant_hashes(&candidate->portable, run->arena);
-    variant_add_extras(&candidate->variant, &candidate->extras, run->arena);
+    candidate->has_passed = true;
 }
 
 bool gate_run(Gate *gate, Candidates candidates, Arena *arena, Error *error) {
-    GateRun run = {gate, gate->scheduler, gate->scheduler->job, .arena = arena};
+    GateRun run = {gate, gate->tuner, gate->tuner->job, .arena = arena};
     double start = process_clock();
-    bool done = true;
-    EACH(candidate, candidates) {
-        *LIST_ADD(arena, &run.all) = candidate;
-        done = done && request(&run, candidate, error);
-    }
-    done = done && (!run.all.count || run_checks(&run, error));
-    EACH(candidate, candidates) {
-        if (done && candidate->failure.status == STATUS_OK)
-            conclude(&run, candidate);
-        variant_free(&candidate->portable);
-        variant_free(&candidate->variant);
-    }
-    gate->scheduler->profile.checking += process_clock() - start;
+    EACH(candidate, candidates)
+        if (candidate_stands(*candidate) && !(*candidate)->has_passed) {
+            (*candidate)->small = (*candidate)->home;
+            (*candidate)->ranked.range = (Range){0};
+            *LIST_ADD(arena, &run.all) = *candidate;
+        }
+    bool done = !run.all.count || run_checks(&run, error);
+    EACH(candidate, run.all)
+        if (done && candidate_stands(*candidate))
+            conclude(&run, *candidate);
+    gate->tuner->profile.checking += process_clock() - start;
     return done;
 }
 
 void gate_note_fault(Gate *gate, const Config *config, Size size) {
-    if (!gate->scheduler->job->accepts || digest_map_get(&gate->faults, config_digest(config)))
+    if (!gate->tuner->job->accepts || digest_map_get(&gate->faults, config_digest(config)))
         return;
     Size *kept = arena_copy(&gate->arena, &size, sizeof size);
     schema_own(&as_size, kept, &gate->arena);
@@ -248,32 +208,16 @@ void gate_note_fault(Gate *gate, const Config *config, Size size) {
 
 bool gate_doubts(const Gate *gate, const LockEntry *entry) {
     SCOPED_ARENA(arena);
-    const Job *job = gate->scheduler->job;
+    const Job *job = gate->tuner->job;
     Ranking variants = is_on(gate, "sizes") ? entry_variants(entry, &arena) : (Ranking){0};
     EACH(ranked, variants) {
         Config config;
-        Sizes served = {0};
-        Size *fault = config_from_settings(&job->parameters, ranked->config, &config)
+        Size *fault = ranked_config(job, ranked, &config)
                           ? digest_map_get(&gate->faults, config_digest(&config))
                           : NULL;
         if (fault && !range_is_one_size(&ranked->range) &&
-            job->ask->served(job, &config, entry_place(entry), (Sizes){fault, 1}, &served, &arena,
-                             &(Error){0}) &&
-            served.count)
+            job_serves(job, &config, entry_place(entry), *fault))
             return true;
     }
     return false;
-}
-
-bool gate_sign(const Gate *gate, const Config *winner, LockEntry *entry, Arena *arena,
-               Error *error) {
-    const Job *job = gate->scheduler->job;
-    Plan record = {0};
-    if (!job->ask->plan(job, winner, entry_place(entry), PLAN_RECORDED, &record, arena, error))
-        return false;
-    entry->checks = (Checks){CHECKS_REVISION, identity_of_checks(job, &record)};
-    pairs_merge(&entry->checks.skipped, arena, gate->skipped);
-    pairs_merge(&entry->files, arena, gate->scheduler->python_files);
-    fingerprint_seal(job, gate->scheduler->pool->toolchain, entry, arena);
-    return true;
 }

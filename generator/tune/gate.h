@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/sanitizer.h"
+#include "tune/candidate.h"
 #include "tune/oracle.h"
 
 /* What the right outputs have shown so far of whether one output's comparison can fail. */
@@ -16,7 +17,7 @@ typedef struct {
 
 /* It lasts for all the sizes of a job, since they share most of their finalists. */
 typedef struct {
-    Scheduler *scheduler;
+    Tuner *tuner;
     const char *command; /* that tunes this job again, for messages */
     Strings only;        /* if not empty, just these checks run, and at the very size given */
 
@@ -32,41 +33,14 @@ typedef struct {
     Arena arena;
 } Gate;
 
-/* A variant that would ship. The caller sets the first three, and zeroes the rest. */
-typedef struct {
-    Config config;
-    Size home; /* where it was timed */
-    double ms;
-
-    Result failure; /* STATUS_OK if it passed */
-    Range range;
-    Digests cubins; /* the very binaries that were checked */
-    Digests ptx;
-    Pairs extras; /* as in a Binary */
-
-    /* For the checks: */
-    Variant variant;  /* at home */
-    Variant portable; /* the same as PTX; it has no builds if there is none to ship */
-    Size small;       /* a size like its home, at which it passes and a case costs little */
-    bool is_pinned;   /* it may serve its home alone */
-    const struct CaseResult *latest;
-} Candidate;
-
-typedef LIST(Candidate) Candidates;
-
-/* The names of the checks, in the order in which they run. */
-Strings gate_check_names(Arena *arena);
-
 void gate_close(Gate *gate);
 /* Starts on what is slow to start, while a search goes on. The oracle must be ready. */
 void gate_prepare(Gate *gate, const Oracle *oracle);
-/* A candidate's failure is no error. A comparison that could not fail is one. */
+/* Checks those that stand and have not passed yet. A candidate's failure is no error, but a
+ * comparison that could not fail is one. */
 bool gate_run(Gate *gate, Candidates candidates, Arena *arena, Error *error);
 
 /* From now on, the configuration must pass at that size wherever it would serve it. */
 void gate_note_fault(Gate *gate, const Config *config, Size size);
 /* Whether the entry holds a variant that serves more than its home, and has since been wrong. */
 bool gate_doubts(const Gate *gate, const LockEntry *entry);
-/* Completes an entry, whose winner this is, with the checks that its variants have passed. */
-bool gate_sign(const Gate *gate, const Config *winner, LockEntry *entry, Arena *arena,
-               Error *error);

@@ -1,35 +1,42 @@
 /* What variants are judged against at one size: the reference, and the problem made from it. */
 #pragma once
 
-#include "tune/scheduler.h"
+#include "tune/tuner.h"
 
-/* The comparisons of the script's own come after these. */
-enum { ORACLE_INIT, ORACLE_CALL, ORACLE_RIVAL, ORACLE_CHECKER, ORACLE_TIMER, ORACLE_JUDGES };
+/* What is compiled for it. One that the job lacks has no units. The first two are the user's C. */
+typedef enum {
+    ORACLE_INIT,
+    ORACLE_CALL,
+    ORACLE_STEPS, /* a reference that runs on the device */
+    ORACLE_RIVAL,
+    ORACLE_JUDGES,
+    ORACLE_CHECKER,
+    ORACLE_TIMER,
+    ORACLE_PROBES,
+    ORACLE_PARTS
+} OraclePart;
 
 typedef struct Oracle {
-    Scheduler *scheduler;
+    Tuner *tuner;
     Place place;
     Digest conditions; /* that all results at this size share */
     Digest series;     /* under which the store lists them */
     Problem problem;
-    const Image *rival;  /* may be NULL */
-    bool ready;          /* all that these need is compiled */
+    bool ready;          /* all its parts are compiled, and its problem is whole */
     bool is_precomputed; /* its data has been started on */
-    bool is_strict;      /* set before it advances: a C reference traps on undefined arithmetic */
-
-    Variant anchor; /* the configuration whose arguments the reference gets */
-    Variant probe;
+    Variant anchor;      /* the configuration whose arguments the reference gets */
     Digest data;
     Reference reference;
-    Variant reference_kernel;
-    Build *builds[ORACLE_JUDGES + GS_MAX_ARGUMENTS];
+    Variant parts[ORACLE_PARTS];
     struct Oracle *sibling; /* for other values of the parameters that the reference depends on */
     Arena arena;
 } Oracle;
 
 /* Compiles nothing yet. Close it even if this fails. */
-bool oracle_open(Oracle *oracle, Scheduler *scheduler, const Config *anchor, Size size,
+bool oracle_open(Oracle *oracle, Tuner *tuner, const Config *anchor, Place place, size_t dataset,
                  Error *error);
+/* Before it advances: makes a C reference trap on undefined arithmetic. */
+void oracle_make_strict(Oracle *oracle);
 void oracle_close(Oracle *oracle);
 /* Whether the configuration has the values of the parameters that this oracle's reference got. */
 bool oracle_judges(const Oracle *oracle, const Config *config);
@@ -42,6 +49,6 @@ bool oracle_wait(Oracle *oracle, Error *error);
 /* Plans a variant, and gives the identity of its result if `key` is not NULL. */
 bool oracle_plan(Oracle *oracle, const Config *config, Variant *variant, Digest *key, Error *error);
 
-/* Compiles planned variants if need be, runs them in order on one device, and waits. A machine that
- * keeps failing is an error. A task that has no problem gets the oracle's. */
+/* Gives each task the problem that judges its variant, runs them as tuner_run does, and scores
+ * them. */
 bool oracle_run(Oracle *oracle, Task *tasks, size_t count, Error *error);

@@ -1,91 +1,93 @@
 #include "tune/recheck.h"
 
-#include "model/identity.h"
-#include "tune/ranked.h"
+#include "compile/fingerprint.h"
+
+static bool compiles_as_locked(Tuner *tuner, const LockEntry *entry, const Ranked *ranked,
+                               bool *is_same, Error *error) {
+    SCOPED(variant_free) Variant variant = {0};
+    Config config;
+    ranked_config(tuner->job, ranked, &config);
+    if (!variant_plan(&variant, tuner->job, &config,
+                      tuner_place(tuner, entry_size_of(entry, ranked)), error) ||
+        !variant_build(&variant, tuner->pool, error))
+        return false;
+    *is_same &= variant_has_hashes(&variant, ranked->cubins);
+    return true;
+}
+
+bool recheck_state(Gate *gate, const LockEntry *entry, bool allows_rebuild, EntryState *state,
+                   Error *error) {
+    SCOPED_ARENA(arena);
+    Tuner *tuner = gate->tuner;
+    const char *change = NULL;
+    bool is_same = true;
+    *state = ENTRY_STALE;
+    if (!entry || !(allows_rebuild || text_equal(entry->compiler, tuner->compiler)))
+        return true;
+    if (!fingerprint_check(tuner->job, tuner->pool->toolchain, entry, &change, &arena, error))
+        return false;
+    if (change)
+        return true;
+    if (!fingerprint_check_gate(tuner->job, entry, &change, error))
+        return false;
+    Ranking needed = change || allows_rebuild ? (Ranking){0} : entry_needed_variants(entry, &arena);
+    EACH(ranked, needed)
+        if (!compiles_as_locked(tuner, entry, ranked, &is_same, error))
+            return false;
+    *state = change                                 ? ENTRY_UNCHECKED
+             : !is_same || gate_doubts(gate, entry) ? ENTRY_DOUBTED
+                                                    : ENTRY_SOUND;
+    return true;
+}
 
 /* A runner-up may have left the space, or have been changed, without making its entry stale. */
-static bool add_candidate(const Job *job, const LockEntry *entry, const Ranked *ranked,
-                          Candidates *candidates, Arena *arena, Error *error) {
-    Candidate candidate = {.home = entry_size_of(entry, ranked), .ms = ranked->time_ms};
+static bool add_candidate(const LockEntry *entry, const Ranked *ranked, CandidateSet *set,
+                          Candidates *list, Error *error) {
+    const Job *job = set->tuner->job;
     Plan record = {0};
-    if (!config_from_settings(&job->parameters, ranked->config, &candidate.config))
-        return true;
-    if (!job->ask->plan(job, &candidate.config, entry_place(entry), PLAN_RECORDED, &record, arena,
-                        error))
-        return false;
-    if (!candidates->count || digest_equal(identity_of_record(&record), ranked->plan))
-        *LIST_ADD(arena, candidates) = candidate;
-    return true;
-}
-
-/* NULL unless it passed, and serves more than one size if it did before. */
-static const Candidate *passed_as(const Job *job, Candidates candidates, const Ranked *ranked) {
     Config config;
-    if (!config_from_settings(&job->parameters, ranked->config, &config))
-        return NULL;
-    EACH(candidate, candidates)
-        if (config_equal(&candidate->config, &config) && candidate->failure.status == STATUS_OK &&
-            (!candidate->is_pinned || range_is_one_size(&ranked->range)))
-            return candidate;
-    return NULL;
-}
-
-static bool renew(const Job *job, Candidates candidates, Ranking before, Ranking *after,
-                  LockEntry *entry, Arena *arena, Error *error) {
-    *after = (Ranking){0};
-    EACH(ranked, before) {
-        const Candidate *passed = passed_as(job, candidates, ranked);
-        if (!passed)
-            continue;
-        Ranked *renewed = LIST_ADD(arena, after);
-        *renewed = *ranked;
-        if (!ranked_identify(renewed, job, passed, entry, arena, error))
-            return false;
-    }
+    if (!ranked_config(job, ranked, &config))
+        return true;
+    if (!job_plan(job, &config, entry_place(entry), PLAN_RECORDED, &record, &set->arena, error))
+        return false;
+    if (ranked != &entry->winner && !digest_equal(identity_of_record(&record), ranked->plan))
+        return true;
+    Candidate *candidate = candidate_new(set, &config, entry_size_of(entry, ranked), 0, error);
+    if (!candidate)
+        return false;
+    candidate->ranked = *ranked;
+    *LIST_ADD(&set->arena, list) = candidate;
     return true;
 }
 
-bool recheck_entry(Gate *gate, const LockEntry *entry, const LockEntry **renewed, Arena *arena,
-                   Error *error) {
-    const Job *job = gate->scheduler->job;
-    LockEntry *copy = arena_copy(arena, entry, sizeof *entry);
-    Ranking variants = entry_variants(entry, arena);
-    Ranking winner = {0};
-    Candidates candidates = {0};
-    schema_own(&as_lock_entry, copy, arena);
-    *renewed = NULL;
-    EACH(ranked, variants)
-        if (!add_candidate(job, entry, ranked, &candidates, arena, error))
-            return false;
-    if (!gate_run(gate, candidates, arena, error) ||
-        !renew(job, candidates, (Ranking){&copy->winner, 1}, &winner, copy, arena, error) ||
-        !renew(job, candidates, copy->runners_up, &copy->runners_up, copy, arena, error) ||
-        !renew(job, candidates, copy->reserves, &copy->reserves, copy, arena, error))
+/* One that served more than one size fails if it can no longer. */
+static bool check_all(Gate *gate, CandidateSet *set, Error *error) {
+    bool *was_pinned = arena_new(&set->arena, set->all.count, sizeof *was_pinned);
+    EACH(candidate, set->all)
+        was_pinned[POSITION(candidate, set->all)] = range_is_one_size(&(*candidate)->ranked.range);
+    if (!gate_run(gate, set->all, &set->arena, error))
         return false;
-    if (!winner.count || copy->reserves.count < entry->reserves.count)
-        return true;
-    copy->winner = winner.items[0];
-    copy->compiler = gate->scheduler->compiler;
-    *renewed = copy;
-    return gate_sign(gate, &candidates.items[0].config, copy, arena, error);
+    EACH(candidate, set->all)
+        if ((*candidate)->is_pinned && !was_pinned[POSITION(candidate, set->all)])
+            (*candidate)->failure.status = STATUS_WRONG;
+    return true;
 }
 
-bool recheck_binaries(Scheduler *scheduler, const LockEntry *entry, bool *are_same, Error *error) {
-    SCOPED_ARENA(arena);
-    Ranking variants = {0};
-    *LIST_ADD(&arena, &variants) = entry->winner;
-    EACH(reserve, entry->reserves)
-        *LIST_ADD(&arena, &variants) = *reserve;
-    *are_same = true;
-    EACH(ranked, variants) {
-        SCOPED(variant_free) Variant variant = {0};
-        Config config;
-        config_from_settings(&scheduler->job->parameters, ranked->config, &config);
-        if (!variant_plan(&variant, scheduler->job, &config, entry_place(entry), error) ||
-            !variant_request(&variant, scheduler->pool, scheduler->target, COMPILE_ALONE, error) ||
-            !variant_wait(&variant, scheduler->pool, error))
-            return false;
-        *are_same &= variant_has_hashes(&variant, ranked->cubins);
-    }
+bool recheck_select(Gate *gate, const LockEntry *entry, Selection *selection, Error *error) {
+    CandidateSet *set = &selection->candidates;
+    *selection =
+        (Selection){{gate->tuner}, .baseline = entry->baseline, entry->dispatch, entry->rival_ms};
+    bool added = add_candidate(entry, &entry->winner, set, &selection->ranking, error);
+    EACH(ranked, entry->runners_up)
+        added = added && add_candidate(entry, ranked, set, &selection->ranking, error);
+    EACH(ranked, entry->reserves)
+        added = added && add_candidate(entry, ranked, set, &selection->reserves, error);
+    if (!added || !check_all(gate, set, error))
+        return false;
+    bool is_whole =
+        candidate_stands(selection->ranking.items[0]) &&
+        candidates_standing(selection->reserves, &set->arena).count == entry->reserves.count;
+    selection->ranking =
+        is_whole ? candidates_standing(selection->ranking, &set->arena) : (Candidates){0};
     return true;
 }

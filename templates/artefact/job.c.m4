@@ -14,7 +14,7 @@ static bool M_own[||]_plan_[||]M_number[||](const int64_t *size, const gs_gpu *g
     (void)size, (void)gpu, (void)math;
     if (!(M_accepts)M_limits)
         return false;
-M_planned([|    M_line
+M_assignments([|    M_line
 |])    return M_within_lengths;
 }
 M_has_fixed([|
@@ -31,11 +31,11 @@ M_tree([|    M_line
 |])}
 
 |])static const gs_argument M_own[||]_arguments_[||]M_number[] = {
-M_described([|    M_line
+M_arguments([|    M_line
 |])};
 
 static const gs_step M_own[||]_steps_[||]M_number[] = {
-M_described_steps([|    M_line
+M_steps([|    M_line
 |])};
 |])
 static const gs_variant M_own[||]_variants[] = {

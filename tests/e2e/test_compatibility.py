@@ -60,15 +60,18 @@ class Released(support.Case):
         result = self.tune("--out", "released", "--prior", "results.db")
         self.assertEqual((result["measured"], result["reused"]), (3, 0))
 
-    def test_self_tuning_state_is_honoured(self):
+    def test_self_tuning_state_of_other_binaries_is_kept_and_not_followed(self):
         self.require_its_compiler()
         self.released("emit", "--adaptive", 2, "--allow-rebuild")
-        lessons = [line.split()[2:] for line in self.read("released/released.state").splitlines() if line]
-        self.assertIn("1", [variant for variant, _ in lessons])
-        for variant, size in lessons:
+        before = self.read("released/released.state")
+        lessons = [line.split()[2:] for line in before.splitlines() if line]
+        sizes = [size for variant, size in lessons if variant == "1"]
+        self.assertTrue(sizes)
+        for size in sizes:
             state = {"GRIDSMITH_STATE": str(self.folder / "released")}
             shown = self.call("out/released/released", "--n", size, "--json", env=state).stdout
-            self.assertEqual(json.loads(shown)["variant"], int(variant))
+            self.assertEqual(json.loads(shown)["variant"], 0)
+        self.assertTrue(self.read("released/released.state").startswith(before))
 
     def test_damaged_and_newer_files_are_refused_and_kept(self):
         whole = self.read("job.lock")

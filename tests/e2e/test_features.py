@@ -36,6 +36,34 @@ class Features(support.Case):
         )
         self.assertEqual(self.saved(), [1.5])
 
+    def test_the_source_may_depend_on_the_configuration_and_on_the_step(self):
+        self.write("one.cu", "__global__ void k(float *y) { *y = 1; }")
+        self.write("two.cu", "__global__ void k(float *y) { *y = 2; }")
+        self.write("more.cu", "__global__ void k(float *y) { *y += 5; }")
+        steps = '{{kernel = "k", block = 1, grid = 1}, {source = "more.cu", kernel = "k", block = 1, grid = 1}}'
+        fields = dict(source='function(c) return c.FILE .. ".cu" end', steps=steps, kernel=None, block=None, grid=None)
+        args = '{gs.output("y", "f32", 1)}'
+        result = self.single("", args, "y = 7", params='{gs.param("FILE", {"one", "two"})}', **fields)
+        self.assertEqual((result["best"]["config"], result["failures"]), ({"FILE": "two"}, {"wrong": 1}))
+        self.assertEqual(self.saved(), [7])
+        self.write("more.cu", "__global__ void k(float *y) { *y += 6; }")
+        self.refuses(1, "more.cu has changed", "check")
+        self.job(params='{gs.param("FILE", {"none"})}', **fields)
+        self.refuses(2, r"job.lua:\d+: the source 'none.cu' was not found")
+
+    def test_a_shape_gives_the_count_and_reaches_a_python_reference(self):
+        self.write("ref.py", "def reference(x):\n    return x.T\n")
+        self.single(
+            "__global__ void twice(float *y, const float *x) {"
+            "for (int i = 0; i < 6; i++) y[i % 3 * 2 + i / 3] = x[i]; }",
+            '{gs.output("y", "f32", {3, 2}), gs.input("x", "f32", {2, 3}, gs.iota())}',
+            "",
+            reference='gs.python_reference("ref.py", "reference")',
+        )
+        self.assertEqual(self.saved(), [0, 3, 1, 4, 2, 5])
+        self.job(args='{gs.output("y", "f32", {3, 0.5})}')
+        self.refuses(2, "an extent in the shape of 'y' must be a whole number")
+
     def test_dynamic_shared_memory_above_48_kib(self):
         result = self.single(
             "__global__ void twice(float *y) { extern __shared__ float big[]; __shared__ float small[256];"

@@ -52,6 +52,8 @@ def value_or_none(function, n):
 
 
 class RecordingSizes(support.Case):
+    starts_cold = True
+
     def test_emitted_c_agrees_with_lua(self):
         chance = random.Random(4)
         safe = [

@@ -8,6 +8,8 @@ from tests.support import modes
 
 
 class Reuse(support.Case):
+    starts_cold = True
+
     def test_a_rerun_measures_nothing_and_leaves_the_lock_alone(self):
         self.job(params='{gs.param("BLOCK", gs.range(32, 512, 32), {macro = false})}')
         self.assertEqual(self.tune()["measured"], 16)

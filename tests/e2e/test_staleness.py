@@ -83,6 +83,15 @@ class Staleness(support.Case):
         self.job(where="function(c) return c.MODE ~= 1 end", **fields)
         self.refuses(1, "no longer allow MODE=1", "check")
 
+    def test_a_runner_up_that_leaves_the_space_hides_no_change_of_the_objective(self):
+        self.job(objective="function(r) return r.config.BLOCK end")
+        self.tune()
+        params = '{gs.param("BLOCK", {64}, {macro = false})}'
+        self.job(objective="function(r) return r.config.BLOCK end", params=params)
+        self.gridsmith("check")
+        self.job(objective="function(r) return -r.config.BLOCK end", params=params)
+        self.refuses(1, "the objective changed", "check")
+
     def test_the_objective_is_asked_again(self):
         self.job(objective="function(r) return r.time_ms * r.config.BLOCK end")
         self.tune()

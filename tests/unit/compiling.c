@@ -29,7 +29,7 @@ static void save(Shop *shop, const char *name, const char *text) {
 static const Binary *compile(Shop *shop, const char *fields) {
     const char *text =
         arena_format(&shop->arena,
-                     "{\"source\": \"src/k.cu\", \"arch\": \"sm_90\", \"parameters\": {}, "
+                     "{\"source\": \"src/k.cu\", \"target\": \"sm_90\", \"parameters\": {}, "
                      "\"defines\": {}, \"include\": [], \"kernels\": [], \"variables\": [], %s}",
                      fields);
     Unit unit = {0};

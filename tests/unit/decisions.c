@@ -4,7 +4,7 @@
 #include "runtime/library/contest.h"
 #include "runtime/samples.h"
 #include "tune/drift.h"
-#include "tune/race.h"
+#include "tune/finals/race.h"
 #include "unit.h"
 
 enum { SEEDS = 100, FIELD = 201, FINALISTS = 30 };
@@ -21,15 +21,15 @@ static double sample(Random *random, Sampling rule, double ms, double noise, siz
 TEST(a_clear_loser_stops_at_once_and_a_rival_does_not) {
     Random random = {1};
     size_t count = 0;
-    sample(&random, (Sampling){.rival_ms = 10}, 20, 0.01, &count);
+    sample(&random, (Sampling){.best_ms = 10}, 20, 0.01, &count);
     assert_int_equal(count, 1);
-    sample(&random, (Sampling){.rival_ms = 0.1}, 0.2, 0.01, &count);
+    sample(&random, (Sampling){.best_ms = 0.1}, 0.2, 0.01, &count);
     assert_int_equal(count, 1);
-    sample(&random, (Sampling){.rival_ms = 0.1}, 0.1, 0.05, &count);
+    sample(&random, (Sampling){.best_ms = 0.1}, 0.1, 0.05, &count);
     assert_in_range(count, 7, 11);
-    sample(&random, (Sampling){.rival_ms = 0.005}, 0.005, 0.05, &count);
+    sample(&random, (Sampling){.best_ms = 0.005}, 0.005, 0.05, &count);
     assert_in_range(count, 17, 35);
-    sample(&random, (Sampling){.rival_ms = 0.1, .exactly = 5}, 9, 0.05, &count);
+    sample(&random, (Sampling){.best_ms = 0.1, .exactly = 5}, 9, 0.05, &count);
     assert_int_equal(count, 5);
 }
 
@@ -50,15 +50,15 @@ TEST(batches_are_for_units_whose_time_is_mostly_fixed) {
 /* The clock drops by 30% at turn `drop`. */
 static size_t run_race(Race *race, Random *random, const double *times, double noise, size_t drop) {
     size_t turns = 0;
-    size_t order[RACE_MAX_RACERS];
+    size_t order[RACE_MAX_VARIANTS];
     size_t count = 0;
     do {
         for (size_t turn = 0; turn < race->count; turn++) {
-            Racer *racer = &race->racers[race_turn(race, turn)];
-            double ms = times[racer - race->racers] * (turns >= drop ? 1.3 : 1);
-            turns += racer_is_running(racer);
-            if (racer_is_running(racer))
-                racer->scores[racer->rounds++] =
+            Scores *own = &race->scores[race_turn(race, turn)];
+            double ms = times[own - race->scores] * (turns >= drop ? 1.3 : 1);
+            turns += is_in_race(own);
+            if (is_in_race(own))
+                own->values[own->rounds++] =
                     sample(random, (Sampling){.exactly = 7}, ms, noise, &count);
         }
     } while (race_end_round(race, false));
@@ -74,10 +74,10 @@ static void search_field(Random *random, const double *times, size_t drop, doubl
     size_t count = 0;
     for (size_t i = 0; i < FIELD; i++) {
         double clock = i >= drop ? 1.3 : 1;
-        double rival_ms =
+        double best_ms =
             i ? fair[best] / drift_least(&drift, epochs[best]) * drift_most(&drift, drift.epoch)
               : 0;
-        fair[i] = sample(random, (Sampling){.rival_ms = rival_ms}, times[i] * clock, 0.015, &count);
+        fair[i] = sample(random, (Sampling){.best_ms = best_ms}, times[i] * clock, 0.015, &count);
         best = fair[i] < fair[best] ? i : best;
         epochs[i] = drift.epoch;
         drift.measured++;
@@ -136,7 +136,7 @@ TEST(a_tie_keeps_the_incumbent_and_a_real_gain_does_not) {
     int kept[2] = {0};
     for (uint64_t seed = 0; seed < 2 * (uint64_t)SEEDS; seed++) {
         Random random = {seed};
-        Race race = {.count = 6, .incumbent = &race.racers[5]};
+        Race race = {.count = 6, .incumbent = &race.scores[5]};
         kept[seed % 2] +=
             run_race(&race, &random, (const double[]){1, 1, 1, 1, 1, seed % 2 ? 1.02 : 1}, 0.01,
                      SIZE_MAX) == 5;
@@ -148,13 +148,13 @@ TEST(a_tie_keeps_the_incumbent_and_a_real_gain_does_not) {
 TEST(a_speed_up_holds_when_the_clock_drops_after_the_baseline_has_left) {
     Race race = {.count = 3};
     size_t winner = run_race(&race, &(Random){0}, (const double[]){1, 1.001, 2}, 0.005, 6);
-    assert_int_equal(race.racers[2].rounds, 2);
+    assert_int_equal(race.scores[2].rounds, 2);
     assert_float_equal(race_score(&race, winner, winner), 1.3, 0.02);
     assert_float_equal(race_score(&race, 2, winner), 2.6, 0.04);
 }
 
 TEST(a_racer_that_failed_has_no_place) {
-    Race race = {.count = 3, .racers = {{.failed = true}}, .incumbent = &race.racers[0]};
+    Race race = {.count = 3, .scores = {{.failed = true}}, .incumbent = &race.scores[0]};
     assert_int_equal(run_race(&race, &(Random){0}, (const double[]){0.1, 3, 2}, 0.01, SIZE_MAX), 2);
 }
 

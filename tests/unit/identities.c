@@ -45,7 +45,9 @@ static void populate(Typed typed, const char *path, int depth, Leaves *leaves, A
     void *data = (void *)typed.data;
     if (schema_is_plain(schema)) {
         if (!schema_set(schema, data,
-                        schema->names ? TEXT_VALUE(schema->names[2]) : TEXT_VALUE("a"), arena))
+                        schema->names ? TEXT_VALUE(schema->names[schema->names[2] ? 2 : 0])
+                                      : TEXT_VALUE("a"),
+                        arena))
             schema_set(schema, data, INTEGER_VALUE(1), arena);
         *LIST_ADD(arena, leaves) = (Leaf){path, {schema, data}};
     }
@@ -143,8 +145,12 @@ TEST(a_result_depends_on_all_that_decides_it) {
         NOT_OF_REFERENCE);
 }
 
+/* An argument's numbers say the same. */
+#define OF_PARTS "plan.arguments.parts "
+
 /* A change to these calls for the checks again, and for no search. */
 #define OF_CHECKS                                                                                  \
+    OF_PARTS                                                                                       \
     "plan.arguments.checking plan.arguments.rule.scales_abs "                                      \
     "plan.arguments.fields.argument.checking "                                                     \
     "plan.arguments.fields.argument.rule.scales_abs "
@@ -154,7 +160,7 @@ TEST(a_lock_entry_depends_on_the_script_and_not_on_the_machine) {
                   "job.options job.objective job.flush job.graph plan reference check_sizes",
                   "job.objectives " OF_CHECKS NOT_OF_REFERENCE);
     assert_covers(of_record, "plan", OF_CHECKS);
-    assert_covers(of_checks, "job.checks_off plan.arguments", "");
+    assert_covers(of_checks, "job.checks_off plan.arguments", OF_PARTS);
 }
 
 static Digest of_domain(const World *world) {

@@ -3,13 +3,13 @@
 #include <string.h>
 
 static bool is_placeless(Token token) {
-    bool is_raw_string = token_is_name(token) && token.start[token.length] == '"' &&
-                         token.start[token.length - 1] == 'R';
+    bool is_raw_string =
+        token.length > 1 && token.start[token.length - 1] == '"' && *token.start != '"';
     bool is_pragma =
         token_is(token, "_Pragma") && !text_starts_with(token.start, "_Pragma(\"unroll");
     return !is_raw_string && !is_pragma &&
-           !token_is_among(token, STRINGS("__COUNTER__", "__FILE__", "__INCLUDE_LEVEL__",
-                                          "__PRETTY_FUNCTION__", "typeid"));
+           !token_is_any(token,
+                         "__COUNTER__ __FILE__ __INCLUDE_LEVEL__ __PRETTY_FUNCTION__ typeid");
 }
 
 bool outline_add_macro(const char *line, Buffer *copy) {
@@ -42,8 +42,7 @@ static bool declares_function(const Outline *outline) {
 
 static void declare(Outline *outline, Token name) {
     if (!token_is_among(name, outline->declared))
-        strings_add(&outline->declared, outline->arena,
-                    arena_copy(outline->arena, name.start, (size_t)name.length));
+        strings_add(&outline->declared, outline->arena, token_text(name, outline->arena));
 }
 
 static void follow(Outline *outline, Token token) {
@@ -54,8 +53,7 @@ static void follow(Outline *outline, Token token) {
     if (is_outer && token_is_name(token) && token_is(last, "namespace") &&
         !token_is(outline->before[1], "using"))
         declare(outline, token);
-    if (is_outer && token_is(token, "{") &&
-        token_is_among(last, STRINGS("namespace", "\"C\"", "\"C++\"")))
+    if (is_outer && token_is(token, "{") && token_is_any(last, "namespace \"C\" \"C++\""))
         outline->open_scopes++;
     if (is_outer && token.length == 1 && strchr("=;>{", *token.start))
         outline->in_initialiser = *token.start == '=' && !token_is(last, "operator");

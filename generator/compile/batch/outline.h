@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "compile/source/lines.h"
+#include "compile/source/tokens.h"
 
 typedef struct {
     Arena *arena;

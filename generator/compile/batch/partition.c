@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "compile/batch/outline.h"
-#include "compile/source/lines.h"
 #include "compile/source/scan.h"
+#include "compile/source/tokens.h"
 
 #include <string.h>
 
@@ -29,7 +29,7 @@ typedef struct {
     Condition conditions[MAX_NESTING];
     size_t depth;
     bool steered; /* `own` has set a macro that a later shared header would have to see */
-} Parter;
+} Partitioner;
 
 bool macro_steers_headers(const char *name) {
     Strings starts = STRINGS("_", "NDEBUG", "CCCL_", "CUB_", "CUDA_", "CUTE_", "CUTLASS_",
@@ -52,18 +52,6 @@ static bool mentions(const char *line, Strings names) {
     return false;
 }
 
-typedef struct {
-    Token word;    /* after the #; empty if the line is code */
-    Token subject; /* after that */
-} Directive;
-
-static Directive directive_of(const char *line) {
-    if (!token_is(token_next(&line), "#"))
-        return (Directive){{"", 0}, {"", 0}};
-    Token word = token_next(&line);
-    return (Directive){word.length ? word : (Token){"#", 1}, token_next(&line)};
-}
-
 /* Whether the second line is the #define in "#ifndef X, #define X". */
 static bool is_default(const Line *first, const Line *second) {
     Directive test = directive_of(first->text);
@@ -78,7 +66,7 @@ static bool has_guard(Lines lines) {
     for (size_t i = 0;
          lines.count > 3 && is_default(&lines.items[0], &lines.items[1]) && i < lines.count; i++) {
         Token word = directive_of(lines.items[i].text).word;
-        depth += token_is_among(word, STRINGS("if", "ifdef", "ifndef")) - token_is(word, "endif");
+        depth += token_is_any(word, "if ifdef ifndef") - token_is(word, "endif");
         if (depth == 0 || (depth == 1 && text_starts_with(word.start, "el")))
             return depth == 0 && i + 1 == lines.count;
     }
@@ -99,14 +87,15 @@ static bool read_lines(const char *path, Lines *lines, Arena *arena) {
     return text.data != NULL;
 }
 
-static const char *header_of(const Parter *self, const char *includer, const char *line) {
+static const char *header_of(const Partitioner *self, const char *includer, const char *line) {
     const char *spelling = scan_included_by(line, self->arena);
     return spelling ? scan_resolve(".", self->unit->include, includer, spelling, self->arena)
                     : NULL;
 }
 
 /* Whether a header, with all that it includes, is the same for every variant. */
-static bool is_constant(const Parter *self, const char *path, Strings *seen, Strings *guarded) {
+static bool is_constant(const Partitioner *self, const char *path, Strings *seen,
+                        Strings *guarded) {
     SCOPED_ARENA(arena);
     Lines lines;
     if (strings_find(*seen, path) >= 0)
@@ -125,7 +114,7 @@ static bool is_constant(const Parter *self, const char *path, Strings *seen, Str
     return true;
 }
 
-static bool is_conditional(const Parter *self) {
+static bool is_conditional(const Partitioner *self) {
     for (size_t i = 0; i < self->depth; i++)
         if (self->conditions[i].lines[0])
             return true;
@@ -133,7 +122,7 @@ static bool is_conditional(const Parter *self) {
 }
 
 /* The line goes there under the conditions that it stands under here. */
-static bool share(Parter *self, const char *line) {
+static bool share(Partitioner *self, const char *line) {
     bool movable = !self->steered && outline_is_outermost(&self->outline);
     for (size_t i = 0; i < self->depth; i++) {
         buffer_put(&self->shared, self->conditions[i].lines);
@@ -145,9 +134,9 @@ static bool share(Parter *self, const char *line) {
     return movable;
 }
 
-static bool add_lines(Parter *self, const char *path, Lines lines);
+static bool add_lines(Partitioner *self, const char *path, Lines lines);
 
-static bool write_out(Parter *self, const char *path) {
+static bool write_out(Partitioner *self, const char *path) {
     Lines lines;
     if (!read_lines(path, &lines, self->arena))
         return false;
@@ -166,7 +155,7 @@ static bool write_out(Parter *self, const char *path) {
     return added;
 }
 
-static bool add_include(Parter *self, const char *includer, const char *line) {
+static bool add_include(Partitioner *self, const char *includer, const char *line) {
     const char *path = header_of(self, includer, line);
     Strings guarded = {0};
     if (!path)
@@ -180,9 +169,9 @@ static bool add_include(Parter *self, const char *includer, const char *line) {
     return share(self, line);
 }
 
-static bool add_macro(Parter *self, Lines lines, const Line *line, bool is_guard) {
+static bool add_macro(Partitioner *self, Lines lines, const Line *line, bool is_guard) {
     Token subject = directive_of(line->text).subject;
-    const char *name = arena_copy(self->arena, subject.start, (size_t)subject.length);
+    const char *name = token_text(subject, self->arena);
     bool steers = macro_steers_headers(name) && !is_guard;
     if (steers && !self->outline.has_code && !self->steered && !is_conditional(self) &&
         !mentions(line->text, self->varying))
@@ -195,7 +184,7 @@ static bool add_macro(Parter *self, Lines lines, const Line *line, bool is_guard
     return outline_add_macro(line->text, &self->own);
 }
 
-static bool add_condition(Parter *self, const char *line, Token word, bool is_guard) {
+static bool add_condition(Partitioner *self, const char *line, Token word, bool is_guard) {
     bool opens = text_starts_with(word.start, "if");
     if (opens ? self->depth == MAX_NESTING : self->depth == 0)
         return false;
@@ -211,16 +200,16 @@ static bool add_condition(Parter *self, const char *line, Token word, bool is_gu
 }
 
 /* A pragma such as `pack` would carry over into the next variant. */
-static bool add_other(Parter *self, const char *line, Directive directive) {
+static bool add_other(Partitioner *self, const char *line, Directive directive) {
     if (!token_is(directive.subject, "once"))
         buffer_format(&self->own, "%s\n", line);
     return token_is(directive.word, "pragma")
-               ? token_is_among(directive.subject, STRINGS("once", "unroll", "nounroll", "message",
-                                                           "nv_diag_suppress"))
-               : token_is_among(directive.word, STRINGS("#", "error", "warning"));
+               ? token_is_any(directive.subject, "once unroll nounroll message nv_diag_suppress")
+               : token_is_any(directive.word, "# error warning");
 }
 
-static bool add_line(Parter *self, const char *path, Lines lines, const Line *line, bool guarded) {
+static bool add_line(Partitioner *self, const char *path, Lines lines, const Line *line,
+                     bool guarded) {
     Directive directive = directive_of(line->text);
     bool is_guard =
         guarded && (POSITION(line, lines) < 2 || POSITION(line, lines) + 1 == lines.count);
@@ -228,14 +217,14 @@ static bool add_line(Parter *self, const char *path, Lines lines, const Line *li
         return outline_add_code(&self->outline, line->text, &self->own);
     if (token_is(directive.word, "include"))
         return add_include(self, path, line->text);
-    if (token_is_among(directive.word, STRINGS("define", "undef")))
+    if (token_is_any(directive.word, "define undef"))
         return add_macro(self, lines, line, is_guard);
-    if (token_is_among(directive.word, STRINGS("if", "ifdef", "ifndef", "elif", "else", "endif")))
+    if (token_is_any(directive.word, "if ifdef ifndef elif else endif"))
         return add_condition(self, line->text, directive.word, is_guard);
     return add_other(self, line->text, directive);
 }
 
-static bool add_lines(Parter *self, const char *path, Lines lines) {
+static bool add_lines(Partitioner *self, const char *path, Lines lines) {
     bool guarded = self->open.count && has_guard(lines);
     bool added = self->open.count < MAX_NESTING;
     strings_add(&self->open, self->arena, path);
@@ -252,7 +241,7 @@ static bool add_lines(Parter *self, const char *path, Lines lines) {
 /* A macro that was there before cannot be brought back once a variant has replaced it. And a name
  * that a variant declares would hide the global one, where alone it would add an overload; an
  * enumerator of that name makes the compiler say whether there is one. */
-static const char *add_safeguards(Parter *self) {
+static const char *add_safeguards(Partitioner *self) {
     SCOPED_BUFFER(undo);
     EACH(name, self->imposed) {
         buffer_format(&self->shared, "#ifdef %s\n#error\n#endif\n", *name);
@@ -268,7 +257,7 @@ static const char *add_safeguards(Parter *self) {
 }
 
 bool partition_source(const Unit *unit, const char *text, Partition *partition, Arena *arena) {
-    Parter self = {unit, arena, .outline = {arena}};
+    Partitioner self = {unit, arena, .outline = {arena}};
     EACH(macro, unit->parameters)
         strings_add(&self.varying, arena, macro->name);
     EACH(macro, unit->defines)

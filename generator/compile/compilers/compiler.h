@@ -25,7 +25,7 @@ typedef struct {
     /* A source that does not compile leaves `binary` empty. An error ends the whole run. */
     bool (*compile)(Compilation *compilation, Error *error);
     /* Readies an open compiler for much work, before the workers start. It may be NULL. */
-    void (*brace)(void);
+    void (*warm_up)(void);
 } Compiler;
 
 extern const Compiler compiler_nvrtc, compiler_nvcc, compiler_host, compiler_c;

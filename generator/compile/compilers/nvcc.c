@@ -60,7 +60,7 @@ static bool run_nvcc(Compilation *compilation, const char *mode, const char *inp
     Strings argv = {0};
     strings_extend(&argv, arena,
                    STRINGS(program_of(compilation->toolchain, arena), mode, "-arch",
-                           compilation->unit->arch, "-Xcompiler=-H", "-I",
+                           compilation->unit->target, "-Xcompiler=-H", "-I",
                            path_folder(arena, compilation->unit->source), "-o", output, input));
     if (takes_seed)
         strings_add(&argv, arena, "-frandom-seed=gridsmith");

@@ -284,7 +284,7 @@ static void widen_ptx(Compilation *compilation, Strings older_archs) {
 }
 
 static bool compile_nvrtc(Compilation *compilation, Error *error) {
-    const char *arch = compilation->unit->arch;
+    const char *arch = compilation->unit->target;
     Strings archs = supported_archs(compilation->arena);
     int position = strings_find(
         archs, arena_copy(compilation->arena, arch, 3 + strspn(arch + 3, "0123456789")));
@@ -298,8 +298,8 @@ static bool compile_nvrtc(Compilation *compilation, Error *error) {
     return true;
 }
 
-static void brace_nvrtc(void) {
+static void warm_up_nvrtc(void) {
     pages_enlarge_code(*(void **)&nvrtc.CompileProgram);
 }
 
-const Compiler compiler_nvrtc = {open_nvrtc, compile_nvrtc, brace_nvrtc};
+const Compiler compiler_nvrtc = {open_nvrtc, compile_nvrtc, warm_up_nvrtc};

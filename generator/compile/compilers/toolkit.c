@@ -77,7 +77,8 @@ const char *toolkit_find(Arena *arena, Error *error) {
                                       : STRINGS(prefix_of(arena, path_of_program(arena, "nvcc")),
                                                 "/usr/local/cuda", "/opt/cuda", fetched,
                                                 conda ? conda : fetched));
-    if (found || (!is_given && (found = among_wheels(arena))))
+    found = found || is_given ? found : among_wheels(arena);
+    if (found)
         return found;
     error_set(error, ERROR_MISSING,
               "no CUDA 12 or 13 toolkit (libnvrtc.so) was found %s%s; install one and set "

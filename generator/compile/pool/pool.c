@@ -22,7 +22,7 @@ typedef struct Family {
 
 void pool_open(Pool *pool, Toolchain *toolchain, size_t workers, size_t most, double timeout) {
     *pool = (Pool){toolchain, timeout, most ? LESSER(most, BATCH_MOST) : BATCH_MOST,
-                   memory_new(workers, sizeof(CompileWorker)), workers};
+                   memory_new(workers, sizeof(WorkerSlot)), workers};
 }
 
 void pool_close(Pool *pool) {
@@ -128,8 +128,8 @@ size_t pool_appetite(const Pool *pool) {
                : 1;
 }
 
-static Binary obituary(Pool *pool, CompileWorker *worker) {
-    int signal = worker_stop(&worker->worker) - ERROR_SIGNAL;
+static Binary binary_after_death(Pool *pool, WorkerSlot *slot) {
+    int signal = worker_stop(&slot->worker) - ERROR_SIGNAL;
     if (signal == SIGALRM)
         return (Binary){.blame = BLAME_TIME_LIMIT,
                         .log = arena_format(&pool->arena,
@@ -162,18 +162,18 @@ static void finish_alone(Pool *pool, Build *build, Binary binary) {
 
 /* A batch's failure is a result for none of them. Suspects go alone, which gives each its own log.
  * With no suspect, the batch itself was too much, as with constants that together overflow. */
-static void finish_batch(Pool *pool, const CompileWorker *worker, const CompileReply *reply,
+static void finish_batch(Pool *pool, const WorkerSlot *slot, const CompileReply *reply,
                          bool answered) {
-    Batching *batching = &worker->builds[0]->family->batching;
+    Batching *batching = &slot->builds[0]->family->batching;
     if (reply->binaries.count)
-        batching_learn(batching, worker->count,
-                       reply->binaries.items[0].compile_ms * (double)worker->count);
+        batching_learn(batching, slot->count,
+                       reply->binaries.items[0].compile_ms * (double)slot->count);
     else if (answered && !reply->suspects.count)
-        batching->limit = reply->inseparable ? 1 : LESSER(batching->limit, worker->count / 2);
+        batching->limit = reply->inseparable ? 1 : LESSER(batching->limit, slot->count / 2);
     EACH(suspect, reply->suspects)
-        worker->builds[*suspect]->suspected = true;
-    for (size_t i = 0; i < worker->count; i++) {
-        Build *build = worker->builds[i];
+        slot->builds[*suspect]->suspected = true;
+    for (size_t i = 0; i < slot->count; i++) {
+        Build *build = slot->builds[i];
         if (!answered || build->suspected)
             build->mode = COMPILE_ALONE;
         if (!reply->binaries.count) {
@@ -186,30 +186,30 @@ static void finish_batch(Pool *pool, const CompileWorker *worker, const CompileR
     }
 }
 
-static void abandon(CompileWorker *worker) {
-    worker_stop(&worker->worker);
-    while (worker->count)
-        settle(worker->builds[--worker->count], BUILD_IDLE);
+static void abandon(WorkerSlot *slot) {
+    worker_stop(&slot->worker);
+    while (slot->count)
+        settle(slot->builds[--slot->count], BUILD_IDLE);
 }
 
-static bool collect(Pool *pool, CompileWorker *worker, Error *error) {
+static bool collect(Pool *pool, WorkerSlot *slot, Error *error) {
     CompileReply reply = {0};
-    bool answered = worker->count && channel_receive(worker->worker.channel, &as_compile_reply,
-                                                     &reply, &pool->arena);
-    worker->worker.ready = false;
-    if (!worker->count || reply.complaint) {
-        abandon(worker);
+    bool answered = slot->count &&
+                    channel_receive(slot->worker.channel, &as_compile_reply, &reply, &pool->arena);
+    slot->worker.ready = false;
+    if (!slot->count || reply.complaint) {
+        abandon(slot);
         return !reply.complaint ||
                fail(error, (int)reply.complaint->kind, "%s", reply.complaint->message);
     }
-    Binary death = answered ? (Binary){0} : obituary(pool, worker);
-    pool->busy_seconds += process_clock() - worker->since;
+    Binary death = answered ? (Binary){0} : binary_after_death(pool, slot);
+    pool->busy_seconds += process_clock() - slot->since;
     pool->compilations++;
-    if (worker->count > 1)
-        finish_batch(pool, worker, &reply, answered);
+    if (slot->count > 1)
+        finish_batch(pool, slot, &reply, answered);
     else
-        finish_alone(pool, worker->builds[0], answered ? reply.binaries.items[0] : death);
-    worker->count = 0;
+        finish_alone(pool, slot->builds[0], answered ? reply.binaries.items[0] : death);
+    slot->count = 0;
     return true;
 }
 
@@ -219,7 +219,7 @@ static bool goes_with(const Build *build, const Build *leader) {
 }
 
 /* Gives the worker the build of the highest priority, with others of its family. It may wait. */
-static void fill(Pool *pool, CompileWorker *worker, size_t idle) {
+static void fill(Pool *pool, WorkerSlot *slot, size_t idle) {
     Build *leader = pool->waiting[0];
     size_t kin = 0;
     size_t kept = 0;
@@ -233,11 +233,11 @@ static void fill(Pool *pool, CompileWorker *worker, size_t idle) {
         size < batching_appetite(batching, kin, pool->worker_count) &&
         (double)size * batching->each_ms < 3 * batching->fixed_ms)
         return;
-    worker->builds[worker->count++] = leader;
+    slot->builds[slot->count++] = leader;
     for (size_t i = 0; i < pool->waiting_count; i++) {
         Build *build = pool->waiting[i];
-        if (build != leader && worker->count < size && goes_with(build, leader))
-            worker->builds[worker->count++] = build;
+        if (build != leader && slot->count < size && goes_with(build, leader))
+            slot->builds[slot->count++] = build;
         else if (build != leader)
             pool->waiting[kept++] = build;
     }
@@ -245,41 +245,38 @@ static void fill(Pool *pool, CompileWorker *worker, size_t idle) {
 }
 
 /* A dead worker shows up in the next poll. */
-static bool request(Pool *pool, CompileWorker *worker, Error *error) {
+static bool request(Pool *pool, WorkerSlot *slot, Error *error) {
     SCOPED_ARENA(arena);
-    const Family *family = worker->builds[0]->family;
+    const Family *family = slot->builds[0]->family;
     CompileRequest request = {family->folder, .sources = family->sources, .timeout = pool->timeout};
-    if (worker->count > 1)
-        request.timeout =
-            fmin(pool->timeout, batching_patience_s(&family->batching, worker->count));
-    for (size_t i = 0; i < worker->count; i++) {
-        worker->builds[i]->state = BUILD_RUNNING;
-        worker->builds[i]->mode = worker->count > 1 ? COMPILE_BATCHED : COMPILE_ALONE;
-        *LIST_ADD(&arena, &request.units) = worker->builds[i]->unit;
-        *LIST_ADD(&arena, &request.keys) = worker->builds[i]->key;
+    if (slot->count > 1)
+        request.timeout = fmin(pool->timeout, batching_patience_s(&family->batching, slot->count));
+    for (size_t i = 0; i < slot->count; i++) {
+        slot->builds[i]->state = BUILD_RUNNING;
+        slot->builds[i]->mode = slot->count > 1 ? COMPILE_BATCHED : COMPILE_ALONE;
+        *LIST_ADD(&arena, &request.units) = slot->builds[i]->unit;
+        *LIST_ADD(&arena, &request.keys) = slot->builds[i]->key;
     }
-    worker->since = process_clock();
-    if (!worker->worker.pid &&
-        !worker_start(&worker->worker, compile_service, pool->toolchain, error))
+    slot->since = process_clock();
+    if (!slot->worker.pid && !worker_start(&slot->worker, compile_service, pool->toolchain, error))
         return false;
-    channel_send(worker->worker.channel, TYPED(as_compile_request, &request));
+    channel_send(slot->worker.channel, TYPED(as_compile_request, &request));
     return true;
 }
 
 bool pool_pump(Pool *pool, Error *error) {
     size_t idle = 0;
-    for (CompileWorker *worker = pool->workers; worker < pool->workers + pool->worker_count;
-         worker++) {
-        if (worker->worker.ready && !collect(pool, worker, error))
+    for (WorkerSlot *slot = pool->workers; slot < pool->workers + pool->worker_count; slot++) {
+        if (slot->worker.ready && !collect(pool, slot, error))
             return false;
-        idle += !worker->count;
+        idle += !slot->count;
     }
-    for (CompileWorker *worker = pool->workers; idle && pool->waiting_count; worker++) {
-        if (worker->count)
+    for (WorkerSlot *slot = pool->workers; idle && pool->waiting_count; slot++) {
+        if (slot->count)
             continue;
-        fill(pool, worker, idle--);
-        if (!worker->count || !request(pool, worker, error))
-            return !worker->count;
+        fill(pool, slot, idle--);
+        if (!slot->count || !request(pool, slot, error))
+            return !slot->count;
     }
     return true;
 }
@@ -288,26 +285,25 @@ void pool_cancel(Pool *pool) {
     pool->expecting = false;
     while (pool->waiting_count)
         settle(pool->waiting[--pool->waiting_count], BUILD_IDLE);
-    for (CompileWorker *worker = pool->workers; worker < pool->workers + pool->worker_count;
-         worker++)
-        if (worker->count)
-            abandon(worker);
+    for (WorkerSlot *slot = pool->workers; slot < pool->workers + pool->worker_count; slot++)
+        if (slot->count)
+            abandon(slot);
 }
 
-size_t pool_workers(Pool *pool, Worker **workers) {
+Workers pool_workers(Pool *pool, Arena *arena) {
+    Workers workers = {0};
     for (size_t i = 0; i < pool->worker_count; i++)
-        workers[i] = &pool->workers[i].worker;
-    return pool->worker_count;
+        *LIST_ADD(arena, &workers) = &pool->workers[i].worker;
+    return workers;
 }
 
 bool pool_wait(Pool *pool, const Build *build, Error *error) {
     SCOPED_ARENA(arena);
-    Worker **workers = arena_new(&arena, pool->worker_count, sizeof(Worker *));
-    size_t count = pool_workers(pool, workers);
+    Workers workers = pool_workers(pool, &arena);
     while (process_check(error) && pool_pump(pool, error)) {
         if (build->state == BUILD_DONE)
             return true;
-        worker_poll(workers, count, 1);
+        worker_poll(workers.items, workers.count, 1);
     }
     return false;
 }

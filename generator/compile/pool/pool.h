@@ -31,13 +31,13 @@ typedef struct {
     Build *builds[BATCH_MOST];
     size_t count;
     double since;
-} CompileWorker;
+} WorkerSlot;
 
 typedef struct {
     Toolchain *toolchain;
     double timeout;
     size_t most; /* in one batch */
-    CompileWorker *workers;
+    WorkerSlot *workers;
     size_t worker_count;
     bool expecting;  /* the owner is about to ask for more, so batches need not start half full */
     size_t compiled; /* units that were not in the cache */
@@ -66,5 +66,4 @@ bool pool_pump(Pool *pool, Error *error);
 void pool_cancel(Pool *pool);
 /* Runs the pool by itself until the build is done. */
 bool pool_wait(Pool *pool, const Build *build, Error *error);
-/* Adds the pool's workers to a list with room for them, and gives their number. */
-size_t pool_workers(Pool *pool, Worker **workers);
+Workers pool_workers(Pool *pool, Arena *arena);

@@ -31,7 +31,7 @@ const Schema as_compile_reply =
     FIELD(CompileReply, binaries, LIST_OF(&as_binary)),
     FIELD(CompileReply, suspects, LIST_OF(&as_integer)),
     FIELD(CompileReply, inseparable, &as_flag),
-    FIELD(CompileReply, complaint, POINTER_TO(&as_complaint), OPTIONAL));
+    FIELD(CompileReply, complaint, POINTER_TO(&as_remote_error), OPTIONAL));
 
 static bool is_the_users(const Toolchain *toolchain, const char *path) {
     bool in_toolkit = toolchain->toolkit && text_starts_with(path, toolchain->toolkit);
@@ -134,7 +134,8 @@ static bool compile_together(Compilation *compilation, Units units, CompileReply
             *LIST_ADD(arena, &reply->suspects) = POSITION(unit, units);
     size_t read_by_m4 = extras_of(compilation).count;
     compilation->unit = whole;
-    if (reply->suspects.count || (reply->inseparable = !batch_combine(units, texts, whole, arena)))
+    reply->inseparable = !reply->suspects.count && !batch_combine(units, texts, whole, arena);
+    if (reply->suspects.count || reply->inseparable)
         return true;
     if (!compile(compilation, whole->text, error))
         return false;
@@ -218,7 +219,7 @@ void compile_service(int channel, const void *context) {
             (chdir(request.folder) == 0 || file_cannot("enter", request.folder, &error)) &&
             deliver(&toolchain, &request, &reply, &arena, &error);
         deadline_set(0);
-        Complaint complaint = {error.kind, error.message};
+        RemoteError complaint = {error.kind, error.message};
         alive = channel_send(
             channel,
             TYPED(as_compile_reply, delivered ? &reply : &(CompileReply){.complaint = &complaint}));

@@ -14,10 +14,10 @@ typedef struct {
 } CompileRequest;
 
 typedef struct {
-    LIST(Binary) binaries;      /* one for each unit; none if a batch failed */
-    LIST(size_t) suspects;      /* the members that a failed batch's log points at */
-    bool inseparable;           /* no batch of this family can work */
-    const Complaint *complaint; /* about something other than the units */
+    LIST(Binary) binaries;        /* one for each unit; none if a batch failed */
+    LIST(size_t) suspects;        /* the members that a failed batch's log points at */
+    bool inseparable;             /* no batch of this family can work */
+    const RemoteError *complaint; /* about something other than the units */
 } CompileReply;
 
 extern const Schema as_compile_request, as_compile_reply;

@@ -1,66 +1,24 @@
 #include "compile/source/comments.h"
 
 #include "base/file.h"
+#include "compile/source/tokens.h"
 
-#include <ctype.h>
 #include <string.h>
 
-/* Up to the closing quote, which may be missing from a line that is never compiled. */
-static size_t literal_length(const char *start) {
-    const char *at = start + 1;
-    while (*at && *at != *start && *at != '\n')
-        at += *at == '\\' && at[1] ? 2 : 1;
-    return (size_t)(at - start) + (*at == *start);
-}
-
-/* A number may have apostrophes between its digits. */
-static size_t word_length(const char *start) {
-    const char *at = start;
-    while (isalnum(*at) || *at == '_' || (isdigit(*start) && *at == '\'' && isalnum(at[1])))
-        at++;
-    return (size_t)(at - start);
-}
-
-static int last_of(const Buffer *code) {
-    return code->size ? code->data[code->size - 1] : '\n';
+/* A continuation between the two characters that start or end a comment would hide it. */
+const char *c_without_comments(const char *text, Arena *arena) {
+    SCOPED_BUFFER(code);
+    Lines lines = lines_of(text, arena);
+    EACH(line, lines)
+        buffer_format(&code, "%s\n", line->text);
+    return strstr(text, "*\\\n") || strstr(text, "/\\\n") ? NULL : buffer_finish(&code, arena);
 }
 
 static void end_line(Buffer *code) {
-    while (last_of(code) == ' ')
+    while (code->size && code->data[code->size - 1] == ' ')
         code->data[--code->size] = '\0';
-    if (last_of(code) != '\n')
+    if (code->size && code->data[code->size - 1] != '\n')
         buffer_put(code, "\n");
-}
-
-/* 0 if no space or comment starts here; -1 for a comment whose end is in doubt. */
-static ptrdiff_t gap_length(const char *at) {
-    size_t line = at[0] == '/' && at[1] == '/' ? strcspn(at, "\n") : 0;
-    const char *end = at[0] == '/' && at[1] == '*' ? strstr(at + 2, "*/") : at;
-    if (!end || (line && memchr(at, '\\', line)) || memmem(at, (size_t)(end - at), "\\\n", 2))
-        return -1;
-    return (ptrdiff_t)(line ? line : end > at ? (size_t)(end + 2 - at) : strspn(at, " \t"));
-}
-
-const char *c_without_comments(const char *text, Arena *arena) {
-    SCOPED_BUFFER(code);
-    for (const char *at = text; *at;) {
-        ptrdiff_t gap = gap_length(at);
-        size_t length =
-            *at == '"' || *at == '\'' ? literal_length(at) : GREATER(word_length(at), 1);
-        if (gap < 0 || (at[length - 1] == 'R' && at[length] == '"'))
-            return NULL;
-        if (gap && last_of(&code) != ' ' && last_of(&code) != '\n')
-            buffer_put(&code, " ");
-        else if (*at == '\n' && at > text && at[-1] == '\\')
-            buffer_put(&code, "\n\\"); /* so that a blank line after it still ends the macro */
-        else if (*at == '\n')
-            end_line(&code);
-        else if (!gap)
-            buffer_add(&code, at, length);
-        at += gap ? (size_t)gap : length;
-    }
-    end_line(&code);
-    return buffer_finish(&code, arena);
 }
 
 /* A line that has a quote is kept whole, because an f-string may hold quotes and a # of its own. */
@@ -76,7 +34,8 @@ const char *python_without_comments(const char *text, Arena *arena) {
             if (!close || (is_triple && close[-1] == '\\'))
                 return NULL;
             has_quote |= is_quote;
-            end = is_triple ? close + 3 : end + (is_quote ? literal_length(end) : 1);
+            end = is_triple ? close + 3
+                            : end + (is_quote ? token_next(&(const char *){end}).length : 1);
         }
         buffer_add(&code, at, (size_t)(end - at));
         end_line(&code);

@@ -1,8 +1,8 @@
 #include "compile/source/implied.h"
 
 #include "base/file.h"
-#include "compile/source/lines.h"
 #include "compile/source/scan.h"
+#include "compile/source/tokens.h"
 
 #include <string.h>
 
@@ -35,13 +35,13 @@ static void note_text(Uses *uses, const char *text, Arena *arena) {
     Lines lines = strstr(text, "_size_") ? lines_of(text, arena) : (Lines){0};
     int skipped = 0;
     EACH(line, lines) {
-        const char *rest = line->text;
-        Token word = token_is(token_next(&rest), "#") ? token_next(&rest) : (Token){"", 0};
+        Directive directive = directive_of(line->text);
         if (skipped)
-            skipped += text_starts_with(word.start, "if") -
-                       (token_is(word, "endif") || (skipped == 1 && token_is(word, "else")));
-        else if (!(skipped =
-                       token_is(word, "ifndef") && token_is(token_next(&rest), "kernel_tuner")))
+            skipped += token_is_any(directive.word, "if ifdef ifndef") -
+                       token_is_any(directive.word, skipped == 1 ? "endif else" : "endif");
+        else if (token_is(directive.word, "ifndef") && token_is(directive.subject, "kernel_tuner"))
+            skipped = 1;
+        else
             note_line(uses, line->text);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "compile/source/tokens.h"
 
 #include <string.h>
 
@@ -26,20 +27,10 @@ char *scan_tidy_path(Arena *arena, const char *path) {
     return arena_format(arena, "%s%s", path[0] == '/' ? "/" : "", text_join(arena, parts, "/"));
 }
 
-/* What follows #include, or NULL on any other line. */
-static const char *after_include(const char *line) {
-    line += strspn(line, " \t");
-    if (*line++ != '#')
-        return NULL;
-    line += strspn(line, " \t");
-    return text_starts_with(line, "include")
-               ? line + strlen("include") + strspn(line + strlen("include"), " \t")
-               : NULL;
-}
-
 const char *scan_included_by(const char *line, Arena *arena) {
-    const char *name = after_include(line);
-    return name && (*name == '"' || *name == '<')
+    Directive directive = directive_of(line);
+    const char *name = directive.subject.start;
+    return token_is(directive.word, "include") && (*name == '"' || *name == '<')
                ? arena_copy(arena, name, 1 + strcspn(name + 1, "\">\n"))
                : NULL;
 }
@@ -67,9 +58,12 @@ static bool scan_text(const Scanner *scanner, const char *path, const char *text
     if (scan->files.count > MAX_FILES)
         return fail(error, ERROR_INPUT, "%s: a source may include at most %d files", path,
                     MAX_FILES);
-    for (const char *line = text; line; line = strchr(line, '\n'), line = line ? line + 1 : NULL) {
-        const char *spelling = scan_included_by(line, &scan->arena);
-        scan->has_computed |= !spelling && after_include(line);
+    SCOPED_ARENA(scratch);
+    Lines lines = strstr(text, "include") ? lines_of(text, &scratch) : (Lines){0};
+    EACH(line, lines) {
+        const char *spelling = scan_included_by(line->text, &scan->arena);
+        scan->has_computed |=
+            !spelling && token_is_any(directive_of(line->text).word, "include include_next");
         const char *found =
             spelling ? scan_resolve(scanner->folder, scanner->include, path, spelling, &scan->arena)
                      : NULL;

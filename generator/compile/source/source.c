@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/m4.h"
+#include "compile/source/tokens.h"
 
 #include <string.h>
 
@@ -71,9 +72,9 @@ const char *source_shield(const Unit *unit, const Scan *scan, const char *text, 
     SCOPED_BUFFER(out);
     Strings direct = {0};
     for (size_t number = 2, length; *text; number++, text += length + (text[length] == '\n')) {
-        const char *name = scan_included_by(text, arena);
-        bool is_foreign = name && strings_find(scan->foreign, name + 1) >= 0;
         length = strcspn(text, "\n");
+        const char *name = scan_included_by(arena_copy(arena, text, length), arena);
+        bool is_foreign = name && strings_find(scan->foreign, name + 1) >= 0;
         if (!is_foreign) {
             buffer_format(&out, "%.*s\n", (int)length, text);
             continue;
@@ -112,10 +113,9 @@ const char *source_pragma_constants(const Unit *unit, const char *text, Arena *a
     SCOPED_BUFFER(constants);
     Pairs macros = unit_macros(unit, arena);
     Strings named = {0};
-    for (const char *at = text; (at = strstr(at, "pragma unroll")); at++)
-        strings_extend(
-            &named, arena,
-            text_split(arena, arena_copy(arena, at, strcspn(at, "\n")), " \t()?:+-*/%<>=!&|,"));
+    for (const char *at = text; (at = strstr(at, "pragma unroll"));)
+        for (Token token; (token = token_next(&at)).length && *token.start != '\n';)
+            strings_add(&named, arena, token_text(token, arena));
     EACH(macro, macros) {
         int64_t value = 0;
         if (strings_find(named, macro->name) >= 0 && text_to_integer(macro->text, &value))

@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-enum { GS_MAX_STUDIES = 256, GS_STOPWATCHES = 128 };
+enum { GS_MAX_TUNED_SIZES = 256, GS_STOPWATCHES = 128 };
 
 /* One size. */
 typedef struct {
@@ -13,48 +13,48 @@ typedef struct {
     int first;           /* the variant that is rival 0 */
     _Atomic int settled; /* a variant, or -1 */
     gs_contest contest;
-} gs_study;
+} gs_tuned_size;
 
 typedef struct {
     void *start;
     void *stop;
-    gs_study *study; /* NULL while it is free */
-    int rival;
+    gs_tuned_size *tuned; /* NULL while it is free */
+    int rank;
 } gs_stopwatch;
 
 typedef struct gs_learner {
     const gs_library *library;
     pthread_mutex_t lock;
     char path[GS_PATH_BYTES];
-    gs_study studies[GS_MAX_STUDIES];
-    _Atomic int study_count;
+    gs_tuned_size sizes[GS_MAX_TUNED_SIZES];
+    _Atomic int size_count;
     gs_stopwatch stopwatches[GS_STOPWATCHES];
 } gs_learner;
 
-static gs_study *gs_find_study(gs_learner *learner, const int64_t *size) {
-    for (int i = learner->study_count; i--;)
-        if (memcmp(learner->studies[i].size, size,
+static gs_tuned_size *gs_find_size(gs_learner *learner, const int64_t *size) {
+    for (int i = learner->size_count; i--;)
+        if (memcmp(learner->sizes[i].size, size,
                    (size_t)learner->library->size_count * sizeof *size) == 0)
-            return &learner->studies[i];
+            return &learner->sizes[i];
     return NULL;
 }
 
-static gs_study *gs_add_study(gs_learner *learner, const int64_t *size, int settled) {
-    if (learner->study_count == GS_MAX_STUDIES)
+static gs_tuned_size *gs_add_size(gs_learner *learner, const int64_t *size, int settled) {
+    if (learner->size_count == GS_MAX_TUNED_SIZES)
         return NULL;
-    gs_study *study = &learner->studies[learner->study_count];
-    memcpy(study->size, size, (size_t)learner->library->size_count * sizeof *size);
-    study->settled = settled;
-    learner->study_count++;
-    return study;
+    gs_tuned_size *tuned = &learner->sizes[learner->size_count];
+    memcpy(tuned->size, size, (size_t)learner->library->size_count * sizeof *size);
+    tuned->settled = settled;
+    learner->size_count++;
+    return tuned;
 }
 
 static void gs_learn(void *learner, const gs_lesson *lesson) {
-    gs_study *study = gs_find_study(learner, lesson->size);
-    if (study)
-        study->settled = lesson->variant;
+    gs_tuned_size *tuned = gs_find_size(learner, lesson->size);
+    if (tuned)
+        tuned->settled = lesson->variant;
     else
-        gs_add_study(learner, lesson->size, lesson->variant);
+        gs_add_size(learner, lesson->size, lesson->variant);
 }
 
 GS_API int gs_learner_open(const gs_library *library, gs_context *context) {
@@ -83,19 +83,19 @@ GS_API void gs_learner_close(gs_context *context) {
     context->learner = NULL;
 }
 
-static void gs_score(gs_context *context, gs_study *study, int rival, float ms) {
+static void gs_score(gs_context *context, gs_tuned_size *tuned, int rank, float ms) {
     gs_learner *learner = context->learner;
-    if (study->settled >= 0 || !gs_contest_score(&study->contest, rival, ms))
+    if (tuned->settled >= 0 || !gs_contest_score(&tuned->contest, rank, ms))
         return;
-    gs_lesson lesson = {.variant = study->first + gs_contest_leader(&study->contest)};
-    memcpy(lesson.size, study->size, sizeof lesson.size);
-    study->settled = lesson.variant;
+    gs_lesson lesson = {.variant = tuned->first + gs_contest_leader(&tuned->contest)};
+    memcpy(lesson.size, tuned->size, sizeof lesson.size);
+    tuned->settled = lesson.variant;
     gs_lesson_save(learner->library, context->name, learner->path, &lesson);
 }
 
 /* Reads the stopwatches that have stopped, and gives a free one if there is any. Relaxed mode
  * keeps these queries from spoiling a graph that another thread is capturing. */
-static gs_stopwatch *gs_harvest(gs_context *context) {
+static gs_stopwatch *gs_read_stopwatches(gs_context *context) {
     enum { RELAXED = 2 };
     int mode = RELAXED;
     int pending = 0;
@@ -104,31 +104,31 @@ static gs_stopwatch *gs_harvest(gs_context *context) {
     for (gs_stopwatch *watch = context->learner->stopwatches;
          watch < context->learner->stopwatches + GS_STOPWATCHES; watch++) {
         float ms = 0;
-        int status = watch->study && pending < 4
+        int status = watch->tuned && pending < 4
                          ? gs_api.event_elapsed(&ms, watch->start, watch->stop)
                          : GS_CU_NOT_READY;
-        pending += watch->study && status == GS_CU_NOT_READY;
+        pending += watch->tuned && status == GS_CU_NOT_READY;
         if (status == 0)
-            gs_score(context, watch->study, watch->rival, ms);
+            gs_score(context, watch->tuned, watch->rank, ms);
         if (status != GS_CU_NOT_READY)
-            watch->study = NULL;
-        if (!watch->study && !spare)
+            watch->tuned = NULL;
+        if (!watch->tuned && !spare)
             spare = watch;
     }
     gs_api.capture_mode(&mode);
     return spare;
 }
 
-static gs_study *gs_begin_study(gs_context *context, const int64_t *size, int winner) {
+static gs_tuned_size *gs_begin_size(gs_context *context, const int64_t *size, int winner) {
     const gs_library *library = context->learner->library;
-    gs_study *study = gs_add_study(context->learner, size, -1);
+    gs_tuned_size *tuned = gs_add_size(context->learner, size, -1);
     gs_plan plan;
     for (int i = winner;
-         study && i < library->variant_count && (i == winner || library->variants[i].rank); i++) {
-        study->first = winner;
-        study->contest.running[i - winner] = gs_plan_variant(library, context, i, size, &plan);
+         tuned && i < library->variant_count && (i == winner || library->variants[i].rank); i++) {
+        tuned->first = winner;
+        tuned->contest.running[i - winner] = gs_plan_variant(library, context, i, size, &plan);
     }
-    return study;
+    return tuned;
 }
 
 static void gs_switch(const gs_library *library, const gs_context *context, const int64_t *size,
@@ -144,38 +144,38 @@ static void gs_switch(const gs_library *library, const gs_context *context, cons
 GS_API void gs_learner_advise(const gs_library *library, gs_context *context, const int64_t *size,
                               gs_choice *choice) {
     pthread_mutex_lock(&context->learner->lock);
-    gs_harvest(context);
-    const gs_study *study = gs_find_study(context->learner, size);
-    gs_switch(library, context, size, choice, study ? study->settled : -1);
+    gs_read_stopwatches(context);
+    const gs_tuned_size *tuned = gs_find_size(context->learner, size);
+    gs_switch(library, context, size, choice, tuned ? tuned->settled : -1);
     pthread_mutex_unlock(&context->learner->lock);
 }
 
 GS_API int gs_learner_run(const gs_library *library, gs_context *context, const int64_t *size,
                           gs_choice *choice, void *stream, void **given, void *workspace,
                           size_t bytes) {
-    gs_study *study = gs_find_study(context->learner, size);
+    gs_tuned_size *tuned = gs_find_size(context->learner, size);
     int capturing = 0;
-    if ((study && study->settled >= 0) || gs_api.stream_capturing(stream, &capturing) != 0 ||
+    if ((tuned && tuned->settled >= 0) || gs_api.stream_capturing(stream, &capturing) != 0 ||
         capturing) {
-        gs_switch(library, context, size, choice, study ? study->settled : -1);
+        gs_switch(library, context, size, choice, tuned ? tuned->settled : -1);
         return gs_run(library, context, choice, stream, given, workspace, bytes);
     }
     pthread_mutex_lock(&context->learner->lock);
-    gs_stopwatch *watch = gs_harvest(context);
-    if (!(study = gs_find_study(context->learner, size)))
-        study = gs_begin_study(context, size, choice->variant);
-    int rival = watch && study && study->settled < 0 ? gs_contest_next(&study->contest) : -1;
-    if (study)
+    gs_stopwatch *watch = gs_read_stopwatches(context);
+    if (!(tuned = gs_find_size(context->learner, size)))
+        tuned = gs_begin_size(context, size, choice->variant);
+    int rank = watch && tuned && tuned->settled < 0 ? gs_contest_next(&tuned->contest) : -1;
+    if (tuned)
         gs_switch(library, context, size, choice,
-                  study->settled >= 0
-                      ? study->settled
-                      : study->first + (rival < 0 ? gs_contest_leader(&study->contest) : rival));
-    bool timed = rival >= 0 && gs_api.event_record(watch->start, stream) == 0;
+                  tuned->settled >= 0
+                      ? tuned->settled
+                      : tuned->first + (rank < 0 ? gs_contest_leader(&tuned->contest) : rank));
+    bool timed = rank >= 0 && gs_api.event_record(watch->start, stream) == 0;
     int status = gs_run(library, context, choice, stream, given, workspace, bytes);
     if (timed && status == 0 && gs_api.event_record(watch->stop, stream) == 0) {
-        watch->study = study;
-        watch->rival = rival;
-        study->contest.started[rival]++;
+        watch->tuned = tuned;
+        watch->rank = rank;
+        tuned->contest.started[rank]++;
     }
     pthread_mutex_unlock(&context->learner->lock);
     return status;

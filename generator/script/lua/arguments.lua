@@ -6,7 +6,7 @@ local symbolic = require "gridsmith.symbolic"
 
 local arguments = {}
 
-local MAX_COUNT, MAX_TABLE = 1 << 40, 1 << 24
+local MAX_COUNT, MAX_TABLE, MAX_RANK = 1 << 40, 1 << 24, 8
 
 ---@type table<string, {bytes: integer, is_real: boolean, part: string, rel: number, abs: number, low?: integer, high?: integer}>
 local TYPES, TYPE_NAMES = {}, {}
@@ -164,13 +164,32 @@ local function add_tolerance(result, given, options, job_tolerance)
   end
 end
 
+---A list in place of a count is the extents of a dense array, the outermost first.
+---@return table[]? shape
+---@return any count
+local function shape_of(given)
+  if type(given.count) ~= "table" or symbolic.is(given.count) then return nil, given.count end
+  local label, shape, count = ("the shape of '%s'"):format(given.name), {}, 1
+  local rank = #check.list(given.count, given.place, label)
+  check.that(rank >= 1 and rank <= MAX_RANK, given.place, "%s must have 1 to %d extents", label, MAX_RANK)
+  for axis = rank, 1, -1 do
+    local extent = arguments.integer(given.count[axis], 0, MAX_COUNT, given.place, "an extent in " .. label)
+    local fits = symbolic.is(extent) or symbolic.is(count) or 1.0 * extent * count <= MAX_COUNT
+    check.that(fits, given.place, "%s has more than %d elements", label, MAX_COUNT)
+    shape[axis], count = { extent = extent, stride = count }, axis == rank and extent or extent * count
+  end
+  return shape, count
+end
+
 local BUFFER_OPTIONS = { "align", "tolerance", "compare", "reinterpret", "uniform", "in_place" }
 
 local function describe_buffer(result, given, job_tolerance)
   local place, role, bytes = given.place, given.role, TYPES[given.type].bytes
   local options = check.fields(given.options or {}, BUFFER_OPTIONS, place, "the table of options")
   result.reinterpret = check.flag(options.reinterpret, place, "reinterpret")
-  result.count = arguments.integer(given.count, 0, MAX_COUNT, place, ("the count of '%s'"):format(given.name))
+  result.shape, result.count = shape_of(given)
+  result.count = arguments.integer(result.count, 0, MAX_COUNT, place, ("the count of '%s'"):format(given.name))
+  given = setmetatable({ count = result.count }, { __index = given })
   result.align = arguments.integer(options.align or 16, bytes, 512, place, "align")
   check.that(result.align & result.align - 1 == 0, place, "align must be a power of two")
   check.that(role ~= "output" or given.fill == nil, place, "an output is poisoned, so it takes no fill; use gs.inout")

@@ -36,7 +36,8 @@ local function add_part(described, given, owner)
   local position = add(described, given, shared and owner.name .. "_" .. tostring(given.name) or nil)
   local part = described.list[position + 1]
   check.that(part.role ~= "constant", given.place, "a constant is a variable, and cannot be part of '%s'", owner.name)
-  part.is_part = true
+  part.is_part, owner.parts = true, owner.parts or {}
+  table.insert(owner.parts, position)
   return position, part
 end
 
@@ -88,6 +89,7 @@ local function buffer_of(result, given, described)
   end
   local buffer = described.list[position + 1]
   check.that(buffer.align and buffer.role ~= "constant", given.place, "'%s' is not a buffer", buffer.name)
+  result.parts = { position }
   return position, buffer
 end
 

@@ -1,4 +1,6 @@
 ---Reads the signatures of kernels from CUDA source, well enough to start a script from.
+local native = require "gridsmith.native"
+
 local cuda = {}
 
 local TYPES = {
@@ -59,11 +61,6 @@ local NOISE = {
 ---@field parameters KernelParameter[]
 ---@field body string
 
-local function without_comments(text)
-  text = text:gsub("/[/*]", { ["//"] = "\1", ["/*"] = "\2" })
-  return (text:gsub("\2.-%*/", " "):gsub("\1[^\n]*", ""))
-end
-
 local function element_of(words, generic)
   local joined = table.concat(words):gsub("^unsigned", "u"):gsub("(%l%l%l+)int$", "%1")
   local sign, bits = joined:match "^(u?)int(%d+)_t$"
@@ -76,7 +73,7 @@ end
 
 local read_fields
 
-local function read_parameter(text, position, generic, source)
+local function read_parameter(text, position, generic, bodies)
   text = text:gsub("=.*", ""):gsub("([%w_]+)%s*%b[]", "*%1")
   local words = {}
   for word in text:gmatch "[%w_]+" do
@@ -90,63 +87,46 @@ local function read_parameter(text, position, generic, source)
     type = element,
     lanes = lanes,
     pointer = text:find "%*" ~= nil,
-    fields = not element and #words == 1 and not text:find "%*" and read_fields(words[1], source, generic) or nil,
+    fields = not element and #words == 1 and not text:find "%*" and read_fields(words[1], bodies, generic) or nil,
     const = (text:match "^[^*]*"):find "%f[%w_]const%f[^%w_]" ~= nil,
   }
 end
 
 ---Nil unless the source defines a struct of that name, with only plain members.
-function read_fields(name, source, generic)
-  local body = source:match("struct%s+" .. name .. "%s*(%b{})")
-  for typedef, alias in source:gmatch "typedef%s+struct%s*[%w_]*%s*(%b{})%s*([%w_]+)" do
-    body = body or alias == name and typedef
-  end
+function read_fields(name, bodies, generic)
+  local body = bodies[name]
   if not body or body:find "[(%[]" then return nil end
   local fields = {}
   for declaration in body:sub(2, -2):gmatch "[^;]*[%w_][^;]*" do
     local first, others = declaration:match "^([^,]*)(.*)"
-    fields[#fields + 1] = read_parameter(first, #fields + 1, generic, source)
+    fields[#fields + 1] = read_parameter(first, #fields + 1, generic, bodies)
     for other in others:gmatch "[^,]+" do
-      fields[#fields + 1] = read_parameter(first:gsub("[%s*]*[%w_]+%s*$", " ") .. other, #fields + 1, generic, source)
+      fields[#fields + 1] = read_parameter(first:gsub("[%s*]*[%w_]+%s*$", " ") .. other, #fields + 1, generic, bodies)
     end
   end
   return fields
 end
 
-local function namespaces_at(text, position)
-  local open = {}
-  for before, brace in text:sub(1, position):gmatch "([^{};]*)([{}])" do
-    if brace == "{" then
-      open[#open + 1] = before:match "namespace%s+([%w_:]+)%s*$" or ""
-    else
-      open[#open] = nil
-    end
+local function read_kernel(declaration, bodies)
+  local template, generic, parameters = declaration.template_header:match "<(.+)>$", {}, {}
+  for word, parameter in (template or ""):gmatch "(%a+)%s+([%w_]+)" do
+    generic[parameter] = word == "typename" or word == "class"
   end
-  local prefix = ""
-  for _, name in ipairs(open) do
-    prefix = name == "" and prefix or prefix .. name .. "::"
+  for i, text in ipairs(declaration.parameters) do
+    parameters[i] = read_parameter(text:gsub("complex%s*<%s*(%l+)%s*>", "complex%1 "):gsub("%b<>", ""), i, generic, bodies)
   end
-  return prefix
+  return { name = declaration.kernel, template = template, parameters = parameters, body = declaration.body }
 end
 
 ---@param source string
 ---@return Kernel[]
 function cuda.kernels(source)
-  local text = without_comments(source):gsub("__launch_bounds__%s*%b()", ""):gsub("__cluster_dims__%s*%b()", "")
-  local kernels = {}
-  for at, name, list, body in text:gmatch "()__global__[%w_%s]-([%w_]+)%s*(%b())%s*(%b{})" do
-    local template = text:sub(math.max(at - 400, 1), at - 1):match "template%s*<([^;{}]*)>[%w_%s]*$"
-    local generic, parameters = {}, {}
-    for word, parameter in (template or ""):gmatch "(%a+)%s+([%w_]+)" do
-      generic[parameter] = word == "typename" or word == "class"
+  local kernels, bodies = {}, {}
+  for _, declaration in ipairs(native.declarations(source)) do
+    kernels[#kernels + 1] = declaration.kernel and read_kernel(declaration, bodies)
+    for _, name in ipairs(declaration.names) do
+      bodies[name] = declaration.body
     end
-    for part in list:sub(2, -2):gsub("complex%s*<%s*(%l+)%s*>", "complex%1 "):gsub("%b<>", ""):gmatch "[^,]+" do
-      if part:find "%S" and not part:find "^%s*void%s*$" then
-        parameters[#parameters + 1] = read_parameter(part, #parameters + 1, generic, text)
-      end
-    end
-    kernels[#kernels + 1] =
-      { name = namespaces_at(text, at) .. name, template = template, parameters = parameters, body = body }
   end
   return kernels
 end

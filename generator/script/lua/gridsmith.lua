@@ -80,6 +80,7 @@ local symbolic = require "gridsmith.symbolic"
 ---@field seconds? number For the searches of all sizes together.
 
 ---@class gs.Step
+---@field source? string|(fun(c: gs.Config): string) The default is the job's.
 ---@field kernel string|(fun(c: gs.Config): string)
 ---@field block gs.Extents
 ---@field grid gs.Extents
@@ -92,7 +93,6 @@ local symbolic = require "gridsmith.symbolic"
 ---@field args? (string|gs.Tagged)[]|(fun(s: gs.Size, c: gs.Config, gpu: gs.Gpu): (string|gs.Tagged)[])
 
 ---@class gs.KernelReference: gs.Step
----@field source? string The default is the job's.
 ---@field params? string[] The parameters that change what is computed.
 
 ---@class gs.Result
@@ -135,7 +135,7 @@ local symbolic = require "gridsmith.symbolic"
 
 ---@class gs.Job
 ---@field name string A C identifier: the prefix of every emitted symbol.
----@field source string Relative to the script. A .m4 source is expanded for each variant.
+---@field source string|(fun(c: gs.Config): string) Relative to the script. A .m4 source is expanded for each variant.
 ---@field kernel? string|(fun(c: gs.Config): string)
 ---@field sizes? gs.Size[]
 ---@field size_names? string[]
@@ -246,7 +246,7 @@ function gs.pow2(first, last)
   return values
 end
 
----@alias gs.Buffer fun(name: string, type: gs.Type, count: integer, fill?: gs.Fill|gs.BufferOptions, options?: gs.BufferOptions): gs.Tagged
+---@alias gs.Buffer fun(name: string, type: gs.Type, count: integer|integer[], fill?: gs.Fill|gs.BufferOptions, options?: gs.BufferOptions): gs.Tagged
 
 ---@param role string
 ---@return gs.Buffer

@@ -1,4 +1,4 @@
----The methods that C calls on a loaded script. generator/model/job.h says what each gives.
+---The methods that C calls on a loaded script. generator/model/questions.h says what each gives.
 local awkward = require "gridsmith.awkward"
 local check = require "gridsmith.check"
 local inputs = require "gridsmith.inputs"
@@ -108,10 +108,13 @@ function methods.check_sizes(...) return reach.check_sizes(job, ...) end
 
 ---@return gs.Size[]
 function methods.awkward_sizes(...) return awkward.sizes(job, ...) end
+---@return gs.Size[]
 function methods.ragged_sizes(...) return awkward.ragged_sizes(job, ...) end
 
 ---@return table
-function methods.rays(...) return reach.rays(job, ...) end
+function methods.larger_sizes(...) return reach.larger_sizes(job, ...) end
+
+methods.files = inputs.files
 
 ---@return gs.Size[]
 function methods.probes(...) return reach.probes(job, ...) end

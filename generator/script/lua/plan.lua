@@ -7,8 +7,9 @@ local native = require "gridsmith.native"
 local plan = {}
 
 local MAX_STEPS, MAX_ARGUMENTS, MAX_BLOCK_Z = native.limits.steps, native.limits.arguments, 64
-plan.STEP_FIELDS =
-  { "kernel", "block", "grid", "shared", "cluster", "cooperative", "dependent", "prepare", "defines", "args" }
+---What a job with one step gives itself.
+plan.LAUNCH_FIELDS = { "kernel", "block", "grid", "shared", "cluster", "cooperative", "dependent" }
+plan.STEP_FIELDS = { "source", "prepare", "defines", "args", table.unpack(plan.LAUNCH_FIELDS) }
 
 ---@class Scope What the script's functions are called with.
 ---@field job table
@@ -73,13 +74,20 @@ local function refuse_linking(flags, place)
   end
 end
 
+local function source_of(scope, step)
+  local job = scope.job
+  local field = step.source or job.source
+  local source = check.resolve(field, scope.c)
+  if not job.found[source] then job.found[check.file(source, check.place_of(field, job.place), "the source")] = true end
+  return source
+end
+
 ---@param scope Scope
 ---@param step table
 ---@param is_reference boolean A reference kernel sees only the parameters that it names, and no tuned flags.
 local function unit_of(scope, step, is_reference)
   local job = scope.job
-  local unit =
-    { source = step.source or job.source, include = job.include, arch = job.arch, parameters = {}, defines = {} }
+  local unit = { source = source_of(scope, step), include = job.include, arch = job.arch, parameters = {}, defines = {} }
   if not is_reference or type(job.defines) ~= "function" then add_defines(unit.defines, job.defines, scope) end
   add_defines(unit.defines, step.defines, scope, true)
   if not is_reference or type(job.flags) ~= "function" then
@@ -103,9 +111,9 @@ local function position(list, item)
   return #list - 1
 end
 
----Steps whose defines agree share a unit. Gives the unit's position, and the kernel's within it.
+---Steps whose source and defines agree share a unit. Gives the unit's position, and the kernel's within it.
 local function place_kernel(result, unit, kernel)
-  local key = check.pairs_text(unit.defines)
+  local key = unit.source .. "\n" .. check.pairs_text(unit.defines)
   local at = position(result.unit_keys, key)
   if not result.units[at + 1] then
     unit.kernels, unit.variables, result.units[at + 1] = {}, {}, unit
@@ -264,19 +272,7 @@ end
 
 local function steps_of(scope)
   local job = scope.job
-  if not job.steps then
-    return {
-      {
-        kernel = job.kernel,
-        block = job.block,
-        grid = job.grid,
-        shared = job.shared,
-        cluster = job.cluster,
-        cooperative = job.cooperative,
-        dependent = job.dependent,
-      },
-    }
-  end
+  if not job.steps then return { job.only_step } end
   local place = check.place_of(job.steps, job.place)
   local steps = check.list(check.resolve(job.steps, scope.c, scope.s, scope.gpu), place, "steps")
   check.that(#steps > 0 and #steps <= MAX_STEPS, place, "a job has 1 to %d steps", MAX_STEPS)

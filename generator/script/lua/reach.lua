@@ -131,36 +131,36 @@ local function stretched(self, size, name)
   return size
 end
 
-local function ray_of(self, origin, moves)
-  local ray, last = { sizes = {} }, first_admitted(self, along(self, origin, moves, 1))
+local function series_of(self, origin, moves)
+  local series, last = { sizes = {} }, first_admitted(self, along(self, origin, moves, 1))
   for doublings = 1, 40 do
     local size = first_admitted(self, along(self, origin, moves, 1 << doublings))
     if not size or last and check.pairs_text(size) == check.pairs_text(last) then break end
-    ray.sizes[#ray.sizes + 1], last = size, size
+    series.sizes[#series.sizes + 1], last = size, size
   end
   last = last or self.admits(self.size) and self.size
-  ray.is_bounded = last and true or false
+  series.is_bounded = last and true or false
   for _, name in ipairs(last and self.job.size_names or {}) do
     if moves[name] then last = stretched(self, last, name) end
-    ray.is_bounded = ray.is_bounded and last[name] < FARTHEST // 2
+    series.is_bounded = series.is_bounded and last[name] < FARTHEST // 2
   end
-  ray.sizes[#ray.sizes + 1] = ray.is_bounded and last or nil
-  return ray
+  series.sizes[#series.sizes + 1] = series.is_bounded and last or nil
+  return series
 end
 
 ---@param job table
 ---@param config gs.Config
 ---@param size gs.Size
 ---@param gpu gs.Gpu
----@return table rays As generator/model/job.h has them: one for each size, and one for all together.
-function reach.rays(job, config, size, gpu)
-  local self, origin, rays, all = reach.checkable(job, config, size, gpu), origin_of(job), {}, {}
+---@return table larger As generator/model/questions.h has them: one for each size, and one for all together.
+function reach.larger_sizes(job, config, size, gpu)
+  local self, origin, list, all = reach.checkable(job, config, size, gpu), origin_of(job), {}, {}
   for _, name in ipairs(self.has_data and {} or job.size_names) do
     all[name] = not self.baked[name] or nil
-    rays[#rays + 1] = all[name] and ray_of(self, origin, { [name] = true })
+    list[#list + 1] = all[name] and series_of(self, origin, { [name] = true })
   end
-  rays[#rays + 1] = #rays > 1 and ray_of(self, origin, all) or nil
-  return { all = rays, largest = origin }
+  list[#list + 1] = #list > 1 and series_of(self, origin, all) or nil
+  return { all = list, largest = origin }
 end
 
 ---@param job table

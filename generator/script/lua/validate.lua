@@ -122,9 +122,10 @@ local function validate_launch(job)
   for _, field in ipairs { "kernel", "block", "grid" } do
     check.that(job.steps or job[field], job.place, "the job lacks `%s`", field)
   end
-  local launch_fields = { "kernel", "block", "grid", "shared", "cluster", "cooperative", "dependent" }
-  for _, field in ipairs(job.steps and launch_fields or {}) do
-    check.that(job[field] == nil, job.place, "a job with `steps` gives `%s` in each step", field)
+  job.only_step = {}
+  for _, field in ipairs(plan.LAUNCH_FIELDS) do
+    check.that(not job.steps or job[field] == nil, job.place, "a job with `steps` gives `%s` in each step", field)
+    job.only_step[field] = job[field]
   end
 end
 
@@ -154,8 +155,10 @@ local function validate_reference(job)
     if c_function then functions.describe(c_function) end
   end
   if job.reference_kind == "kernel" then
-    check.fields(given.step, { "source", "params", table.unpack(plan.STEP_FIELDS) }, given.place, "gs.kernel_reference")
-    check.file(given.step.source or job.source, given.place, "the source")
+    check.fields(given.step, { "params", table.unpack(plan.STEP_FIELDS) }, given.place, "gs.kernel_reference")
+    local source = given.step.source or job.source
+    check.that(type(source) ~= "function", given.place, "a reference has one source; name it in its own `source`")
+    check.file(source, given.place, "the source")
   end
   local options, names = given and (given.step or given.options) or {}, {}
   for i, parameter in ipairs(job.parameters) do
@@ -232,7 +235,7 @@ end
 ---@return table job
 return function(tagged, path)
   check.that(check.is(tagged, "job"), path, "a script must end with `return gs.job { ... }`")
-  local job = { place = tagged.place or path .. ":1", implied = {} }
+  local job = { place = tagged.place or path .. ":1", implied = {}, found = {} }
   for key, value in pairs(check.fields(tagged.fields, FIELDS, job.place, "a job")) do
     job[key] = value
   end
@@ -246,7 +249,7 @@ return function(tagged, path)
     "the name '%s' is reserved; choose another",
     job.name
   )
-  check.file(job.source, at(job, "source"), "the source")
+  if type(job.source) ~= "function" then check.file(job.source, at(job, "source"), "the source") end
   job.main = job.main and check.file(job.main, at(job, "main"), "main")
   job.include = check.texts(job.include, at(job, "include"), "include")
   job.tolerance = job.tolerance and arguments.tolerance(job.tolerance, at(job, "tolerance"))

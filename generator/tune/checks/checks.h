@@ -1,20 +1,17 @@
-/* Each check is a file here, and a row of the table in tune/gate.c. */
+/* What a check is. model/checks.h lists them. */
 #pragma once
 
 #include "tune/gate/case.h"
 
-/* Each rejects the candidates that fail it. */
-bool check_data(GateRun *run, Error *error);
-bool check_scalars(GateRun *run, Error *error);
-bool check_reads(GateRun *run, Error *error);
-bool check_in_place(GateRun *run, Error *error);
-bool check_sizes(GateRun *run, Error *error);
-bool check_races(GateRun *run, Error *error);
+typedef struct {
+    bool (*run)(GateRun *run, Error *error); /* rejects the candidates that fail it */
+    /* These start on what it will need, and may be NULL. */
+    void (*prepare)(Gate *gate, const Oracle *oracle); /* during the search */
+    bool (*begin)(GateRun *run, Error *error); /* before the first check; `run` always follows */
+} GateCheck;
 
-/* These start on what their check will need. */
-void check_data_prepare(Gate *gate, const Oracle *oracle);
-void check_races_prepare(Gate *gate, const Oracle *oracle);
-bool check_races_begin(GateRun *run, Error *error);
+#define CHECK_DECLARATION(name) extern const GateCheck check_##name;
+CHECKS(CHECK_DECLARATION)
 
 /* Gives a buffer of reals that has no stated fill values of both signs. */
 void check_data_make_signed(Argument *argument);

@@ -124,15 +124,15 @@ static Case case_of(const Variation *variation, Arguments arguments, Arena *aren
 
 static const Variation reseeded = {sets, EVERY_BUFFER};
 
-void check_data_prepare(Gate *gate, const Oracle *oracle) {
+static void prepare(Gate *gate, const Oracle *oracle) {
     SCOPED_ARENA(arena);
     Case test = case_of(&reseeded, oracle->problem.arguments, &arena);
     test.is_ahead = true;
-    if (!test.label || oracle->problem.expected.count || gate->scheduler->job->domain.count)
+    if (!test.label || oracle->problem.expected.count || gate->tuner->job->domain.count)
         return;
     Problem problem = case_problem(&test, oracle, &arena);
     if (problem.dataset == DATASET_RESEEDED)
-        device_precompute(scheduler_first_device(gate->scheduler), &problem);
+        device_precompute(tuner_lead_device(gate->tuner), &problem);
 }
 
 /* A buffer of indices or of variances spoils a set for the reference. The others may still take
@@ -155,7 +155,7 @@ static bool try_set(GateRun *run, const DataSet *set, Error *error) {
 }
 
 /* Only the first set is worth the tuned size, and in a domain no size is more tuned than others. */
-bool check_data(GateRun *run, Error *error) {
+static bool run_check(GateRun *run, Error *error) {
     Case first = case_of(&reseeded, run->arguments, run->arena);
     bool has_inputs = false;
     EACH(argument, run->arguments)
@@ -174,3 +174,5 @@ bool check_data(GateRun *run, Error *error) {
             return false;
     return true;
 }
+
+const GateCheck check_data = {run_check, prepare};

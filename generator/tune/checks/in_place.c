@@ -21,7 +21,7 @@ static bool try_overlay(GateRun *run, Overlay overlay, Error *error) {
     return true;
 }
 
-bool check_in_place(GateRun *run, Error *error) {
+static bool run_check(GateRun *run, Error *error) {
     Arguments arguments = run->arguments;
     EACH(output, arguments)
         EACH(input, arguments) {
@@ -32,3 +32,5 @@ bool check_in_place(GateRun *run, Error *error) {
         }
     return true;
 }
+
+const GateCheck check_in_place = {run_check};

@@ -4,14 +4,14 @@
 
 #include <stdlib.h>
 
-/* The sanitizer slows a kernel that uses shared memory by orders of magnitude. */
+/* The sanitizer slows a kernel that uses shared memory by launches of magnitude. */
 #define RACE_BYTES 0x1p19
 #define RACE_S 0.005
 
 /* One start of the sanitizer. */
 typedef struct Round {
     GateRun *run;
-    Group group;
+    Candidates group;
     SizeGroups sizes_tried;
     Candidate *stopped; /* that did not run to its end */
     Error cause;
@@ -21,13 +21,13 @@ typedef struct Round {
 static const char not_here[] = "compute-sanitizer cannot watch the host device";
 
 static bool start(Gate *gate, Error *error) {
-    Scheduler *scheduler = gate->scheduler;
-    if (gpu_is_host(&scheduler->hardware->facts) && !getenv("COMPUTE_SANITIZER"))
+    Tuner *tuner = gate->tuner;
+    if (gpu_is_host(&tuner->hardware->facts) && !getenv("COMPUTE_SANITIZER"))
         return fail(error, ERROR_MISSING, not_here);
-    if (gate->sanitizer.device != scheduler_first_device(scheduler))
+    if (gate->sanitizer.device != tuner_lead_device(tuner))
         sanitizer_stop(&gate->sanitizer);
-    return sanitizer_start(&gate->sanitizer, scheduler_first_device(scheduler),
-                           scheduler->pool->toolchain->toolkit, error);
+    return sanitizer_start(&gate->sanitizer, tuner_lead_device(tuner),
+                           tuner->pool->toolchain->toolkit, error);
 }
 
 static bool greet(Gate *gate, Error *error) {
@@ -41,7 +41,7 @@ static bool greet(Gate *gate, Error *error) {
     return false;
 }
 
-void check_races_prepare(Gate *gate, const Oracle *oracle) {
+static void prepare(Gate *gate, const Oracle *oracle) {
     (void)oracle;
     if (!gate->lacks_sanitizer)
         start(gate, &(Error){0});
@@ -68,9 +68,9 @@ static void launch(Round *round, const Case *test, const Problem *problem, Candi
         return;
     Variant portable = case_as_ptx(candidate, &variant);
     const Variant *forms[] = {&variant, &portable};
-    for (size_t i = 0; i < COUNT_OF(forms) && forms[i]->build_count && !round->stopped; i++) {
-        Order order = {.runnable = variant_runnable(forms[i], arena)};
-        if (!sanitizer_launch(&gate->sanitizer, problem, &order, &round->cause))
+    for (size_t i = 0; i < COUNT_OF(forms) && forms[i]->builds.count && !round->stopped; i++) {
+        Launch one = {.runnable = variant_runnable(forms[i], arena)};
+        if (!sanitizer_launch(&gate->sanitizer, problem, &one, &round->cause))
             round->stopped = candidate;
     }
     const char *finding = gate->has_seen_race ? sanitizer_finding(&gate->sanitizer, arena) : NULL;
@@ -83,13 +83,13 @@ static bool launch_group(Round *round, const SizeGroup *at_size, Error *error) {
     SCOPED(oracle_close) Oracle oracle = {0};
     GateRun *run = round->run;
     Case test = {at_size->size};
-    Group standing = group_standing(run, at_size->group);
+    Candidates standing = candidates_standing(at_size->group, run->arena);
     if (!standing.count || round->stopped)
         return true;
     if (!case_open_oracle(run, &test, &standing.items[0]->config, false, &oracle, error))
         return false;
     Problem problem = case_problem(&test, &oracle, run->arena);
-    if (!scheduler_load(run->scheduler, &problem, &(Reply){0}, run->arena, error))
+    if (!case_load(run, &problem, error))
         return false;
     EACH(candidate, standing)
         if (!round->stopped)
@@ -103,13 +103,12 @@ static bool add_ragged_size(Round *round, Candidate *candidate, Error *error) {
     Sizes sizes = {0};
     if (!run->job->accepts || run->gate->only.count || candidate->is_pinned)
         return true;
-    if (!run->job->ask->ragged_sizes(run->job, &candidate->config,
-                                     (Place){candidate->home, &run->scheduler->hardware->facts},
-                                     &sizes, run->arena, error))
+    if (!job_sizes(run->job, SIZES_RAGGED, &candidate->config,
+                   tuner_place(run->tuner, candidate->home), &sizes, run->arena, error))
         return false;
     if (sizes.count < 2)
         return true;
-    if (!case_try(run, &(Case){sizes.items[1]}, (Group){&candidate, 1}, error))
+    if (!case_try(run, &(Case){sizes.items[1]}, (Candidates){&candidate, 1}, error))
         return false;
     if (candidate->latest->verdict == CASE_PASSED)
         size_groups_add(&round->sizes_tried, sizes.items[1], candidate, run->arena);
@@ -119,22 +118,20 @@ static bool add_ragged_size(Round *round, Candidate *candidate, Error *error) {
 /* The other checks keep their own small size, which is larger. */
 static bool plan_sizes(Round *round, Error *error) {
     GateRun *run = round->run;
-    Sizes kept = {0};
-    EACH(candidate, run->all)
-        *LIST_ADD(run->arena, &kept) = (*candidate)->small;
-    if (!run->gate->only.count && !small_find(run, RACE_BYTES, RACE_S, error))
+    SizeGroups small = {0};
+    if (!small_find(run, RACE_BYTES, RACE_S, &small, error))
         return false;
-    EACH(candidate, round->group)
-        size_groups_add(&round->sizes_tried, (*candidate)->small, *candidate, run->arena);
-    EACH(size, kept)
-        run->all.items[POSITION(size, kept)]->small = *size;
+    EACH(at_size, small)
+        EACH(candidate, at_size->group)
+            if (candidates_find(round->group, &(*candidate)->config))
+                size_groups_add(&round->sizes_tried, at_size->size, *candidate, run->arena);
     EACH(candidate, round->group)
         if (!add_ragged_size(round, *candidate, error))
             return false;
     return true;
 }
 
-static void mark_done(Gate *gate, Group group) {
+static void mark_done(Gate *gate, Candidates group) {
     EACH(candidate, group)
         digest_map_set(&gate->results, key_of(*candidate), gate);
 }
@@ -167,22 +164,21 @@ static bool close_round(Round *round, bool *is_unclear, Error *error) {
     bool is_whole = sanitizer_finish(&run->gate->sanitizer, &finding, run->arena, &unclean);
     Error *cause = round->stopped ? &round->cause : &unclean;
     if (finding && round->group.count == 1 && round->sizes_tried.count &&
-        group_standing(run, round->group).count)
+        candidates_standing(round->group, run->arena).count)
         blame(round, round->group.items[0], &(Case){round->sizes_tried.items->size}, finding);
     *is_unclear = finding && !round->has_blamed;
-    if (finding || round->has_blamed ||
-        (round->stopped && round->stopped->failure.status != STATUS_OK))
+    if (finding || round->has_blamed || (round->stopped && !candidate_stands(round->stopped)))
         return true;
-    mark_done(run->gate, round->stopped ? (Group){&round->stopped, 1} : round->group);
+    mark_done(run->gate, round->stopped ? (Candidates){&round->stopped, 1} : round->group);
     if (!round->stopped && is_whole)
         return true;
     error_prefix(cause, "under compute-sanitizer, ");
     return give_up(run, cause, error);
 }
 
-static Group untried(const GateRun *run) {
-    Group standing = group_standing(run, run->all);
-    Group left = {0};
+static Candidates untried(const GateRun *run) {
+    Candidates standing = candidates_standing(run->all, run->arena);
+    Candidates left = {0};
     EACH(candidate, standing)
         if (!digest_map_get(&run->gate->results, key_of(*candidate)))
             *LIST_ADD(run->arena, &left) = *candidate;
@@ -190,9 +186,9 @@ static Group untried(const GateRun *run) {
 }
 
 /* The workers are as slow to start and to end as the other checks are to run, so these overlap. */
-bool check_races_begin(GateRun *run, Error *error) {
+static bool begin(GateRun *run, Error *error) {
     Gate *gate = run->gate;
-    Group group = untried(run);
+    Candidates group = untried(run);
     if (gate->lacks_sanitizer || !group.count || !start(gate, &(Error){0}) || gate->has_seen_race ||
         !sanitizer_is_up(&gate->sanitizer))
         return true;
@@ -203,14 +199,15 @@ bool check_races_begin(GateRun *run, Error *error) {
     return open_round(run->early_round, error);
 }
 
-bool check_races(GateRun *run, Error *error) {
+static bool run_check(GateRun *run, Error *error) {
     Gate *gate = run->gate;
     bool one_by_one = false;
     bool is_unclear = false;
     if (run->early_round && !close_round(run->early_round, &is_unclear, error))
         return false;
     gate->has_seen_race |= is_unclear;
-    for (Group group = untried(run); !gate->lacks_sanitizer && group.count; group = untried(run)) {
+    for (Candidates group = untried(run); !gate->lacks_sanitizer && group.count;
+         group = untried(run)) {
         Round round = {run, {group.items, one_by_one ? 1 : group.count}};
         Error cause;
         if (!greet(gate, &cause))
@@ -222,3 +219,5 @@ bool check_races(GateRun *run, Error *error) {
     }
     return true;
 }
+
+const GateCheck check_races = {run_check, prepare, begin};

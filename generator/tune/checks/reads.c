@@ -21,9 +21,8 @@ static bool add_ragged_sizes(const GateRun *run, Candidate *candidate, SizeGroup
                              Error *error) {
     const Job *job = run->job;
     Sizes sizes = {0};
-    if (!job->ask->ragged_sizes(job, &candidate->config,
-                                (Place){candidate->home, &run->scheduler->hardware->facts}, &sizes,
-                                run->arena, error))
+    if (!job_sizes(job, SIZES_RAGGED, &candidate->config, tuner_place(run->tuner, candidate->home),
+                   &sizes, run->arena, error))
         return false;
     EACH(size, sizes)
         if (size_is_small(run, candidate, *size))
@@ -33,8 +32,8 @@ static bool add_ragged_sizes(const GateRun *run, Candidate *candidate, SizeGroup
 
 /* One that is wrong there between guard bands too is left to the `sizes` check. */
 static bool try_layouts(GateRun *run, const SizeGroup *at_size, size_t count, Error *error) {
-    Group standing = group_standing(run, at_size->group);
-    Group right = {0};
+    Candidates standing = candidates_standing(at_size->group, run->arena);
+    Candidates right = {0};
     if (!case_try(run, &(Case){at_size->size}, standing, error))
         return false;
     EACH(candidate, standing)
@@ -49,10 +48,10 @@ static bool try_layouts(GateRun *run, const SizeGroup *at_size, size_t count, Er
     return true;
 }
 
-bool check_reads(GateRun *run, Error *error) {
+static bool run_check(GateRun *run, Error *error) {
     SizeGroups small = {0};
     SizeGroups large = {0};
-    Group standing = group_standing(run, run->all);
+    Candidates standing = candidates_standing(run->all, run->arena);
     EACH(member, standing) {
         Candidate *candidate = *member;
         size_groups_add(&small, candidate->small, candidate, run->arena);
@@ -70,3 +69,5 @@ bool check_reads(GateRun *run, Error *error) {
             return false;
     return true;
 }
+
+const GateCheck check_reads = {run_check};

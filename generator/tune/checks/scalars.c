@@ -98,12 +98,12 @@ static bool has_free_reals(const GateRun *run) {
 }
 
 /* A reference that ignores a scalar would fail the right variants, and pass those that do too. */
-static bool require_heeded(GateRun *run, const Change *change, Group tried, Error *error) {
+static bool require_heeded(GateRun *run, const Change *change, Candidates tried, Error *error) {
     EACH(member, tried) {
         const CaseResult *changed = (*member)->latest;
         if ((*member)->failure.status != STATUS_WRONG)
             continue;
-        if (!case_try(run, &(Case){(*member)->small}, (Group){member, 1}, error))
+        if (!case_try(run, &(Case){(*member)->small}, (Candidates){member, 1}, error))
             return false;
         if ((*member)->latest->answer == changed->answer)
             return fail(error, ERROR_INPUT,
@@ -121,7 +121,7 @@ static bool try_changes(GateRun *run, Variation variation, Error *error) {
         strings_add(&texts, run->arena, change->text);
     const char *values = text_join(run->arena, texts, " and ");
     Case test = {.label = arena_format(run->arena, "with %s", values), vary, &variation};
-    Group tried = group_standing(run, run->all);
+    Candidates tried = candidates_standing(run->all, run->arena);
     if (!case_require_small(run, test, &is_decided, error) ||
         (variation.changes.count == 1 &&
          !require_heeded(run, variation.changes.items, tried, error)))
@@ -134,7 +134,7 @@ static bool try_changes(GateRun *run, Variation variation, Error *error) {
     return !has_free_reals(run) || case_require_small(run, test, &is_decided, error);
 }
 
-bool check_scalars(GateRun *run, Error *error) {
+static bool run_check(GateRun *run, Error *error) {
     Scalars self = {run};
     find_changes(&self);
     if (self.untried.count)
@@ -151,3 +151,5 @@ bool check_scalars(GateRun *run, Error *error) {
             return false;
     return self.together.changes.count < 2 || try_changes(run, self.together, error);
 }
+
+const GateCheck check_scalars = {run_check};

@@ -30,9 +30,8 @@ static Sizes nearest_listed(const GateRun *run, Size home) {
 static bool add_served(SizePlan *self, Candidate *candidate, Sizes sizes, Error *error) {
     const GateRun *run = self->run;
     Sizes served = {0};
-    if (!run->job->ask->served(run->job, &candidate->config,
-                               (Place){candidate->home, &run->scheduler->hardware->facts}, sizes,
-                               &served, run->arena, error))
+    if (!job_served(run->job, &candidate->config, tuner_place(run->tuner, candidate->home), sizes,
+                    &served, run->arena, error))
         return false;
     EACH(size, served)
         size_groups_add(&self->others, *size, candidate, run->arena);
@@ -48,13 +47,13 @@ static bool writes_anything(const GateRun *run, const Candidate *candidate, Size
 static bool add_candidate(SizePlan *self, Candidate *candidate, Error *error) {
     const GateRun *run = self->run;
     const Job *job = run->job;
-    Place home = {candidate->home, &run->scheduler->hardware->facts};
+    Place home = tuner_place(run->tuner, candidate->home);
     Size *fault = digest_map_get(&run->gate->faults, config_digest(&candidate->config));
     Sizes stated = {0};
     Sizes awkward = {0};
     if ((job->states_check_sizes &&
-         !job->ask->check_sizes(job, &candidate->config, home, &stated, run->arena, error)) ||
-        !job->ask->awkward_sizes(job, &candidate->config, home, &awkward, run->arena, error) ||
+         !job_sizes(job, SIZES_TO_CHECK, &candidate->config, home, &stated, run->arena, error)) ||
+        !job_sizes(job, SIZES_AWKWARD, &candidate->config, home, &awkward, run->arena, error) ||
         !add_served(self, candidate, (Sizes){fault, fault != NULL}, error))
         return false;
     EACH(size, stated)
@@ -81,14 +80,14 @@ static void note_failure(GateRun *run, Candidate *candidate, const Case *test) {
         return;
     gate_note_fault(run->gate, &candidate->config, test->size);
     if (result->miss && result->miss->close && !run->job->domain.count)
-        climb_pin(run, candidate, test);
+        gate_pin(run, candidate, test);
     else
         gate_reject(run, candidate, test, result);
 }
 
-static bool try_size(GateRun *run, Size size, Group group, bool is_promised, Error *error) {
+static bool try_size(GateRun *run, Size size, Candidates group, bool is_promised, Error *error) {
     Case test = {size, .is_promised = is_promised};
-    group = group_standing(run, group);
+    group = candidates_standing(group, run->arena);
     if (!case_try(run, &test, group, error))
         return false;
     EACH(candidate, group)
@@ -102,25 +101,20 @@ static bool try_listed_in_domain(GateRun *run, Error *error) {
     const Job *job = run->job;
     for (size_t i = 0; i < job->weights.count; i++) {
         SCOPED_ARENA(arena);
-        Group group = {0};
-        EACH(candidate, run->all) {
-            Sizes served = {0};
-            if (!job->ask->served(job, &(*candidate)->config,
-                                  (Place){(*candidate)->home, &run->scheduler->hardware->facts},
-                                  (Sizes){&job->sizes.items[i], 1}, &served, &arena, error))
-                return false;
-            if (served.count)
+        Candidates group = {0};
+        EACH(candidate, run->all)
+            if (job_serves(job, &(*candidate)->config, tuner_place(run->tuner, (*candidate)->home),
+                           job->sizes.items[i]))
                 *LIST_ADD(&arena, &group) = *candidate;
-        }
         if (!try_size(run, job->sizes.items[i], group, true, error))
             return false;
     }
     return true;
 }
 
-bool check_sizes(GateRun *run, Error *error) {
+static bool run_check(GateRun *run, Error *error) {
     SizePlan self = {run};
-    Group standing = group_standing(run, run->all);
+    Candidates standing = candidates_standing(run->all, run->arena);
     if (!run->job->accepts)
         return true;
     EACH(candidate, standing)
@@ -132,5 +126,7 @@ bool check_sizes(GateRun *run, Error *error) {
     EACH(at_size, self.others)
         if (!try_size(run, at_size->size, at_size->group, false, error))
             return false;
-    return try_listed_in_domain(run, error) && climb_sizes(run, error);
+    return try_listed_in_domain(run, error) && try_larger_sizes(run, error);
 }
+
+const GateCheck check_sizes = {run_check};

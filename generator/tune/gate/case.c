@@ -49,33 +49,32 @@ Problem case_problem(const Case *test, const Oracle *oracle, Arena *arena) {
 
 bool case_open_oracle(const GateRun *run, const Case *test, const Config *config, bool is_strict,
                       Oracle *oracle, Error *error) {
-    if (!oracle_open(oracle, run->scheduler, job_anchor(run->job, config), test->size, error))
+    if (!oracle_open(oracle, run->tuner, job_anchor(run->job, config),
+                     tuner_place(run->tuner, test->size), DATASET_CASE, error))
         return false;
-    oracle->problem.dataset = DATASET_CASE;
-    oracle->is_strict = is_strict;
+    if (is_strict)
+        oracle_make_strict(oracle);
     return oracle_wait(oracle, error);
 }
 
-static void borrow_builds(Variant *variant, const Variant *built) {
-    variant->build_count = built->build_count;
-    for (size_t i = 0; i < built->build_count; i++)
-        variant->builds[i] = built->builds[i];
+bool case_load(const GateRun *run, const Problem *problem, Error *error) {
+    return tuner_run(run->tuner, &(Task){.problem = problem}, 1, error);
 }
 
 bool case_plan(const GateRun *run, const Case *test, const Candidate *candidate, Variant *variant) {
     Error unplanned;
-    if (!variant_plan(variant, run->job, &candidate->config,
-                      (Place){test->size, &run->scheduler->hardware->facts}, &unplanned) ||
+    if (!variant_plan(variant, run->job, &candidate->config, tuner_place(run->tuner, test->size),
+                      &unplanned) ||
         !typed_equal(&as_units, &variant->plan.units, &candidate->variant.plan.units))
         return false;
     vary_all(test, &variant->plan.arguments, &variant->arena);
-    borrow_builds(variant, &candidate->variant);
+    variant->builds = candidate->variant.builds;
     return true;
 }
 
 Variant case_as_ptx(const Candidate *candidate, const Variant *variant) {
-    Variant portable = {variant->config, variant->plan};
-    borrow_builds(&portable, &candidate->portable);
+    Variant portable = {variant->config, variant->plan, candidate->portable.builds};
+    portable.plan.units = candidate->portable.plan.units;
     return portable;
 }
 
@@ -89,8 +88,8 @@ typedef struct {
 typedef LIST(CaseLaunch) CaseLaunches;
 
 static void free_launches(CaseLaunches *launches) {
-    EACH(member_launch, *launches)
-        variant_free(&member_launch->variant);
+    EACH(each, *launches)
+        variant_free(&each->variant);
 }
 
 static void leave_undecided(CaseResult *own, Gate *gate, const char *reason) {
@@ -100,12 +99,12 @@ static void leave_undecided(CaseResult *own, Gate *gate, const char *reason) {
 
 /* A launch that the device cannot make is one that the artefact refuses too. PTX that this driver
  * cannot compile or launch has not been checked, and so is not shipped. */
-static void note_launch(GateRun *run, CaseLaunch *member_launch, bool is_ptx,
-                        const Result *result) {
-    CaseResult *own = member_launch->own;
+static void note_launch(GateRun *run, CaseLaunch *each, bool is_ptx, const Result *result) {
+    CaseResult *own = each->own;
     Gate *gate = run->gate;
     if (is_ptx && result->status == STATUS_LAUNCH_ERROR) {
-        member_launch->candidate->portable.build_count = 0;
+        each->candidate->portable.builds = (Builds){0};
+        each->candidate->portable.plan.units = (Units){0};
         pairs_set(&gate->skipped, &gate->arena, "ptx",
                   arena_format(run->arena, "some cannot run here, and so is not shipped: %s",
                                result->message));
@@ -124,24 +123,23 @@ static void note_launch(GateRun *run, CaseLaunch *member_launch, bool is_ptx,
 }
 
 /* Launches those that have not failed yet. */
-static bool launch(GateRun *run, Oracle *oracle, const Problem *problem, CaseLaunches launches,
-                   bool as_ptx, Error *error) {
+static bool launch(GateRun *run, const Problem *problem, CaseLaunches launches, bool as_ptx,
+                   Error *error) {
     SCOPED_ARENA(arena);
     Task *tasks = arena_new(&arena, launches.count, sizeof *tasks);
     Variant *variants = arena_new(&arena, launches.count, sizeof *variants);
     size_t count = 0;
-    EACH(member_launch, launches) {
-        Variant *variant = &variants[POSITION(member_launch, launches)];
-        *variant = as_ptx ? case_as_ptx(member_launch->candidate, &member_launch->variant)
-                          : member_launch->variant;
+    EACH(each, launches) {
+        Variant *variant = &variants[POSITION(each, launches)];
+        *variant = as_ptx ? case_as_ptx(each->candidate, &each->variant) : each->variant;
         variant->arena = (Arena){0};
-        if (member_launch->own->verdict == CASE_PASSED && variant->build_count)
+        if (each->own->verdict == CASE_PASSED && variant->builds.count)
             tasks[count++] = (Task){variant,
                                     {.check_only = true},
                                     problem,
                                     .instance = config_digest(&variant->config)};
     }
-    bool ran = oracle_run(oracle, tasks, count, error);
+    bool ran = tuner_run(run->tuner, tasks, count, error);
     for (Task *task = tasks; task < tasks + count; task++) {
         if (ran)
             note_launch(run, &launches.items[task->variant - variants], as_ptx, &task->result);
@@ -182,16 +180,16 @@ static bool judge(GateRun *run, const Case *test, Oracle *oracle, const Problem 
     bool is_unsure = has_new_nans(run, facts) && !is_home(test, launches.items->candidate);
     CaseResults failures = {0};
     evidence_add(run->gate, problem, facts);
-    if (!(is_unsure && is_varied(test)) && !(launch(run, oracle, problem, launches, false, error) &&
-                                             launch(run, oracle, problem, launches, true, error)))
+    if (!(is_unsure && is_varied(test)) && !(launch(run, problem, launches, false, error) &&
+                                             launch(run, problem, launches, true, error)))
         return false;
-    EACH(member_launch, launches) {
-        CaseResult *own = member_launch->own;
+    EACH(each, launches) {
+        CaseResult *own = each->own;
         own->is_vacuous = is_vacuous(facts);
         own->answer = answer_of(facts);
         if (is_unsure && (is_varied(test) || own->result.status == STATUS_WRONG))
             leave_undecided(own, run->gate, not_finite);
-        if (own->verdict == CASE_FAILED && !is_home(test, member_launch->candidate))
+        if (own->verdict == CASE_FAILED && !is_home(test, each->candidate))
             *LIST_ADD(run->arena, &failures) = own;
     }
     return !failures.count || doubt_failures(run, test, oracle, problem, failures, error);
@@ -201,21 +199,19 @@ static bool load_and_judge(GateRun *run, const Case *test, Oracle *oracle, CaseL
                            Error *error) {
     SCOPED_ARENA(arena);
     Problem problem = case_problem(test, oracle, &arena);
-    Reply reply = {.facts = run->usual};
+    Task load = {.problem = &problem};
     if (is_home(test, launches.items->candidate))
         problem.dataset = DATASET_TUNED;
     if (is_varied(test))
         problem.patience_s = LEAST_PATIENCE_S + PATIENCE_PER_MS * run->known_cost.ms;
-    bool is_loaded = digest_equal(scheduler_first_device(run->scheduler)->loaded, problem.key) &&
-                     is_home(test, run->all.items[0]) && !test->label;
-    if (!is_loaded && !scheduler_load(run->scheduler, &problem, &reply, &arena, error)) {
-        EACH(member_launch, launches)
-            leave_undecided(member_launch->own, run->gate, error->message);
+    if (!tuner_run(run->tuner, &load, 1, error)) {
+        EACH(each, launches)
+            leave_undecided(each->own, run->gate, error->message);
         return !test->is_promised && error_is_the_jobs(error);
     }
-    EACH(member_launch, launches)
-        member_launch->own->ms = reply.reference_ms;
-    return judge(run, test, oracle, &problem, reply.facts, launches, error);
+    EACH(each, launches)
+        each->own->ms = load.reference_ms;
+    return judge(run, test, oracle, &problem, load.facts, launches, error);
 }
 
 static Digest key_of(const GateRun *run, const Case *test, const Candidate *candidate) {
@@ -234,7 +230,7 @@ static Size lengths_of(const Plan *plan, Arena *arena) {
 }
 
 /* Tries those that the first one's reference can judge. They are left with a `latest`. */
-static bool try_some(GateRun *run, const Case *test, Group group, Error *error) {
+static bool try_some(GateRun *run, const Case *test, Candidates group, Error *error) {
     SCOPED(oracle_close) Oracle oracle = {0};
     SCOPED(free_launches) CaseLaunches launches = {0};
     Gate *gate = run->gate;
@@ -242,19 +238,18 @@ static bool try_some(GateRun *run, const Case *test, Group group, Error *error) 
     if (!is_open && (test->is_promised || !error_is_the_jobs(error)))
         return false;
     EACH(member, group) {
-        CaseLaunch member_launch = {*member, arena_new(&gate->arena, 1, sizeof(CaseResult))};
+        CaseLaunch each = {*member, arena_new(&gate->arena, 1, sizeof(CaseResult))};
         if (is_open && member != group.items && !oracle_judges(&oracle, &(*member)->config))
             continue;
-        (*member)->latest = member_launch.own;
-        digest_map_set(&gate->results, key_of(run, test, *member), member_launch.own);
-        if (is_open && case_plan(run, test, *member, &member_launch.variant)) {
-            member_launch.own->lengths = lengths_of(&member_launch.variant.plan, &gate->arena);
-            *LIST_ADD(run->arena, &launches) = member_launch;
+        (*member)->latest = each.own;
+        digest_map_set(&gate->results, key_of(run, test, *member), each.own);
+        if (is_open && case_plan(run, test, *member, &each.variant)) {
+            each.own->lengths = lengths_of(&each.variant.plan, &gate->arena);
+            *LIST_ADD(run->arena, &launches) = each;
             continue;
         }
-        leave_undecided(member_launch.own, gate,
-                        is_open ? "it is another kernel there" : error->message);
-        variant_free(&member_launch.variant);
+        leave_undecided(each.own, gate, is_open ? "it is another kernel there" : error->message);
+        variant_free(&each.variant);
     }
     return !launches.count || load_and_judge(run, test, &oracle, launches, error);
 }
@@ -272,7 +267,7 @@ static void widen(Size *bound, Size size, bool upward, Arena *arena) {
 }
 
 static void note_pass(const GateRun *run, const Case *test, Candidate *candidate) {
-    Range *range = &candidate->range;
+    Range *range = &candidate->ranked.range;
     const CaseResult *latest = candidate->latest;
     if (!latest || latest->verdict != CASE_PASSED || is_varied(test) ||
         (latest->is_vacuous && !is_home(test, candidate)))
@@ -282,11 +277,11 @@ static void note_pass(const GateRun *run, const Case *test, Candidate *candidate
     widen(&range->lengths, latest->lengths, true, run->arena);
 }
 
-bool case_try(GateRun *run, const Case *test, Group group, Error *error) {
+bool case_try(GateRun *run, const Case *test, Candidates group, Error *error) {
     EACH(candidate, group)
         (*candidate)->latest = digest_map_get(&run->gate->results, key_of(run, test, *candidate));
     for (;;) {
-        Group untried = {0};
+        Candidates untried = {0};
         EACH(candidate, group)
             if (!(*candidate)->latest)
                 *LIST_ADD(run->arena, &untried) = *candidate;
@@ -302,9 +297,10 @@ bool case_try(GateRun *run, const Case *test, Group group, Error *error) {
 }
 
 /* Without `accepts` a variant need be right only at home, so a failure elsewhere is tried there. */
-bool case_require(GateRun *run, const Case *test, Group group, bool *is_decided, Error *error) {
-    Group unserved = {0};
-    group = group_standing(run, group);
+bool case_require(GateRun *run, const Case *test, Candidates group, bool *is_decided,
+                  Error *error) {
+    Candidates unserved = {0};
+    group = candidates_standing(group, run->arena);
     if (!case_try(run, test, group, error))
         return false;
     EACH(member, group) {
@@ -324,7 +320,7 @@ bool case_require(GateRun *run, const Case *test, Group group, bool *is_decided,
 
 bool case_require_small(GateRun *run, Case test, bool *is_decided, Error *error) {
     SizeGroups groups = {0};
-    Group standing = group_standing(run, run->all);
+    Candidates standing = candidates_standing(run->all, run->arena);
     EACH(candidate, standing)
         size_groups_add(&groups, (*candidate)->small, *candidate, run->arena);
     EACH(group, groups) {

@@ -7,14 +7,12 @@
 
 enum { LAUNCHES_OF_A_CASE = 4 }; /* of each candidate: twice as it is, and twice as PTX */
 
-typedef LIST(Candidate *) Group;
-
 /* One call of gate_run. */
 typedef struct {
     Gate *gate;
-    Scheduler *scheduler;
+    Tuner *tuner;
     const Job *job;
-    Group all;
+    Candidates all;
     Arguments arguments; /* the job's, at the first candidate's home */
     Reference reference; /* likewise */
     ProblemFacts usual;  /* of the right outputs there, on the script's own inputs */
@@ -58,7 +56,7 @@ typedef LIST(CaseResult *) CaseResults;
 /* The candidates that meet at one size. */
 typedef struct {
     Size size;
-    Group group;
+    Candidates group;
 } SizeGroup;
 
 typedef LIST(SizeGroup) SizeGroups;
@@ -66,11 +64,14 @@ typedef LIST(SizeGroup) SizeGroups;
 /* case.c */
 
 /* Sets `latest` for each candidate, and widens the range of each that passed. */
-bool case_try(GateRun *run, const Case *test, Group group, Error *error);
+bool case_try(GateRun *run, const Case *test, Candidates group, Error *error);
 /* The same, and it rejects those that fail. `is_decided` is cleared if any was left undecided. */
-bool case_require(GateRun *run, const Case *test, Group group, bool *is_decided, Error *error);
+bool case_require(GateRun *run, const Case *test, Candidates group, bool *is_decided, Error *error);
 /* case_require for every candidate that still stands, each at its small size. */
 bool case_require_small(GateRun *run, Case test, bool *is_decided, Error *error);
+/* Loads a problem on the lead device. */
+bool case_load(const GateRun *run, const Problem *problem, Error *error);
+
 /* The oracle must be ready. */
 Problem case_problem(const Case *test, const Oracle *oracle, Arena *arena);
 /* Opens an oracle for the case, and waits for it. Close it even if this fails. */
@@ -78,12 +79,11 @@ bool case_open_oracle(const GateRun *run, const Case *test, const Config *config
                       Oracle *oracle, Error *error);
 /* Plans a candidate for the case, with the binaries of its home. False if they do not fit it. */
 bool case_plan(const GateRun *run, const Case *test, const Candidate *candidate, Variant *variant);
-/* The same plan with the candidate's PTX. It borrows from `variant`, so is never freed. */
+/* The same plan with the candidate's PTX, or with no units. It borrows from `variant`. */
 Variant case_as_ptx(const Candidate *candidate, const Variant *variant);
 
 /* gate.c */
 
-Group group_standing(const GateRun *run, Group group);
 void size_groups_add(SizeGroups *groups, Size size, Candidate *candidate, Arena *arena);
 /* A failure in full: the check, the case, what was wrong, and the command that shows it again. */
 const char *gate_describe(const GateRun *run, const Candidate *candidate, const Case *test,
@@ -94,8 +94,9 @@ PRINTF_LIKE(2, 3) void gate_skip(const GateRun *run, const char *pattern, ...);
 
 /* small.c */
 
-/* Shrinks each candidate's `small` until it is within so many bytes and seconds. */
-bool small_find(GateRun *run, double bytes, double seconds, Error *error);
+/* Groups the standing candidates by sizes at which they pass: their `small`, shrunk until it is
+ * within so many bytes and seconds. */
+bool small_find(GateRun *run, double bytes, double seconds, SizeGroups *found, Error *error);
 /* Whether a size of the gate's own choosing is cheap enough to be one among many. */
 bool size_is_small(const GateRun *run, const Candidate *candidate, Size size);
 
@@ -105,12 +106,12 @@ bool size_is_small(const GateRun *run, const Candidate *candidate, Size size);
 bool doubt_failures(GateRun *run, const Case *test, const Oracle *oracle, const Problem *problem,
                     CaseResults failures, Error *error);
 
-/* climb.c */
+/* large.c */
 
 /* Tries ever larger sizes, for as long as they are cheap or the script asks for them. */
-bool climb_sizes(GateRun *run, Error *error);
+bool try_larger_sizes(GateRun *run, Error *error);
 /* After a failure at another size, lets the candidate serve its home alone, and says so. */
-void climb_pin(GateRun *run, Candidate *candidate, const Case *test);
+void gate_pin(GateRun *run, Candidate *candidate, const Case *test);
 
 /* evidence.c */
 

@@ -33,8 +33,7 @@ static Problem second_opinion(const Problem *problem, const char *how) {
 
 /* A reference that fails is a finding here, and only trouble with the machine is an error. */
 static bool load(const GateRun *run, const Problem *problem, bool *works, Error *error) {
-    SCOPED_ARENA(arena);
-    *works = scheduler_load(run->scheduler, problem, &(Reply){0}, &arena, error);
+    *works = case_load(run, problem, error);
     return *works || error_is_the_jobs(error);
 }
 
@@ -45,7 +44,7 @@ static bool find_movement(const GateRun *run, const Problem *problem, const Prob
     SCOPED(dataset_unmap) Dataset after = {0};
     SCOPED_BUFFER(want);
     SCOPED_BUFFER(moved);
-    const Device *device = scheduler_first_device(run->scheduler);
+    const Device *device = tuner_lead_device(run->tuner);
     size_t position = POSITION(output, problem->arguments);
     gs_verdict verdict = {output->name, output->type, output->rule,
                           .count = (size_t)output->count.number};

@@ -22,16 +22,13 @@ static Size with_halved(Size size, size_t axis, Arena *arena) {
 
 /* Without `accepts` the size is not served, and `where` is all that says if it makes sense. */
 static bool is_allowed(const GateRun *run, const Candidate *candidate, Size size) {
-    const Job *job = run->job;
-    const Gpu *gpu = &run->scheduler->hardware->facts;
-    Error ignored;
-    Sizes served = {0};
     bool holds = true;
-    if (job->accepts)
-        return job->ask->served(job, &candidate->config, (Place){candidate->home, gpu},
-                                (Sizes){&size, 1}, &served, run->arena, &ignored) &&
-               served.count;
-    return job_allows(job, &candidate->config, (Place){size, gpu}, &holds, &ignored) && holds;
+    if (run->job->accepts)
+        return job_serves(run->job, &candidate->config, tuner_place(run->tuner, candidate->home),
+                          size);
+    return job_allows(run->job, &candidate->config, tuner_place(run->tuner, size), &holds,
+                      &(Error){0}) &&
+           holds;
 }
 
 /* The bytes for each block, which are kept as high as can be, since a block's loops then still run
@@ -48,9 +45,9 @@ static double merit_of(const GateRun *run, const Candidate *candidate, Size size
 
 static Size shrink(const GateRun *run, const Candidate *candidate, double bytes, double seconds) {
     Size size = candidate->small;
-    while (!size_is_affordable(run->scheduler, &candidate->config, run->known_cost, size, bytes,
+    while (!size_is_affordable(run->tuner, &candidate->config, run->known_cost, size, bytes,
                                seconds)) {
-        double present = size_bytes(run->scheduler, &candidate->config, size);
+        double present = size_bytes(run->tuner, &candidate->config, size);
         double most = 0;
         Size best = size;
         for (size_t axis = 0; axis < size.count; axis++) {
@@ -75,13 +72,14 @@ static bool has_stored_data(const GateRun *run) {
 }
 
 /* The first goes alone, since a size that the kernel cannot take may hang or crash every one. */
-static bool move_group(GateRun *run, Group group, Size size, Error *error) {
+static bool try_smaller(GateRun *run, Candidates group, Size size, Candidates *passed,
+                        Error *error) {
     Case test = {size};
-    Group allowed = {0};
+    Candidates allowed = {0};
     EACH(candidate, group)
         if (is_allowed(run, *candidate, size))
             *LIST_ADD(run->arena, &allowed) = *candidate;
-    if (!case_try(run, &test, (Group){group.items, 1}, error))
+    if (!case_try(run, &test, (Candidates){group.items, 1}, error))
         return false;
     if (group.items[0]->latest->verdict != CASE_PASSED && !run->job->accepts)
         return true;
@@ -90,29 +88,35 @@ static bool move_group(GateRun *run, Group group, Size size, Error *error) {
     EACH(member, allowed) {
         Candidate *candidate = *member;
         if (candidate->latest->verdict == CASE_PASSED && !candidate->latest->is_vacuous)
-            candidate->small = size;
+            *LIST_ADD(run->arena, passed) = candidate;
         if (candidate->latest->verdict == CASE_FAILED)
             gate_note_fault(run->gate, &candidate->config, size);
     }
     return true;
 }
 
-bool small_find(GateRun *run, double bytes, double seconds, Error *error) {
+bool small_find(GateRun *run, double bytes, double seconds, SizeGroups *found, Error *error) {
     SizeGroups groups = {0};
-    Group standing = has_stored_data(run) ? (Group){0} : group_standing(run, run->all);
+    Candidates standing = candidates_standing(run->all, run->arena);
+    bool may_move = !run->gate->only.count && !has_stored_data(run);
     EACH(candidate, standing)
         size_groups_add(&groups, (*candidate)->small, *candidate, run->arena);
     EACH(group, groups) {
-        Size size = shrink(run, group->group.items[0], bytes, seconds);
-        if (!size_equal(size, group->size) && !move_group(run, group->group, size, error))
+        Size size = may_move ? shrink(run, group->group.items[0], bytes, seconds) : group->size;
+        Candidates moved = {0};
+        if (!size_equal(size, group->size) && !try_smaller(run, group->group, size, &moved, error))
             return false;
+        EACH(candidate, group->group)
+            size_groups_add(found,
+                            candidates_find(moved, &(*candidate)->config) ? size : group->size,
+                            *candidate, run->arena);
     }
     return true;
 }
 
 bool size_is_small(const GateRun *run, const Candidate *candidate, Size size) {
-    double bytes = size_bytes(run->scheduler, &candidate->config, size);
+    double bytes = size_bytes(run->tuner, &candidate->config, size);
     return bytes > 0 && (bytes <= TINY_BYTES ||
-                         size_is_affordable(run->scheduler, &candidate->config, run->known_cost,
-                                            size, AWKWARD_BYTES, AWKWARD_S));
+                         size_is_affordable(run->tuner, &candidate->config, run->known_cost, size,
+                                            AWKWARD_BYTES, AWKWARD_S));
 }

@@ -1,0 +1,57 @@
+/* What has been measured across a domain: which configurations, at which sizes, and how they did.
+ */
+#pragma once
+
+#include "search/portfolio.h"
+#include "tune/size_tuner.h"
+
+enum { DOMAIN_MAX_CANDIDATES = 256 };
+
+typedef struct {
+    Point point;
+    double weight; /* from the script; 0 for a size of our own choosing */
+    bool is_searched;
+    bool is_held_out;
+    double best; /* score; NAN if nothing passed */
+    Config winner;
+    Configs ranking;                      /* what passed in its search, the best first */
+    double scores[DOMAIN_MAX_CANDIDATES]; /* NAN where not measured, and infinite where it cannot
+                                             serve */
+    double times[DOMAIN_MAX_CANDIDATES];
+    double ms; /* of the best */
+    double reference_ms;
+} MeasuredSize;
+
+typedef struct {
+    Tuner *tuner;
+    TuningOptions options;
+    LIST(MeasuredSize *) sizes;
+    Configs configs;
+    bool is_dropped[DOMAIN_MAX_CANDIDATES];
+    size_t measured;
+    size_t reused;
+    const char *last_failure;
+    Arena arena;
+} Timings;
+
+/* Searches at a size, and keeps the best there to be measured elsewhere. */
+bool timings_search(Timings *timings, MeasuredSize *measured_size, Budget budget, Error *error);
+/* Measures the configurations that did well nearby, and these in any case. */
+bool timings_measure(Timings *timings, MeasuredSize *measured_size, Positions required,
+                     Error *error);
+MeasuredSize measured_size_at(Point point, double weight);
+/* The new measured size, or NULL if there is one there already. */
+MeasuredSize *timings_add(Timings *timings, Point point, double weight);
+void timings_drop(Timings *timings, size_t config, const char *reason);
+/* Adds configurations, until each search has a few that were not dropped, or has no more to give.
+ */
+void timings_refill(Timings *timings);
+
+/* A loss for each configuration. One that was not measured there is judged by the nearest measured
+ * sizes. */
+void timings_losses_at(const Timings *timings, const MeasuredSize *measured_size, double *losses);
+/* Of the measured sizes that are not held out. */
+void timings_losses(const Timings *timings, Losses *losses, Arena *arena);
+
+/* The sum over the sizes of how many times larger one is, in logarithms. */
+double point_distance(Point left, Point right);
