@@ -3,6 +3,8 @@
 #include "device/shared_memory.h"
 #include "device/steps.h"
 
+#include <string.h>
+
 enum { SCRATCH_POISON = 0xCD };
 
 #define STEP_RUNNER(symbol, name) [symbol] = &step_##name,
@@ -65,6 +67,7 @@ bool launcher_open(Launcher *launcher, Bench *bench, const Launch *launch, Resul
     const Runnable *runnable = &launch->runnable;
     launcher->instance = launch->instance;
     launcher->bench = bench;
+    memset(launcher->modules, 0, sizeof launcher->modules);
     launcher->plan = &runnable->plan;
     describe(launcher, arena);
     EACH(step, runnable->plan.steps)
