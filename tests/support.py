@@ -135,7 +135,8 @@ class Case(unittest.TestCase):
         return list(array.array(code, (self.folder / name).read_bytes()))
 
     def script(self, path="job.lua", **fields):
-        lines = [f"  {name} = {value}," for name, value in {**FIELDS, **fields}.items() if value is not None]
+        fields = {**FIELDS, **fields, "specialize": fields.get("specialize", "false")}
+        lines = [f"  {name} = {value}," for name, value in fields.items() if value is not None]
         return self.write(path, "\n".join(['local gs = require "gridsmith"', "return gs.job {", *lines, "}", ""]))
 
     def job(self, before="", head="", **fields):

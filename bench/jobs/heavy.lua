@@ -20,4 +20,5 @@ return gs.job {
     gs.derived("n", "i32", s.n),
   } end,
   search = "exhaustive",
+  specialize = false, -- the peer has nothing like it
 }

@@ -13,4 +13,5 @@ return gs.job {
     gs.output("out", "f32", s.n), gs.input("in", "f32", s.n), gs.derived("n", "i32", s.n),
   } end,
   search = "exhaustive",
+  specialize = false, -- the peer has nothing like it
 }

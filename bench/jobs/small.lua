@@ -18,4 +18,5 @@ return gs.job {
   } end,
   reference = gs.c_reference("small_ref.c", "small_ref"),
   search = "exhaustive",
+  specialize = false, -- the peer has nothing like it
 }

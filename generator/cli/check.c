@@ -48,15 +48,15 @@ static bool measure_entry(Invocation *invocation, Tuner *tuner, const LockEntry 
     SCOPED(oracle_close) Oracle oracle = {0};
     SCOPED(variant_free) Variant variant = {0};
     const Job *job = invocation->job;
-    const char *size = job_size_text(job, &invocation->arena, entry->size);
+    Place place = entry_place_of(entry, &entry->winner);
+    const char *size = job_size_text(job, &invocation->arena, place.size);
     double locked_ms = entry->winner.time_ms;
     double limit_ms = locked_ms * (1 + invocation->options->slack / 100);
     Task task = {&variant, {.exactly = SAMPLES}, .result = {.time_ms = INFINITY}};
     const Result *result = &task.result;
     Config config;
     ranked_config(job, &entry->winner, &config);
-    if (!oracle_open(&oracle, tuner, job_anchor(job, &config), entry_place(entry), DATASET_TUNED,
-                     error) ||
+    if (!oracle_open(&oracle, tuner, &config, place, DATASET_TUNED, error) ||
         !oracle_plan(&oracle, &config, &variant, NULL, error))
         return false;
     for (int attempt = 0; attempt < ATTEMPTS && result->time_ms > limit_ms; attempt++)

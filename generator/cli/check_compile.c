@@ -122,8 +122,8 @@ static bool compile_references(Sample *sample, Error *error) {
     Pool *pool = sample->invocation->pool;
     Arena *arena = &sample->arena;
     Reference reference = {0};
-    if (!job_reference(job, job_anchor(job, &first->config), sample->place, &reference, arena,
-                       error))
+    Config anchor = job_anchor(job, &first->config);
+    if (!job_reference(job, &anchor, sample->place, &reference, arena, error))
         return false;
     SCOPED(variant_free)
     Variant kernel = variant_of_plan(reference.plan ? reference.plan : &(Plan){0}, sample->place);

@@ -6,21 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The way from a folder to a file. */
-static const char *relative_path(Arena *arena, const char *folder, const char *file) {
-    Strings from = text_split(arena, scan_tidy_path(arena, path_absolute(arena, folder)), "/");
-    Strings to = text_split(arena, scan_tidy_path(arena, path_absolute(arena, file)), "/");
-    Strings way = {0};
-    size_t shared = 0;
-    while (shared < LESSER(from.count, to.count) &&
-           text_equal(from.items[shared], to.items[shared]))
-        shared++;
-    for (size_t i = shared; i < from.count; i++)
-        strings_add(&way, arena, "..");
-    strings_extend(&way, arena, (Strings){to.items + shared, to.count - shared});
-    return way.count ? text_join(arena, way, "/") : ".";
-}
-
 static bool translate(const Options *options, const char *input, const char *output,
                       const char **script_text, Arena *arena, Error *error) {
     SCOPED_BUFFER(text);
@@ -30,8 +15,8 @@ static bool translate(const Options *options, const char *input, const char *out
     Pairs request = {(Pair[]){{"path", input},
                               {"script", output},
                               {"kernel", options->kernel},
-                              {"folder", relative_path(arena, path_folder(arena, output),
-                                                       path_folder(arena, input))}},
+                              {"folder", scan_relative_path(arena, path_folder(arena, output),
+                                                            path_folder(arena, input))}},
                      4};
     Script *script = script_open(&(ScriptOptions){.device = "none"}, error);
     bool translated =

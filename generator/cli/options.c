@@ -37,6 +37,7 @@ static const Flag flags[] = {
     {"sanitize", NULL, SWITCH, AT(sanitize), TAKES_TUNING | FOR_CHECK, "run each winner under compute-sanitizer"},
     {"profile", NULL, SWITCH, AT(profile), TAKES_TUNING, "show where the wall time went"},
     {"config", "NAME=VALUE,...", TEXT, AT(config), FOR_TUNE, "run one configuration, and show its log and mismatches"},
+    {"specialize", "FORM,...", TEXT, AT(specialize), FOR_TUNE, "run one configuration with these compiled in, such as block,coarsen=4"},
     {"check", "NAME", LIST, AT(checks), FOR_TUNE, "with --config, also run this check of the gate, such as sizes; may be repeated"},
     {"shard", "I/N", TEXT, AT(shard), FOR_TUNE | FOR_SPACE, "only part I, from 1, of N parts of the space"},
     {"slurm", "N", INTEGER, AT(slurm), FOR_TUNE, "submit N shards, and a job that merges them and runs the finals", 1, 10000},

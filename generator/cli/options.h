@@ -49,6 +49,7 @@ typedef struct {
     int64_t seed;
     const char *shard;
     const char *config;
+    const char *specialize;
     Strings checks;
     int64_t slurm;
     Strings sbatch_arguments;

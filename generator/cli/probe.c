@@ -11,7 +11,7 @@ static void print_findings(const JobTuning *tuning, Size size, const Variant *va
     SCOPED_ARENA(arena);
     const Job *job = tuning->invocation->job;
     printf("%s, %s, on %s: %s\n", job->name, job_size_text(job, &arena, size),
-           tuning->summary.device, config_text(&arena, &job->parameters, &variant->config));
+           tuning->summary.device, config_label(&arena, &job->parameters, &variant->config));
     for (size_t i = 0; i < variant->builds.count && result->status != STATUS_COMPILE_ERROR; i++) {
         const char *log = variant->builds.items[i]->binary.log;
         printf("compiler log: %s%s\n", log[0] ? "\n" : "empty", log);
@@ -49,15 +49,17 @@ static bool probe_at(JobTuning *tuning, Size size, const Config *config, Error *
     Arena *arena = &tuning->invocation->arena;
     const Job *job = tuning->invocation->job;
     Task task = {&variant, {.exactly = SAMPLES}};
-    if (!oracle_open(&oracle, &tuning->tuner, job_anchor(job, config),
-                     tuner_place(&tuning->tuner, size), DATASET_TUNED, error) ||
+    if (!oracle_open(&oracle, &tuning->tuner, config, tuner_place(&tuning->tuner, size),
+                     DATASET_TUNED, error) ||
         !oracle_plan(&oracle, config, &variant, NULL, error) ||
         !oracle_run(&oracle, &task, 1, error))
         return false;
     if (tuning->gate.only.count && !run_checks(tuning, &variant, size, &task.result, error))
         return false;
     Finding *trial =
-        arena_copy(arena, &(Finding){config_settings(arena, &job->parameters, config), task.result},
+        arena_copy(arena,
+                   &(Finding){config_settings(arena, &job->parameters, config), task.result,
+                              specialization_kinds(config->special, arena)},
                    sizeof *trial);
     schema_own(&as_finding, trial, arena);
     *LIST_ADD(arena, &tuning->summary.results) =
@@ -99,8 +101,10 @@ bool probe_configuration(JobTuning *tuning, Error *error) {
     Strings known = CHECK_NAMES;
     Sizes sizes = job->sizes;
     Size given;
-    if (!config_parse(&job->parameters, options->config, &config, error))
+    if (!config_parse(&job->parameters, options->config ? options->config : "", &config, error))
         return fail_within(error, "--config: ");
+    if (!specialization_parse(options->specialize, &config.special, error))
+        return fail_within(error, "--specialize: ");
     EACH(name, options->checks)
         if (strings_find(known, *name) < 0)
             return fail(error, ERROR_INPUT, "--check: there is no check '%s'%s", *name,

@@ -67,7 +67,7 @@ bool slurm_submit(Invocation *invocation, Error *error) {
     Arena *arena = &invocation->arena;
     const Options *options = invocation->options;
     char program[PATH_MAX];
-    if (options->shard || options->config)
+    if (options->shard || options->config || options->specialize)
         return fail(error, ERROR_INPUT,
                     "--slurm makes its own shards, and cannot go with --shard or --config");
     if (!realpath("/proc/self/exe", program))

@@ -14,6 +14,7 @@ typedef struct {
     const Ranking *reserves;
     const Dispatch *dispatch;
     const Checks *checks;
+    Pairs left_out;
 } Written;
 
 static bool was_searched(const void *written) {
@@ -40,17 +41,29 @@ static const Schema as_written = RECORD(Written,
     FIELD(Written, reserves, POINTER_TO(LIST_OF(&as_ranked)), OPTIONAL),
     FIELD(Written, dispatch, POINTER_TO(&as_dispatch), OPTIONAL),
     FIELD(Written, checks, POINTER_TO(&as_checks), OPTIONAL),
+    FIELD(Written, left_out, &as_pairs, OPTIONAL),
     FIELD(Written, runners_up, POINTER_TO(LIST_OF(&as_ranked)), OPTIONAL),
     FIELD(Written, baseline, POINTER_TO(&as_ranked), OPTIONAL));
+
+/* A plain winner has these too, so that a reader need not ask which it has. */
+static const Ranked *best_of(const LockEntry *entry, Arena *arena) {
+    Ranked best = entry->winner;
+    if (!best.general) {
+        best.specialized = specialization_kinds((Specialization){0}, arena);
+        best.plain_ms = best.time_ms;
+    }
+    return arena_copy(arena, &best, sizeof best);
+}
 
 static Typed write_size(const void *data, Arena *arena) {
     const SizeSummary *summary = data;
     const LockEntry *entry = summary->entry;
     Written written =
-        entry ? (Written){*summary,           TYPED(as_ranked, &entry->winner),
+        entry ? (Written){*summary,           TYPED(as_ranked, best_of(entry, arena)),
                           &entry->runners_up, entry->baseline,
                           entry->rival_ms,    entry->reserves.count ? &entry->reserves : NULL,
-                          entry->dispatch,    &entry->checks}
+                          entry->dispatch,    &entry->checks,
+                          entry->left_out}
               : (Written){*summary, TYPED(as_finding, summary->leader)};
     return TYPED(as_written, arena_copy(arena, &written, sizeof written));
 }
@@ -84,7 +97,7 @@ const Schema as_summary = RECORD(Summary,
 
 static Finding finding_of(const Search *search, const Trial *trial, Arena *arena) {
     Finding finding = {config_settings(arena, space_parameters(search->space), &trial->config),
-                       trial->result};
+                       trial->result, specialization_kinds(trial->config.special, arena)};
     schema_own(&as_result, &finding.result, arena);
     return finding;
 }

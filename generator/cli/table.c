@@ -27,7 +27,12 @@ static const char *text_of(const Job *job, const Ranked *ranked, Arena *arena) {
     EACH(parameter, job->parameters)
         *LIST_ADD(arena, &ordered) =
             (Setting){parameter->name, settings_get(ranked->config, parameter->name)};
-    return map_text(arena, TYPED(as_settings, &ordered));
+    const char *text = map_text(arena, TYPED(as_settings, &ordered));
+    if (!text[0] && !ranked->specialization)
+        return "as written";
+    return ranked->specialization ? arena_format(arena, "%s%swith %s", text, text[0] ? " " : "",
+                                                 ranked->specialization)
+                                  : text;
 }
 
 /* With no label, the headings. */
@@ -57,6 +62,7 @@ static double share_of(double amount, double peak_per_s) {
 
 static bool print_table(const Job *job, const SizeSummary *summary, const Hardware *hardware,
                         Error *error) {
+    SCOPED_ARENA(arena);
     const LockEntry *entry = summary->entry;
     const Result *result = entry ? NULL : &summary->leader->result;
     Ranked best = entry ? entry->winner
@@ -73,12 +79,16 @@ static bool print_table(const Job *job, const SizeSummary *summary, const Hardwa
             GREATER(share_of(columns.work.bytes, hardware->peak_bytes_per_s), arithmetic);
     print_row(&columns, "", &best);
     print_row(&columns, entry ? "winner" : "best", &best);
+    for (const Ranked *general = best.general; general; general = general->general)
+        print_row(&columns, general->general ? "general" : "plain", general);
     for (size_t i = 0; entry && i < LESSER(entry->runners_up.count, SHOWN_RUNNERS_UP); i++)
         print_row(&columns, "runner-up", &entry->runners_up.items[i]);
-    if (entry && entry->baseline)
+    if (entry && entry->baseline && job->parameters.count)
         print_row(&columns, "baseline", entry->baseline);
     for (size_t i = 0; entry && i < entry->reserves.count; i++)
         print_row(&columns, "reserve", &entry->reserves.items[i]);
+    if (best.general)
+        printf("  %s\n", ranked_gain_text(&best, &arena));
     if (entry && entry->rival_ms > 0)
         printf("  the rival takes %.4g ms, so the winner has %.2f of its speed\n", entry->rival_ms,
                entry->rival_ms / best.time_ms);
@@ -89,9 +99,14 @@ static void print_portfolio(const Job *job, const LockEntry *entry) {
     SCOPED_ARENA(arena);
     const Dispatch *dispatch = entry->dispatch;
     for (size_t i = 0; i <= entry->reserves.count; i++) {
-        const Ranked *member = i ? &entry->reserves.items[i - 1] : &entry->winner;
+        const Ranked *chain = i ? &entry->reserves.items[i - 1] : &entry->winner;
+        const Ranked *member = ranked_plain(chain);
         printf("  variant %-2zu %s, best at %s (%.4g ms)\n", i, text_of(job, member, &arena),
                job_size_text(job, &arena, member->size), member->time_ms);
+        for (; chain->general; chain = chain->general)
+            printf("    with %s, %s %s: %s\n", chain->specialization,
+                   range_is_one_size(&chain->range) ? "only for" : "timed at",
+                   job_size_text(job, &arena, chain->size), ranked_gain_text(chain, &arena));
     }
     printf("  a tree of %zu leaves, fitted to %zu sizes, chooses among them\n",
            (dispatch->tree.count + 1) / 2, dispatch->fitted_sizes);
@@ -104,9 +119,10 @@ static void print_portfolio(const Job *job, const LockEntry *entry) {
 
 static void print_checks(const Job *job, const LockEntry *entry) {
     SCOPED_ARENA(arena);
-    const Range *range = &entry->winner.range;
+    const Range *range = &ranked_plain(&entry->winner)->range;
     if (range->limit.count && !entry->dispatch)
-        printf("  the winner serves %s\n", job_range_text(job, &arena, range->least, range->limit));
+        printf("  the %s serves %s\n", entry->winner.general ? "plain variant" : "winner",
+               job_range_text(job, &arena, range->least, range->limit));
     EACH(skipped, entry->checks.skipped)
         printf("  not checked in full: %s, because %s\n", skipped->name, skipped->text);
 }

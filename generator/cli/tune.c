@@ -1,7 +1,11 @@
 #include "cli/tuning.h"
 
+static bool runs_one(const Options *options) {
+    return options->config || options->specialize;
+}
+
 static bool tune_job(JobTuning *tuning, Error *error) {
-    return tuning->invocation->options->config
+    return runs_one(tuning->invocation->options)
                ? probe_configuration(tuning, error)
                : tuning_start(tuning, error) && tuning_run(tuning, false, error);
 }
@@ -9,7 +13,7 @@ static bool tune_job(JobTuning *tuning, Error *error) {
 static bool run_tune(const Options *options, Error *error) {
     SCOPED(project_close) Project project = {0};
     SCOPED(project_tuning_close) ProjectTuning all = {0};
-    if (!options->config && (options->checks.count || options->size))
+    if (!runs_one(options) && (options->checks.count || options->size))
         return fail(error, ERROR_INPUT, "--check and --size go with --config");
     if (!project_open(&project, options, error) || !project_tuning_open(&all, &project, error))
         return false;

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "compile/c_function.h"
 #include "compile/source/comments.h"
+#include "compile/specialize/plan.h"
 
 /* In the order of the fields of Inputs. */
 static const char *const phrases[] = {
@@ -54,8 +55,9 @@ static bool take(const Job *job, Toolchain *toolchain, const Config *config, Sou
     Plan record = {0};
     Sizes sizes = {0};
     Place place = entry_place(entry);
+    Config anchor = job_anchor(job, config);
     if (!job_plan(job, config, place, PLAN_RECORDED, &record, arena, error) ||
-        !job_reference(job, job_anchor(job, config), place, reference, arena, error) ||
+        !job_reference(job, &anchor, place, reference, arena, error) ||
         !job_sizes(job, SIZES_TO_CHECK, config, place, &sizes, arena, error))
         return false;
     entry->inputs = identity_of_inputs(job, &record, reference, sizes);
@@ -114,23 +116,28 @@ static const char *first_change(const LockEntry *entry, const LockEntry *now,
     return NULL;
 }
 
-static bool check_reserve(const Job *job, const LockEntry *entry, const Ranked *reserve,
+/* For a variant other than the plain winner, whose inputs the entry has one by one. */
+static bool check_variant(const Job *job, const LockEntry *entry, const Ranked *ranked,
                           const char **change, Arena *arena, Error *error) {
     SCOPED_ARENA(scratch);
     Plan record = {0};
     Config config;
-    bool known = ranked_config(job, reserve, &config);
-    Place home = {entry_size_of(entry, reserve), &entry->gpu};
-    if (known &&
-        !(job_allows(job, &config, home, &known, error) &&
-          job_plan(job, &config, entry_place(entry), PLAN_RECORDED, &record, &scratch, error)))
+    bool known = ranked_config(job, ranked, &config);
+    Place home = {entry_size_of(entry, ranked), &entry->gpu};
+    const char *settings = map_text(&scratch, TYPED(as_settings, &ranked->config));
+    EACH(kind, ranked->specialized)
+        if (strings_find(job->specialize, *kind) < 0)
+            *change = arena_format(arena, "`specialize` no longer allows %s", *kind);
+    if (*change)
+        return true;
+    if (known && !(job_allows(job, &config, home, &known, error) &&
+                   specialize_plan(job, &config, entry_place_of(entry, ranked), PLAN_RECORDED,
+                                   &record, &scratch, error)))
         return false;
     if (!known)
-        *change = arena_format(arena, "params or where changed, and no longer allow %s",
-                               map_text(arena, TYPED(as_settings, &reserve->config)));
-    else if (!digest_equal(identity_of_record(&record), reserve->plan))
-        *change = arena_format(arena, "what the script says of %s has changed",
-                               map_text(arena, TYPED(as_settings, &reserve->config)));
+        *change = arena_format(arena, "params or where changed, and no longer allow %s", settings);
+    else if (!digest_equal(identity_of_record(&record), ranked->plan))
+        *change = arena_format(arena, "what the script says of %s has changed", settings);
     return true;
 }
 
@@ -138,15 +145,17 @@ bool fingerprint_check(const Job *job, Toolchain *toolchain, const LockEntry *en
                        const char **change, Arena *arena, Error *error) {
     SCOPED_ARENA(scratch);
     LockEntry now = {.gpu = entry->gpu, .size = entry->size, .compiler = entry->compiler};
+    const Ranked *winner = ranked_plain(&entry->winner);
+    Ranking needed = entry_needed_variants(entry, &scratch);
     Reference reference = {0};
     Config config;
-    bool valid = ranked_config(job, &entry->winner, &config);
+    bool valid = ranked_config(job, winner, &config);
     if (valid && !job_allows(job, &config, entry_place(entry), &valid, error))
         return false;
     if (!valid) {
         *change =
             arena_format(arena, "params or where changed, and no longer allow the winner (%s)",
-                         map_text(arena, TYPED(as_settings, &entry->winner.config)));
+                         map_text(arena, TYPED(as_settings, &winner->config)));
         return true;
     }
     if (!take(job, toolchain, &config, SOURCES_NAMED, &now, &reference, &scratch, error))
@@ -160,8 +169,9 @@ bool fingerprint_check(const Job *job, Toolchain *toolchain, const LockEntry *en
     if (!*change && entry->scores.hex[0] &&
         !digest_equal(entry->scores, digest_of_scores(job, entry)))
         *change = "the objective changed";
-    EACH(reserve, entry->reserves)
-        if (!*change && !check_reserve(job, entry, reserve, change, arena, error))
+    EACH(ranked, needed)
+        if (!*change && (ranked->general || !settings_equal(ranked->config, winner->config)) &&
+            !check_variant(job, entry, ranked, change, arena, error))
             return false;
     return true;
 }
@@ -171,7 +181,7 @@ bool fingerprint_check_gate(const Job *job, const LockEntry *entry, const char *
     SCOPED_ARENA(arena);
     Plan record = {0};
     Config config;
-    ranked_config(job, &entry->winner, &config);
+    ranked_config(job, ranked_plain(&entry->winner), &config);
     if (!job_plan(job, &config, entry_place(entry), PLAN_RECORDED, &record, &arena, error))
         return false;
     *lack = entry->checks.revision < CHECKS_REVISION

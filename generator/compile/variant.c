@@ -1,5 +1,6 @@
 #include "compile/variant.h"
 
+#include "compile/specialize/plan.h"
 #include "model/identity.h"
 
 #include <math.h>
@@ -7,7 +8,7 @@
 bool variant_plan(Variant *variant, const Job *job, const Config *config, Place place,
                   Error *error) {
     *variant = (Variant){*config};
-    if (job_plan(job, config, place, PLAN_PLAIN, &variant->plan, &variant->arena, error))
+    if (specialize_plan(job, config, place, PLAN_PLAIN, &variant->plan, &variant->arena, error))
         return true;
     Error cause = *error;
     return cause.kind == ERROR_INPUT &&
@@ -34,7 +35,8 @@ Variant variant_as_ptx(const Variant *variant) {
     Variant portable = {variant->config, variant->plan};
     portable.plan.units = (Units){0};
     EACH(unit, variant->plan.units)
-        if (unit->compiler != COMPILER_HOST && !plan_required_arch(&variant->plan)) {
+        if (unit->compiler != COMPILER_HOST && !specialization_is_any(variant->config.special) &&
+            !plan_required_arch(&variant->plan)) {
             Unit *own = LIST_ADD(&portable.arena, &portable.plan.units);
             *own = *unit;
             own->ptx = true;

@@ -19,8 +19,8 @@ bool variant_plan(Variant *variant, const Job *job, const Config *config, Place 
 Variant variant_of_plan(const Plan *plan, Place place);
 /* One that has only this unit, and no steps. */
 Variant variant_of_unit(Unit unit);
-/* The same variant as PTX. It borrows the plan, and has no units on the host device or where an
- * architecture is required. */
+/* The same variant as PTX. It borrows the plan, and has no units on the host device, where an
+ * architecture is required, or if it is specialized, since that was measured on this card alone. */
 Variant variant_as_ptx(const Variant *variant);
 void variant_free(Variant *variant);
 

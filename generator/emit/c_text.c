@@ -53,10 +53,10 @@ const char *c_config(const View *view, const ShippedVariant *shipped) {
 
 const char *c_comment(const View *view, const ShippedVariant *shipped) {
     Arena *arena = view->arena;
-    const char *literal =
-        text_c_literal(arena, arena_format(arena, "%s, %s: %s", shipped->entry->gpu.name,
-                                           job_size_text(view->job, arena, shipped_size(shipped)),
-                                           c_config(view, shipped)));
+    const char *literal = text_c_literal(
+        arena, arena_format(arena, "%s, %s: %s", shipped->entry->gpu.name,
+                            job_size_text(view->job, arena, shipped_size(shipped)),
+                            config_label(arena, &view->job->parameters, &shipped->variant.config)));
     return arena_copy(arena, literal + 1, strlen(literal) - 2);
 }
 

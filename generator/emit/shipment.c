@@ -5,6 +5,8 @@
 #include "compile/fingerprint.h"
 #include "compile/source/comments.h"
 #include "compile/source/source.h"
+#include "compile/specialize/plan.h"
+#include "compile/specialize/rewrite.h"
 
 const Schema as_shipment_options =
     RECORD(ShipmentOptions,
@@ -17,13 +19,14 @@ const Schema as_shipment_options =
 static bool add_shipped(Shipment *self, Pool *pool, ShippedVariant planned, Error *error) {
     const Job *job = self->job;
     const LockEntry *entry = planned.entry;
+    Place place = entry_place_of(entry, planned.ranked);
     Config config;
     bool known = ranked_config(job, planned.ranked, &config);
     bool is_allowed = known;
-    if (known && planned.rank && !job_allows(job, &config, entry_place(entry), &is_allowed, error))
+    if (known && planned.rank && !job_allows(job, &config, place, &is_allowed, error))
         return false;
-    if (known && !job_plan(job, &config, entry_place(entry), PLAN_PROVEN, &planned.record,
-                           &self->arena, error))
+    if (known &&
+        !specialize_plan(job, &config, place, PLAN_PROVEN, &planned.record, &self->arena, error))
         return false;
     if (planned.rank &&
         !(is_allowed && digest_equal(identity_of_record(&planned.record), planned.ranked->plan))) {
@@ -36,7 +39,7 @@ static bool add_shipped(Shipment *self, Pool *pool, ShippedVariant planned, Erro
     ShippedVariant *shipped = LIST_ADD(&self->arena, &self->variants);
     *shipped = planned;
     pairs_merge(&self->files, &self->arena, entry->files);
-    if (!variant_plan(&shipped->variant, job, &config, entry_place(entry), error))
+    if (!variant_plan(&shipped->variant, job, &config, place, error))
         return false;
     shipped->portable = variant_as_ptx(&shipped->variant);
     return variant_request(&shipped->variant, pool, COMPILE_ALONE, error) &&
@@ -62,27 +65,46 @@ static bool compute_the_same(const Job *job, const Ranked *left, const Ranked *r
 
 static bool add_entry(Shipment *self, Pool *pool, const LockEntry *entry, Error *error) {
     const char *lack = NULL;
-    bool added =
-        fingerprint_check_gate(self->job, entry, &lack, error) &&
-        add_shipped(self, pool, (ShippedVariant){entry, &entry->winner, .unchecked = lack}, error);
+    bool added = fingerprint_check_gate(self->job, entry, &lack, error) &&
+                 add_shipped(self, pool,
+                             (ShippedVariant){entry, ranked_plain(&entry->winner), &entry->winner,
+                                              .unchecked = lack},
+                             error);
     size_t rank = 1;
     EACH(ranked, entry->runners_up)
         if (added && rank < self->options.variants &&
             compute_the_same(self->job, ranked, &entry->winner))
             added = add_shipped(self, pool,
-                                (ShippedVariant){entry, ranked, rank++, .unchecked = lack}, error);
+                                (ShippedVariant){entry, ranked, ranked, rank++, .unchecked = lack},
+                                error);
     EACH(reserve, entry->reserves)
         if (added && !has_reserve(self, entry, reserve))
-            added = add_shipped(
-                self, pool, (ShippedVariant){entry, reserve, .is_reserve = true, .unchecked = lack},
-                error);
+            added = add_shipped(self, pool,
+                                (ShippedVariant){entry, ranked_plain(reserve), reserve,
+                                                 .is_reserve = true, .unchecked = lack},
+                                error);
     return added;
+}
+
+/* A plain variant leads to the first of its chain, and each of those to the next. */
+static bool add_specialized(Shipment *self, Pool *pool, size_t plain, Error *error) {
+    ShippedVariant general = self->variants.items[plain];
+    size_t last = plain;
+    for (const Ranked *ranked = general.chain; ranked->general; ranked = ranked->general) {
+        self->variants.items[last].preferred = self->variants.count;
+        last = self->variants.count;
+        if (!add_shipped(self, pool,
+                         (ShippedVariant){general.entry, ranked, .unchecked = general.unchecked},
+                         error))
+            return false;
+    }
+    return true;
 }
 
 static bool is_as_timed(Shipment *self, const Pool *pool, ShippedVariant *shipped, Error *error) {
     const Binary *failure = variant_failure(&shipped->variant);
     const char *config =
-        config_text(&self->arena, &self->job->parameters, &shipped->variant.config);
+        config_label(&self->arena, &self->job->parameters, &shipped->variant.config);
     if (failure)
         return fail(error, ERROR_CHECK, "the locked variant %s no longer compiles:\n%s", config,
                     failure->log);
@@ -101,8 +123,8 @@ static bool add_source_text(Shipment *self, ShippedVariant *shipped, Error *erro
     SCOPED(scan_free) Scan scan = {0};
     const char *text = NULL;
     return scan_unit(&scan, self->job->folder, unit, error) &&
-           source_expand(unit, &scan, self->job->folder, &scan.arena, &text, &(Strings){0},
-                         error) &&
+           specialize_source(unit, &scan, self->job->folder, &scan.arena, &text, &(Strings){0},
+                             error) &&
            (shipped->text =
                 source_shield(unit, &scan, text, &shipped->first_includes, &self->arena));
 }
@@ -207,6 +229,9 @@ bool shipment_assemble(Shipment *shipment, const Job *job, Pool *pool, LockEntri
     *shipment = (Shipment){job, options};
     EACH(entry, entries)
         if (!add_entry(shipment, pool, entry, error))
+            return false;
+    for (size_t i = 0, plain = shipment->variants.count; i < plain; i++)
+        if (!add_specialized(shipment, pool, i, error))
             return false;
     EACH(shipped, shipment->variants)
         if (!pack(shipment, pool, shipped, error))

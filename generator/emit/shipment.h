@@ -15,8 +15,10 @@ typedef struct {
 typedef struct {
     const LockEntry *entry;
     const Ranked *ranked;
-    size_t rank; /* 0 for the winner, and for a reserve */
+    const Ranked *chain; /* of a plain one: the first of those that it is the general one of */
+    size_t rank;         /* 0 for the winner, and for a reserve */
     bool is_reserve;
+    size_t preferred; /* the position of a specialized one to try in its place; 0 for none */
     Plan record;
     Variant variant;            /* at the tuned size */
     Variant portable;           /* as PTX; no builds if it cannot be */
@@ -37,8 +39,8 @@ typedef LIST(Helper) Helpers;
 typedef struct {
     const Job *job;
     ShipmentOptions options;
-    LIST(ShippedVariant) variants;
-    const Image *timer; /* NULL for the host device */
+    LIST(ShippedVariant) variants; /* the specialized ones last */
+    const Image *timer;            /* NULL for the host device */
     const Image *portable_timer;
     int least_cuda; /* as gs_library has it */
     Helpers helpers;
@@ -51,6 +53,10 @@ typedef struct {
     const char *name;
     LIST(Shipment) shipments;
 } Bundle;
+
+static inline bool shipped_is_specialized(const ShippedVariant *shipped) {
+    return shipped->ranked->general != NULL;
+}
 
 /* The size that its time is from. */
 static inline Size shipped_size(const ShippedVariant *shipped) {

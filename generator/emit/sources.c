@@ -65,19 +65,40 @@ static bool write_program(const Writer *writer, View *view, Error *error) {
     return written;
 }
 
-/* NAME.cu for the first winner, then NAME_2.cu and so on, with launchers numbered likewise. */
+static bool write_cuda_source(const Writer *writer, View *view, const ShippedVariant *shipped,
+                              const char *suffix, Error *error) {
+    Arena *arena = writer->arena;
+    const char *name = view->job->name;
+    return view_source(view, shipped, arena_format(arena, "%s_launch_cuda%s", name, suffix),
+                       error) &&
+           write_expanded(writer, "artefact/source.cu.m4", view->macros, name,
+                          arena_format(arena, "%s.cu", suffix), error);
+}
+
+/* NAME.cu for the first winner, then NAME_2.cu and so on, with launchers numbered likewise. Each
+ * serves all that its winner does, so one that serves less goes beside it, as NAME_specialized.cu.
+ */
 static bool write_cuda_sources(const Writer *writer, View *view, Error *error) {
     Arena *arena = writer->arena;
+    const ShippedVariant *all = view->shipment->variants.items;
     size_t count = 0;
-    EACH(shipped, view->shipment->variants) {
-        if (!shipped->text)
+    EACH(plain, view->shipment->variants) {
+        if (!plain->text || shipped_is_specialized(plain))
             continue;
         const char *suffix = ++count == 1 ? "" : arena_format(arena, "_%zu", count);
-        if (!view_source(view, shipped,
-                         arena_format(arena, "%s_launch_cuda%s", view->job->name, suffix), error) ||
-            !write_expanded(writer, "artefact/source.cu.m4", view->macros, view->job->name,
-                            arena_format(arena, "%s.cu", suffix), error))
+        const ShippedVariant *shipped =
+            plain->preferred && !view->job->accepts ? &all[plain->preferred] : plain;
+        if (!write_cuda_source(writer, view, shipped, suffix, error))
             return false;
+        for (size_t number = 1; shipped->preferred && view->job->accepts; number++) {
+            shipped = &all[shipped->preferred];
+            if (!write_cuda_source(
+                    writer, view, shipped,
+                    arena_format(arena, number == 1 ? "%s_specialized" : "%s_specialized_%zu",
+                                 suffix, number),
+                    error))
+                return false;
+        }
     }
     return true;
 }

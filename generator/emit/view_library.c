@@ -188,24 +188,27 @@ static bool add_variant(Library *library, const ShippedVariant *shipped, Error *
     add_arguments(arena, &shipped->record, &arguments, &assignments);
     if (!add_steps(library, shipped, &steps, &assignments, error))
         return false;
-    if (shipped->entry->dispatch && !shipped->is_reserve)
+    if (shipped->entry->dispatch && !shipped->is_reserve && !shipped_is_specialized(shipped))
         add_node(view, shipped->entry->dispatch->tree, 0, 0, &tree);
-    m4_add_row(arena, &library->variants,
-               M4_NUMBER("number", POSITION(shipped, view->shipment->variants)),
-               M4_TEXT("comment", c_comment(view, shipped)),
-               M4_TEXT("accepts", expression_text(arena, shipped->record.accepts)),
-               M4_ROWS("assignments", assignments), M4_ROWS("arguments", arguments),
-               M4_NUMBER("argument_count", arguments.count), M4_ROWS("steps", steps),
-               M4_NUMBER("step_count", steps.count),
-               M4_TEXT("config", text_c_literal(arena, c_config(view, shipped))),
-               M4_TEXT("gpu", text_c_literal(arena, shipped->entry->gpu.name)),
-               M4_NUMBER("arch", arch_number(arch)), M4_FLAG("exact", text_ends_with(arch, "a")),
-               M4_TEXT("size", c_size(view, shipped_size(shipped))),
-               M4_REAL("time_ms", shipped->ranked->time_ms), M4_FLAG("rebuilt", shipped->rebuilt),
-               M4_NUMBER("rank", shipped->rank), M4_TEXT("limits", c_limits(view, shipped)),
-               M4_TEXT("within_lengths", within_lengths(arena, shipped)), M4_ROWS("fixed", fixed),
-               M4_FLAG("has_fixed", fixed.count > 0), M4_FLAG("reserve", shipped->is_reserve),
-               M4_FLAG("has_tree", tree.count > 0), M4_ROWS("tree", tree));
+    m4_add_row(
+        arena, &library->variants, M4_NUMBER("number", POSITION(shipped, view->shipment->variants)),
+        M4_TEXT("comment", c_comment(view, shipped)),
+        M4_TEXT("accepts", expression_text(arena, shipped->record.accepts)),
+        M4_ROWS("assignments", assignments), M4_ROWS("arguments", arguments),
+        M4_NUMBER("argument_count", arguments.count), M4_ROWS("steps", steps),
+        M4_NUMBER("step_count", steps.count),
+        M4_TEXT("config", text_c_literal(arena, c_config(view, shipped))),
+        M4_TEXT("gpu", text_c_literal(arena, shipped->entry->gpu.name)),
+        M4_NUMBER("arch", arch_number(arch)), M4_FLAG("exact", text_ends_with(arch, "a")),
+        M4_TEXT("size", c_size(view, shipped_size(shipped))),
+        M4_REAL("time_ms", shipped->ranked->time_ms), M4_FLAG("rebuilt", shipped->rebuilt),
+        M4_NUMBER("rank", shipped->rank), M4_TEXT("limits", c_limits(view, shipped)),
+        M4_TEXT("within_lengths", within_lengths(arena, shipped)), M4_ROWS("fixed", fixed),
+        M4_FLAG("has_fixed", fixed.count > 0), M4_FLAG("reserve", shipped->is_reserve),
+        M4_NUMBER("preferred", shipped->preferred),
+        M4_TEXT("specialization",
+                text_c_literal(arena, specialization_text(shipped->variant.config.special, arena))),
+        M4_FLAG("has_tree", tree.count > 0), M4_ROWS("tree", tree));
     return true;
 }
 

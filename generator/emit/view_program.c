@@ -161,13 +161,13 @@ typedef struct {
     Pairs skipped;
 } Facts;
 
-static const Schema as_facts =
-    RECORD(Facts,
+static const Schema as_facts = RECORD(Facts,
     FIELD(Facts, gpu, &as_text),
     FIELD(Facts, size, &as_size),
     NAMED_FIELD("config", Facts, ranked.config, &as_settings),
     NAMED_FIELD("time_ms", Facts, ranked.time_ms, &as_real),
     NAMED_FIELD("range", Facts, ranked.range, &as_range, FLAT),
+    NAMED_FIELD("specialized", Facts, ranked.specialized, &as_strings),
     FIELD(Facts, role, &as_text),
     FIELD(Facts, rebuilt, &as_flag),
     FIELD(Facts, has_ptx, &as_flag),
@@ -178,10 +178,11 @@ static Rows facts_of(const View *view) {
     Arena *arena = view->arena;
     Rows lines = {0};
     EACH(shipped, view->shipment->variants) {
-        const char *role = shipped->entry->dispatch ? "member"
-                           : shipped->is_reserve    ? "reserve"
-                           : shipped->rank          ? "runner-up"
-                                                    : "winner";
+        const char *role = shipped_is_specialized(shipped) ? "specialized"
+                           : shipped->entry->dispatch      ? "member"
+                           : shipped->is_reserve           ? "reserve"
+                           : shipped->rank                 ? "runner-up"
+                                                           : "winner";
         Facts facts = {shipped->entry->gpu.name, shipped_size(shipped),
                        *shipped->ranked,         role,
                        shipped->rebuilt,         shipped->portable.builds.count > 0,

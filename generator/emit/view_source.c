@@ -57,6 +57,48 @@ static bool add_step(const View *view, const Plan *record, const Step *step, Row
     return true;
 }
 
+static bool is_given_buffer(const Argument *argument) {
+    return argument_is(argument, GS_IN_MEMORY) && argument->kind != GS_SCRATCH;
+}
+
+static bool may_overlap(const Argument *left, const Argument *right) {
+    return (left->kind == GS_INPUT && right->kind == GS_INPUT) ||
+           strings_find(left->checking.in_place, right->name) >= 0 ||
+           strings_find(right->checking.in_place, left->name) >= 0;
+}
+
+/* A specialized kernel counts on what the library refuses, so its launcher refuses that too. */
+static Rows refusals_of(const View *view, const Plan *record) {
+    Arena *arena = view->arena;
+    const char *job = c_upper(arena, "", view->job->name);
+    Arguments arguments = record->arguments;
+    Rows lines = {0};
+    EACH(own, arguments) {
+        size_t at = POSITION(own, arguments);
+        if (own->kind == GS_SCALAR && own->checking.fixed && !gs_is_real(own->type))
+            add_line(arena, &lines,
+                     "if (*(%1$s *)given[%2$zu] != (%1$s)%3$s) return %4$s_ERROR_VALUE;",
+                     argument_c_type(own, true), at, expression_text(arena, &own->fill.low), job);
+        if (!is_given_buffer(own))
+            continue;
+        add_line(arena, &lines,
+                 "const uintptr_t start%1$zu = *(uintptr_t *)given[%1$zu], end%1$zu = start%1$zu + "
+                 "gs_count(math, %2$s) * gs_size_of(%3$s);",
+                 at, expression_text(arena, &own->count), c_element(own));
+        add_line(arena, &lines,
+                 "if (end%1$zu > start%1$zu && start%1$zu %% %2$ld) return %3$s_ERROR_POINTER;", at,
+                 own->align, job);
+        for (size_t other = 0; other < at; other++)
+            if (is_given_buffer(&arguments.items[other]) &&
+                !may_overlap(own, &arguments.items[other]))
+                add_line(arena, &lines,
+                         "if (gs_max(start%1$zu, start%2$zu) < gs_min(end%1$zu, end%2$zu)) return "
+                         "%3$s_ERROR_OVERLAP;",
+                         at, other, job);
+    }
+    return lines;
+}
+
 static void define_source(View *view, const ShippedVariant *shipped) {
     Arena *arena = view->arena;
     const Unit *unit = shipped->record.units.items;
@@ -87,7 +129,7 @@ static void define_source(View *view, const ShippedVariant *shipped) {
 bool view_source(View *view, const ShippedVariant *shipped, const char *launcher, Error *error) {
     Arena *arena = view->arena;
     const Plan *record = &shipped->record;
-    Rows lines = {0};
+    Rows lines = shipped_is_specialized(shipped) ? refusals_of(view, record) : (Rows){0};
     Rows fills = {0};
     Rows steps = {0};
     EACH(argument, record->arguments) {

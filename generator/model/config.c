@@ -66,6 +66,14 @@ char *config_text(Arena *arena, const Parameters *parameters, const Config *conf
     return map_text(arena, TYPED(as_settings, &settings));
 }
 
+const char *config_label(Arena *arena, const Parameters *parameters, const Config *config) {
+    const char *text = config_text(arena, parameters, config);
+    return specialization_is_any(config->special)
+               ? arena_format(arena, "%s%s[%s]", text, text[0] ? " " : "",
+                              specialization_text(config->special, arena))
+               : text;
+}
+
 static bool parse_value(const Parameter *parameter, const char *text, uint16_t *index,
                         Error *error) {
     SCOPED_ARENA(arena);

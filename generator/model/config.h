@@ -1,7 +1,7 @@
 /* Tunable parameters, and a choice of one value for each. */
 #pragma once
 
-#include "base/codec.h"
+#include "model/specialization.h"
 
 enum { MAX_PARAMETERS = 64, MAX_VALUES = 65535 };
 
@@ -12,9 +12,9 @@ typedef struct {
 
 typedef LIST(Parameter) Parameters;
 
-/* Positions in each parameter's values. Those past the last parameter are 0. */
 typedef struct {
-    uint16_t index[MAX_PARAMETERS];
+    uint16_t index[MAX_PARAMETERS]; /* in each parameter's values; 0 past the last parameter */
+    Specialization special;         /* none in a space or a search, and no script sees it */
 } Config;
 
 typedef LIST(Config) Configs;
@@ -37,11 +37,19 @@ bool settings_equal(Settings left, Settings right);
 void configs_add(Configs *configs, const Config *config);
 bool config_equal(const Config *left, const Config *right);
 Digest config_digest(const Config *config);
+
+static inline Config config_plain(Config config) {
+    config.special = (Specialization){0};
+    return config;
+}
 /* In the order of the parameters, from which it borrows. */
 Settings config_settings(Arena *arena, const Parameters *parameters, const Config *config);
 /* False unless the settings give exactly these parameters, each with one of its values. */
 bool config_from_settings(const Parameters *parameters, Settings settings, Config *config);
 /* "BLOCK_X=64 VEC=4" */
 char *config_text(Arena *arena, const Parameters *parameters, const Config *config);
+/* The same, with any specialization. */
+const char *config_label(Arena *arena, const Parameters *parameters, const Config *config);
+
 /* Applies "BLOCK_X=64,VEC=4" to `config`. */
 bool config_parse(const Parameters *parameters, const char *text, Config *config, Error *error);

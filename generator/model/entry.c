@@ -14,6 +14,8 @@ const Schema as_checks =
     FIELD(Checks, inputs, &as_digest),
     FIELD(Checks, skipped, &as_pairs));
 
+const Schema as_gains = MAP(Gain, factor, &as_measure);
+
 const Schema as_ranked = RECORD(Ranked,
     FIELD(Ranked, config, &as_settings),
     FIELD(Ranked, time_ms, &as_real),
@@ -28,7 +30,12 @@ const Schema as_ranked = RECORD(Ranked,
     FIELD(Ranked, ptx, LIST_OF(&as_digest), OPTIONAL),
     FIELD(Ranked, plan, &as_digest),
     FIELD(Ranked, size, &as_size, OPTIONAL),
-    FIELD(Ranked, range, &as_range, FLAT));
+    FIELD(Ranked, range, &as_range, FLAT),
+    FIELD(Ranked, specialized, &as_strings, OPTIONAL),
+    FIELD(Ranked, specialization, &as_text, OPTIONAL),
+    FIELD(Ranked, plain_ms, &as_real, OPTIONAL),
+    FIELD(Ranked, gains, &as_gains, OPTIONAL),
+    FIELD(Ranked, general, POINTER_TO(&as_ranked), OPTIONAL));
 
 const Schema as_inputs =
     RECORD(Inputs,
@@ -55,7 +62,8 @@ const Schema as_lock_entry = RECORD(LockEntry,
     FIELD(LockEntry, files, &as_pairs),
     FIELD(LockEntry, inputs, &as_inputs),
     FIELD(LockEntry, scores, &as_digest, OPTIONAL),
-    FIELD(LockEntry, checks, &as_checks, OPTIONAL));
+    FIELD(LockEntry, checks, &as_checks, OPTIONAL),
+    FIELD(LockEntry, left_out, &as_pairs, OPTIONAL));
 
 bool range_contains(const Range *range, Size size) {
     EACH(least, range->least)
@@ -75,16 +83,35 @@ Ranking entry_variants(const LockEntry *entry, Arena *arena) {
     return all;
 }
 
+static void add_with_generals(Ranking *all, const Ranked *ranked, Arena *arena) {
+    for (; ranked; ranked = ranked->general)
+        *LIST_ADD(arena, all) = *ranked;
+}
+
 Ranking entry_needed_variants(const LockEntry *entry, Arena *arena) {
     Ranking all = {0};
-    *LIST_ADD(arena, &all) = entry->winner;
+    add_with_generals(&all, &entry->winner, arena);
     EACH(ranked, entry->reserves)
-        *LIST_ADD(arena, &all) = *ranked;
+        add_with_generals(&all, ranked, arena);
     return all;
 }
 
+const Ranked *ranked_plain(const Ranked *ranked) {
+    return ranked->general ? ranked_plain(ranked->general) : ranked;
+}
+
+const char *ranked_gain_text(const Ranked *ranked, Arena *arena) {
+    Strings parts = {0};
+    EACH(gain, ranked->gains)
+        strings_add(&parts, arena, arena_format(arena, "%s %.2fx", gain->name, gain->factor));
+    return arena_format(arena, "specializing gains %.2fx%s%s%s", ranked->plain_ms / ranked->time_ms,
+                        parts.count ? " (" : "", text_join(arena, parts, ", "),
+                        parts.count ? ")" : "");
+}
+
 bool ranked_config(const Job *job, const Ranked *ranked, Config *config) {
-    return config_from_settings(&job->parameters, ranked->config, config);
+    return config_from_settings(&job->parameters, ranked->config, config) &&
+           specialization_parse(ranked->specialization, &config->special, &(Error){0});
 }
 
 const LockEntry *entries_find(LockEntries entries, const char *job, const char *gpu, Size size) {

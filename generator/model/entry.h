@@ -15,7 +15,15 @@ typedef struct {
     bool narrowed; /* it failed at some size, so it serves less than it was tried at */
 } Range;
 
+/* How many times longer a variant takes without one kind of specialization. */
 typedef struct {
+    const char *name;
+    double factor;
+} Gain;
+
+typedef LIST(Gain) Gains;
+
+typedef struct Ranked {
     Settings config;
     double time_ms;
     double spread_ms;
@@ -30,6 +38,12 @@ typedef struct {
     Digest plan; /* of the recorded plan */
     Size size;   /* that the time is from, if not the entry's */
     Range range;
+    /* Only a specialized variant has these. */
+    Strings specialized;        /* the kinds */
+    const char *specialization; /* their forms, as text */
+    double plain_ms;            /* of the best with none, timed beside it */
+    Gains gains;
+    const struct Ranked *general; /* the next to try, for a call that this one does not cover */
 } Ranked;
 
 typedef LIST(Ranked) Ranking;
@@ -69,20 +83,25 @@ typedef struct {
     Inputs inputs;
     Digest scores; /* of what an objective that is a function gives */
     Checks checks;
+    Pairs left_out; /* for a kind of specialization, why it could not be applied in full */
 } LockEntry;
 
 typedef LIST(LockEntry) LockEntries;
 
-extern const Schema as_range, as_ranked, as_inputs, as_checks, as_lock_entry;
+extern const Schema as_range, as_gains, as_ranked, as_inputs, as_checks, as_lock_entry;
 
 bool range_contains(const Range *range, Size size);
 bool range_is_one_size(const Range *range);
 /* All that an artefact may hold, the winner first. */
 Ranking entry_variants(const LockEntry *entry, Arena *arena);
 
-/* Those that every artefact holds: the winner and the reserves. */
+/* Those that every artefact holds: the winner, the reserves, and their general variants. */
 Ranking entry_needed_variants(const LockEntry *entry, Arena *arena);
 
+/* The last of its general variants, which is not specialized. */
+const Ranked *ranked_plain(const Ranked *ranked);
+/* What specializing gained, in all and by each kind, as a sentence with no full stop. */
+const char *ranked_gain_text(const Ranked *ranked, Arena *arena);
 /* False if the script no longer has its configuration. */
 bool ranked_config(const Job *job, const Ranked *ranked, Config *config);
 
@@ -104,4 +123,11 @@ static inline Size entry_size_of(const LockEntry *entry, const Ranked *ranked) {
 static inline Place entry_place(const LockEntry *entry) {
     return (Place){entry->size, &entry->gpu,
                    text_starts_with(entry->compiler, "nvcc") ? COMPILER_NVCC : COMPILER_NVRTC};
+}
+
+/* Where a variant's plan is recorded. A specialized one depends on its own size. */
+static inline Place entry_place_of(const LockEntry *entry, const Ranked *ranked) {
+    Place place = entry_place(entry);
+    place.size = ranked->specialization ? entry_size_of(entry, ranked) : place.size;
+    return place;
 }

@@ -30,6 +30,13 @@ const char *expression_text(Arena *arena, const Expression *expression) {
     return buffer_finish(&text, arena);
 }
 
+Expression expression_of(Operator op, Expressions operands, Arena *arena) {
+    return (Expression){
+        0,
+        op,
+        {arena_copy(arena, operands.items, operands.count * sizeof(Expression)), operands.count}};
+}
+
 bool expression_reads_gpu(const Expression *expression) {
     EACH(operand, expression->operands)
         if (expression_reads_gpu(operand))

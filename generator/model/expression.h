@@ -47,6 +47,12 @@ extern const Schema as_expression;
 
 const char *expression_text(Arena *arena, const Expression *expression);
 
+/* An operation on up to three operands, which it copies. */
+Expression expression_of(Operator op, Expressions operands, Arena *arena);
+#define EXPRESSION(arena, op, ...)                                                                 \
+    expression_of(                                                                                 \
+        op, (Expressions){(Expression[]){__VA_ARGS__}, COUNT_OF(((Expression[]){__VA_ARGS__}))},   \
+        arena)
 bool expression_reads_gpu(const Expression *expression);
 
 static inline bool expression_is(const Expression *expression, int64_t number) {

@@ -26,6 +26,7 @@ const Schema as_job = RECORD(Job,
     FIELD(Job, constraints, &as_strings),
     FIELD(Job, reference_parameters, &as_strings, OPTIONAL),
     FIELD(Job, checks_off, &as_strings),
+    FIELD(Job, specialize, &as_strings),
     FIELD(Job, include, &as_strings),
     FIELD(Job, options, &as_pairs, OPTIONAL),
     FIELD(Job, budget, &as_budget),
@@ -47,8 +48,8 @@ Sizes job_keys(const Job *job) {
     return job->domain.count ? (Sizes){&whole, 1} : job->sizes;
 }
 
-const Config *job_anchor(const Job *job, const Config *config) {
-    return job->reference == REFERENCE_BASELINE ? job->baseline : config;
+Config job_anchor(const Job *job, const Config *config) {
+    return job->reference == REFERENCE_BASELINE ? *job->baseline : config_plain(*config);
 }
 
 char *job_cache_path(const Job *job, Arena *arena, Digest hash) {

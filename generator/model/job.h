@@ -25,6 +25,11 @@ typedef enum {
     REFERENCE_PYTHON
 } ReferenceKind;
 
+typedef struct {
+    DigestMap known;
+    Arena arena;
+} Memo;
+
 typedef struct Job Job;
 
 struct Job {
@@ -40,6 +45,7 @@ struct Job {
     Strings constraints;          /* where each is written */
     Strings reference_parameters; /* whose values change what is computed */
     Strings checks_off;           /* by name, sorted */
+    Strings specialize;           /* the kinds that are allowed */
     Strings include;
     Pairs options; /* the values of --set */
     Budget budget;
@@ -70,14 +76,16 @@ struct Job {
     bool (*constraint)(const Job *job, size_t number, const Config *config, Place place,
                        bool *holds, uint64_t *read, Error *error);
     void *script;
+    Memo *memo; /* of what has been read from its sources */
 };
 
 extern const Schema as_job, as_objective, as_reference_kind, as_work;
 
 /* What has a lock entry of its own: each size, or for a domain one size with no names. */
 Sizes job_keys(const Job *job);
-/* The configuration whose arguments the reference gets when `config` is judged. */
-const Config *job_anchor(const Job *job, const Config *config);
+/* The configuration whose arguments the reference gets when `config` is judged. It is never
+ * specialized. */
+Config job_anchor(const Job *job, const Config *config);
 /* The file in the cache whose contents have this hash. */
 char *job_cache_path(const Job *job, Arena *arena, Digest hash);
 /* The file that holds a fill's data: the user's own, or the cache's copy of a Lua table. */

@@ -44,7 +44,8 @@ const Schema as_result = RECORD(Result,
 const Schema as_finding =
     RECORD(Finding,
     FIELD(Finding, config, &as_settings),
-    FIELD(Finding, result, &as_result, FLAT));
+    FIELD(Finding, result, &as_result, FLAT),
+    FIELD(Finding, specialized, &as_strings, OPTIONAL));
 
 static const Schema as_stalls = MAP(Stall, share, &as_measure);
 

@@ -55,6 +55,7 @@ typedef struct {
 typedef struct {
     Settings config;
     Result result;
+    Strings specialized; /* the kinds; only a summary has this */
 } Finding;
 
 typedef LIST(Finding) Findings;

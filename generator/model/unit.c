@@ -4,6 +4,27 @@ const Schema as_compiler = CHOICE(((const char *const[]){"nvrtc", "nvcc", "host"
 static const Schema as_blame =
     CHOICE(((const char *const[]){"none", "source", "time limit", "header", "machine", NULL}));
 
+const Schema as_parameter_facts = RECORD(ParameterFacts,
+    FIELD(ParameterFacts, is_restricted, &as_flag, OPTIONAL),
+    FIELD(ParameterFacts, is_known, &as_flag, OPTIONAL),
+    FIELD(ParameterFacts, align, &as_integer, OPTIONAL),
+    FIELD(ParameterFacts, value, &as_integer, OPTIONAL),
+    FIELD(ParameterFacts, bits, &as_integer, OPTIONAL));
+
+static const Schema as_three = {FORM_ARRAY, 3 * sizeof(int64_t), .item = &as_integer};
+
+static const Schema as_kernel_facts = RECORD(KernelFacts,
+    FIELD(KernelFacts, name, &as_text),
+    FIELD(KernelFacts, block, &as_three, OPTIONAL),
+    FIELD(KernelFacts, least_blocks, &as_integer, OPTIONAL),
+    FIELD(KernelFacts, grid, &as_three, OPTIONAL),
+    FIELD(KernelFacts, coarsen, &as_integer, OPTIONAL),
+    FIELD(KernelFacts, axis, &as_integer, OPTIONAL),
+    FIELD(KernelFacts, unroll, &as_integer, OPTIONAL),
+    FIELD(KernelFacts, has_shared, &as_flag, OPTIONAL),
+    FIELD(KernelFacts, keeps_indices, &as_flag, OPTIONAL),
+    FIELD(KernelFacts, parameters, LIST_OF(&as_parameter_facts)));
+
 const Schema as_unit = RECORD(Unit,
     FIELD(Unit, source, &as_text),
     FIELD(Unit, parameters, &as_pairs, BRACKETS),
@@ -16,6 +37,7 @@ const Schema as_unit = RECORD(Unit,
     FIELD(Unit, variables, &as_strings),
     FIELD(Unit, arch, &as_text, OPTIONAL),
     FIELD(Unit, flaw, &as_text, OPTIONAL),
+    FIELD(Unit, facts, LIST_OF(&as_kernel_facts), OPTIONAL),
     FIELD(Unit, compiler, &as_compiler, OPTIONAL),
     FIELD(Unit, target, &as_text, OPTIONAL),
     FIELD(Unit, text, &as_text, OPTIONAL),

@@ -21,6 +21,32 @@ static inline bool compiler_needs_toolkit(CompilerKind kind) {
     return kind == COMPILER_NVRTC || kind == COMPILER_NVCC;
 }
 
+/* What a specialized kernel takes for granted of one of its parameters. */
+typedef struct {
+    bool is_restricted;
+    bool is_known;
+    int64_t align;
+    int64_t value; /* if it is known; else the least that it can be */
+    int64_t bits;  /* if not 0, the only ones that it can have */
+} ParameterFacts;
+
+/* How a kernel's text is rewritten. A number that is not known, or not wanted, is 0. */
+typedef struct {
+    const char *name; /* without its namespaces and its template's arguments */
+    int64_t block[3];
+    int64_t least_blocks; /* on one SM, for its launch bounds */
+    int64_t grid[3];      /* the script's, which coarsening divides */
+    int64_t coarsen;
+    int64_t axis;
+    int64_t unroll;
+    bool has_shared;    /* so a barrier must part the blocks that one block runs */
+    bool keeps_indices; /* a function within it could not see other values of threadIdx and the like
+                         */
+    LIST(ParameterFacts) parameters;
+} KernelFacts;
+
+typedef LIST(KernelFacts) KernelFactsList;
+
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that reads well */
 typedef struct {
     const char *source; /* from the script's folder; if `builtin`, an embedded file */
@@ -35,6 +61,7 @@ typedef struct {
     const char *arch; /* that its source requires, such as "sm_90a"; NULL if any will do */
     const char *flaw; /* why no driver could launch it; it then fails to compile, with this log */
 
+    KernelFactsList facts; /* of its kernels that are specialized */
     /* A recorded plan's units have none of these, since a lock entry holds for any machine. */
     CompilerKind compiler;
     const char *target; /* the architecture that it is compiled for */
@@ -72,7 +99,7 @@ typedef struct {
     double compile_ms;
 } Binary;
 
-extern const Schema as_unit, as_image, as_binary;
+extern const Schema as_parameter_facts, as_unit, as_image, as_binary;
 
 /* The parameters, and then the defines. */
 Pairs unit_macros(const Unit *unit, Arena *arena);

@@ -42,6 +42,8 @@ const Schema as_explanation = RECORD(Explanation,
     FIELD(Explanation, parameters, LIST_OF(&as_influence)),
     FIELD(Explanation, interactions, LIST_OF(&as_interaction)),
     FIELD(Explanation, unexplained, &as_measure),
+    FIELD(Explanation, specialized, POINTER_TO(&as_ranked), OPTIONAL),
+    FIELD(Explanation, left_out, &as_pairs, OPTIONAL),
     FIELD(Explanation, winner, POINTER_TO(&as_portrait), NULLABLE),
     FIELD(Explanation, baseline, POINTER_TO(&as_portrait), NULLABLE),
     FIELD(Explanation, intensity, &as_measure, OPTIONAL),
@@ -145,8 +147,9 @@ static void add_portraits(Explanation *self, const Observations *evidence, Arena
             quickest = finding;
     if (!quickest)
         return;
-    VariantProfile *winner = portray(evidence, entry ? entry->winner.config : quickest->config,
-                                     entry ? &entry->winner : NULL, arena);
+    const Ranked *plain = entry ? ranked_plain(&entry->winner) : NULL;
+    VariantProfile *winner =
+        portray(evidence, plain ? plain->config : quickest->config, plain, arena);
     VariantProfile *baseline =
         entry && entry->baseline
             ? portray(evidence, entry->baseline->config, entry->baseline, arena)
@@ -255,6 +258,20 @@ static void advise_on_resources(Explanation *self, Arena *arena) {
                 100 * winner->roof_share, self->bound));
 }
 
+/* The rest of an explanation is about the plain winner, which the search's results lead to. */
+static void add_specialization(Explanation *self, const LockEntry *entry, Arena *arena) {
+    const Ranked *winner = &entry->winner;
+    self->left_out = entry->left_out;
+    self->specialized = winner->general ? winner : NULL;
+    if (winner->general)
+        strings_add(&self->advice, arena,
+                    arena_format(arena, "The figures above are the plain winner's. With %s, %s.",
+                                 winner->specialization, ranked_gain_text(winner, arena)));
+    EACH(kind, entry->left_out)
+        strings_add(&self->advice, arena,
+                    arena_format(arena, "`%s` is left out: %s.", kind->name, kind->text));
+}
+
 Explanation explanation_of(const Observations *evidence, Arena *arena) {
     Explanation self = {0};
     add_portraits(&self, evidence, arena);
@@ -276,5 +293,7 @@ Explanation explanation_of(const Observations *evidence, Arena *arena) {
     self.unexplained = effects.unexplained;
     self.front = evidence->wants_front ? findings_front(evidence->findings, arena) : self.front;
     advise_on_resources(&self, arena);
+    if (evidence->run && evidence->run->entry)
+        add_specialization(&self, evidence->run->entry, arena);
     return self;
 }

@@ -38,6 +38,8 @@ typedef struct {
         *bound;     /* "memory", "compute" or "tensor cores"; NULL if the script gives no `work` */
     Findings front; /* of time and energy, where the script asks for it */
     Strings advice;
+    const Ranked *specialized; /* the variant that beat the winner; may be NULL */
+    Pairs left_out;            /* as in a lock entry */
 } Explanation;
 
 extern const Schema as_explanation;

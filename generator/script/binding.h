@@ -23,6 +23,7 @@ struct Script {
     Arena arena;
     Job job;
     Config baseline;
+    Memo memo;
 
     double time_limit; /* of the call in progress, in seconds */
     double started;    /* 0 until the call has run for a while */

@@ -142,7 +142,7 @@ static int native_declarations(lua_State *lua) {
             continue;
         Declared *own = LIST_ADD(&arena, &all);
         EACH(name, declaration->names)
-            strings_add(&own->names, &arena, token_text(*name, &arena));
+            strings_add(&own->names, &arena, token_text(**name, &arena));
         EACH(parameter, declaration->parameters)
             strings_add(&own->parameters, &arena, tokens_text(*parameter, &arena));
         if (tokens_have_any(declaration->head, "__global__"))
@@ -284,6 +284,8 @@ int open_native(lua_State *lua) {
     Strings check_names = CHECK_NAMES;
     push_typed(lua, TYPED(as_strings, &check_names));
     lua_setfield(lua, -2, "checks");
+    push_typed(lua, TYPED(as_strings, &special_kinds));
+    lua_setfield(lua, -2, "specializations");
     push_typed(lua, TYPED(as_pairs, &script->job.options));
     lua_setfield(lua, -2, "options");
     return 1;

@@ -190,6 +190,7 @@ Script *script_open(const ScriptOptions *options, Error *error) {
         .folder = options->path ? path_folder(&script->arena, options->path) : ".",
         .cache = options->cache,
         .script = script,
+        .memo = &script->memo,
         .ask = ask,
         .constraint = script_constraint,
     };
@@ -206,6 +207,8 @@ void script_close(Script *script) {
     if (!script)
         return;
     lua_close(script->lua);
+    digest_map_free(&script->memo.known);
+    arena_free(&script->memo.arena);
     arena_free(&script->evaluator.arena);
     arena_free(&script->arena);
     free(script);

@@ -18,10 +18,21 @@
 
 enum { VERSION = 3 };
 
+/* A specialized variant has a general one, and no other has. */
+static bool ends_in_plain_variants(const LockEntry *entry, Arena *arena) {
+    Ranking variants = entry_variants(entry, arena);
+    EACH(ranked, variants)
+        if (!ranked->general != !ranked->specialization)
+            return false;
+    return true;
+}
+
 static bool read_entry(const json_t *object, LockEntry *entry, Arena *arena, Error *error) {
     return json_decode(object, &as_lock_entry, entry, arena, error) &&
            (gpu_is_host(&entry->gpu) || arch_number(entry->gpu.arch) > 0 ||
             fail(error, ERROR_INPUT, "`gpu.arch` must be such as sm_90")) &&
+           (ends_in_plain_variants(entry, arena) ||
+            fail(error, ERROR_INPUT, "`specialization` and `general` must go together")) &&
            (!entry->dispatch ||
             tree_is_sound(entry->dispatch->tree, entry->size.count, 1 + entry->reserves.count) ||
             fail(error, ERROR_INPUT, "`dispatch.tree` leads nowhere"));

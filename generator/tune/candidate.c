@@ -8,6 +8,10 @@ Candidate *candidate_new(CandidateSet *set, const Config *config, Size home, dou
     *candidate =
         (Candidate){*config, home,
                     .ranked = {config_settings(&set->arena, &tuner->job->parameters, config), ms}};
+    if (specialization_is_any(config->special)) {
+        candidate->ranked.specialized = specialization_kinds(config->special, &set->arena);
+        candidate->ranked.specialization = specialization_text(config->special, &set->arena);
+    }
     if (!variant_plan(&candidate->variant, tuner->job, config, tuner_place(tuner, home), error))
         return NULL;
     candidate->portable = variant_as_ptx(&candidate->variant);

@@ -5,15 +5,16 @@
 
 enum { LOCKED_DIGITS = 4 }; /* of a figure in a lock entry */
 
-typedef struct {
+typedef struct Candidate {
     Config config;
-    Size home;        /* where it is timed */
-    Variant variant;  /* at home */
-    Variant portable; /* it has no units if there is no PTX to ship */
-    Ranked ranked;    /* its owner sets the figures, and the gate sets the range */
-    Result failure;   /* STATUS_OK until it has failed */
-    bool has_passed;  /* the gate */
-    bool is_invited;  /* to the finals, and not drawn for its place in the search */
+    Size home;                 /* where it is timed */
+    Variant variant;           /* at home */
+    Variant portable;          /* it has no units if there is no PTX to ship */
+    Ranked ranked;             /* its owner sets the figures, and the gate sets the range */
+    Result failure;            /* STATUS_OK until it has failed */
+    bool has_passed;           /* the gate */
+    bool is_invited;           /* to the finals, and not drawn for its place in the search */
+    struct Candidate *general; /* as in a Ranked */
     /* For the checks: */
     Size small;     /* a size like its home, at which it passes and a case costs little */
     bool is_pinned; /* it may serve its home alone */
@@ -43,4 +44,9 @@ Candidates candidates_standing(Candidates candidates, Arena *arena);
 
 static inline bool candidate_stands(const Candidate *candidate) {
     return candidate->failure.status == STATUS_OK;
+}
+
+/* Its home is compiled in. The checks compile it again for each other size that they try. */
+static inline bool candidate_is_exact(const Candidate *candidate) {
+    return specialization_is_exact(candidate->config.special);
 }

@@ -54,10 +54,13 @@ const char *gate_describe(const GateRun *run, const Candidate *candidate, const 
     Arena *arena = run->arena;
     const char *size = job_size_text(run->job, arena, test->size);
     const char *config = config_text(arena, &run->job->parameters, &candidate->config);
+    const char *special = candidate->ranked.specialization;
     return arena_format(
-        arena, "the check `%s` fails at %s%s%s: %s\nTo see it again: %s --config %s --check %s%s%s",
+        arena,
+        "the check `%s` fails at %s%s%s: %s\nTo see it again: %s --config %s%s%s --check %s%s%s",
         run->check, size, test->label ? ", " : "", test->label ? test->label : "", failure->message,
-        run->gate->command, text_shell_word(arena, config[0] ? config : " "), run->check,
+        run->gate->command, text_shell_word(arena, config[0] ? config : " "),
+        special ? " --specialize " : "", special ? special : "", run->check,
         test->size.count ? " --size " : "", test->size.count ? text_shell_word(arena, size) : "");
 }
 
@@ -67,7 +70,7 @@ void gate_reject(GateRun *run, Candidate *candidate, const Case *test, const Res
     schema_own(&as_result, &candidate->failure, run->arena);
     if (!run->gate->only.count && run->gate->rejections++ < REJECTIONS_SHOWN)
         error_warn("%s is dropped, because %s",
-                   config_text(run->arena, &run->job->parameters, &candidate->config),
+                   config_label(run->arena, &run->job->parameters, &candidate->config),
                    candidate->failure.message);
 }
 
@@ -174,7 +177,8 @@ static void conclude(const GateRun *run, Candidate *candidate) {
     Range *range = &candidate->ranked.range;
     range->limit = range->checked;
     if (candidate->is_pinned)
-        *range = (Range){range->checked, candidate->home, candidate->home, .narrowed = true};
+        *range = (Range){range->checked, candidate->home, candidate->home,
+                         .narrowed = !candidate_is_exact(candidate)};
     if (!run->job->accepts || !is_on(run->gate, "sizes"))
         *range = (Range){run->job->accepts ? range->checked : (Size){0}};
     schema_own(&as_range, range, run->arena);
@@ -187,6 +191,7 @@ bool gate_run(Gate *gate, Candidates candidates, Arena *arena, Error *error) {
     EACH(candidate, candidates)
         if (candidate_stands(*candidate) && !(*candidate)->has_passed) {
             (*candidate)->small = (*candidate)->home;
+            (*candidate)->is_pinned |= candidate_is_exact(*candidate);
             (*candidate)->ranked.range = (Range){0};
             *LIST_ADD(arena, &run.all) = *candidate;
         }
@@ -194,6 +199,7 @@ bool gate_run(Gate *gate, Candidates candidates, Arena *arena, Error *error) {
     EACH(candidate, run.all)
         if (done && candidate_stands(*candidate))
             conclude(&run, *candidate);
+    gate->prepared = run.all.count ? (Digest){0} : gate->prepared;
     gate->tuner->profile.checking += process_clock() - start;
     return done;
 }
@@ -206,15 +212,19 @@ void gate_note_fault(Gate *gate, const Config *config, Size size) {
     digest_map_set(&gate->faults, config_digest(config), kept);
 }
 
+Size *gate_fault_of(const Gate *gate, const Config *config) {
+    Size *own = digest_map_get(&gate->faults, config_digest(config));
+    return own ? own
+               : digest_map_get(&gate->faults, config_digest((Config[]){config_plain(*config)}));
+}
+
 bool gate_doubts(const Gate *gate, const LockEntry *entry) {
     SCOPED_ARENA(arena);
     const Job *job = gate->tuner->job;
     Ranking variants = is_on(gate, "sizes") ? entry_variants(entry, &arena) : (Ranking){0};
     EACH(ranked, variants) {
         Config config;
-        Size *fault = ranked_config(job, ranked, &config)
-                          ? digest_map_get(&gate->faults, config_digest(&config))
-                          : NULL;
+        Size *fault = ranked_config(job, ranked, &config) ? gate_fault_of(gate, &config) : NULL;
         if (fault && !range_is_one_size(&ranked->range) &&
             job_serves(job, &config, entry_place(entry), *fault))
             return true;

@@ -42,5 +42,7 @@ bool gate_run(Gate *gate, Candidates candidates, Arena *arena, Error *error);
 
 /* From now on, the configuration must pass at that size wherever it would serve it. */
 void gate_note_fault(Gate *gate, const Config *config, Size size);
+/* Such a size, for this configuration or its plain one; NULL if there is none. */
+Size *gate_fault_of(const Gate *gate, const Config *config);
 /* Whether the entry holds a variant that serves more than its home, and has since been wrong. */
 bool gate_doubts(const Gate *gate, const LockEntry *entry);

@@ -69,12 +69,13 @@ static void plan_helpers(Oracle *oracle) {
         parts[ORACLE_PROBES] = signature_probes(&oracle->anchor);
 }
 
-bool oracle_open(Oracle *oracle, Tuner *tuner, const Config *anchor, Place place, size_t dataset,
+bool oracle_open(Oracle *oracle, Tuner *tuner, const Config *config, Place place, size_t dataset,
                  Error *error) {
+    Config anchor = job_anchor(tuner->job, config);
     *oracle = (Oracle){tuner, place, .problem.dataset = dataset};
-    if (!variant_plan(&oracle->anchor, tuner->job, anchor, place, error) ||
+    if (!variant_plan(&oracle->anchor, tuner->job, &anchor, place, error) ||
         !plan_check_arch(&oracle->anchor.plan, place.gpu, ERROR_MISSING, error) ||
-        !job_reference(tuner->job, anchor, place, &oracle->reference, &oracle->arena, error))
+        !job_reference(tuner->job, &anchor, place, &oracle->reference, &oracle->arena, error))
         return false;
     plan_reference(oracle);
     plan_helpers(oracle);

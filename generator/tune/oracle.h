@@ -32,8 +32,9 @@ typedef struct Oracle {
     Arena arena;
 } Oracle;
 
-/* Compiles nothing yet. Close it even if this fails. */
-bool oracle_open(Oracle *oracle, Tuner *tuner, const Config *anchor, Place place, size_t dataset,
+/* Opens the one that judges this configuration, and compiles nothing yet. Close it even if this
+ * fails. */
+bool oracle_open(Oracle *oracle, Tuner *tuner, const Config *config, Place place, size_t dataset,
                  Error *error);
 /* Before it advances: makes a C reference trap on undefined arithmetic. */
 void oracle_make_strict(Oracle *oracle);

@@ -225,7 +225,7 @@ static bool stop_if_shared(Pipeline *self, const Variant *failed, Error *error) 
                             variant_failure(failed)->log, diagnosis_advice(failed, tuner->pool)));
 }
 
-/* Takes an trial as far as it can go now. It may be dropped. */
+/* Takes a trial as far as it can go now. It may be dropped. */
 static bool advance(Pipeline *self, PendingTrial *pending, Error *error) {
     Trial *trial = pending->trial;
     if (!variant_is_built(&pending->variant))

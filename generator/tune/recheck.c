@@ -1,6 +1,8 @@
 #include "tune/recheck.h"
 
 #include "compile/fingerprint.h"
+#include "compile/specialize/plan.h"
+#include "tune/specializer.h"
 
 static bool compiles_as_locked(Tuner *tuner, const LockEntry *entry, const Ranked *ranked,
                                bool *is_same, Error *error) {
@@ -48,9 +50,11 @@ static bool add_candidate(const LockEntry *entry, const Ranked *ranked, Candidat
     Config config;
     if (!ranked_config(job, ranked, &config))
         return true;
-    if (!job_plan(job, &config, entry_place(entry), PLAN_RECORDED, &record, &set->arena, error))
+    if (!specialize_plan(job, &config, entry_place_of(entry, ranked), PLAN_RECORDED, &record,
+                         &set->arena, error))
         return false;
-    if (ranked != &entry->winner && !digest_equal(identity_of_record(&record), ranked->plan))
+    if (ranked != ranked_plain(&entry->winner) &&
+        !digest_equal(identity_of_record(&record), ranked->plan))
         return true;
     Candidate *candidate = candidate_new(set, &config, entry_size_of(entry, ranked), 0, error);
     if (!candidate)
@@ -73,15 +77,39 @@ static bool check_all(Gate *gate, CandidateSet *set, Error *error) {
     return true;
 }
 
+/* Adds the specialized variants of a chain, the most general first. */
+static bool add_specialized(const LockEntry *entry, const Ranked *ranked, CandidateSet *set,
+                            Candidates *list, Error *error) {
+    return !ranked->general || (add_specialized(entry, ranked->general, set, list, error) &&
+                                add_candidate(entry, ranked, set, list, error));
+}
+
+/* One that fails is left out, since its general variant serves the same calls. */
+static bool restore_chain(Gate *gate, const LockEntry *entry, const Ranked *ranked,
+                          CandidateSet *set, Candidate **chain, Error *error) {
+    Candidates specialized = {0};
+    if (!add_specialized(entry, ranked, set, &specialized, error) ||
+        !specializer_check(gate, specialized, set, error))
+        return false;
+    EACH(candidate, specialized)
+        specializer_prefer(chain, *candidate);
+    return true;
+}
+
 bool recheck_select(Gate *gate, const LockEntry *entry, Selection *selection, Error *error) {
     CandidateSet *set = &selection->candidates;
-    *selection =
-        (Selection){{gate->tuner}, .baseline = entry->baseline, entry->dispatch, entry->rival_ms};
-    bool added = add_candidate(entry, &entry->winner, set, &selection->ranking, error);
+    *selection = (Selection){{gate->tuner},
+                             .baseline = entry->baseline,
+                             entry->dispatch,
+                             entry->rival_ms,
+                             entry->left_out};
+    bool added =
+        add_candidate(entry, ranked_plain(&entry->winner), set, &selection->ranking, error);
     EACH(ranked, entry->runners_up)
         added = added && add_candidate(entry, ranked, set, &selection->ranking, error);
     EACH(ranked, entry->reserves)
-        added = added && add_candidate(entry, ranked, set, &selection->reserves, error);
+        added =
+            added && add_candidate(entry, ranked_plain(ranked), set, &selection->reserves, error);
     if (!added || !check_all(gate, set, error))
         return false;
     bool is_whole =
@@ -89,5 +117,11 @@ bool recheck_select(Gate *gate, const LockEntry *entry, Selection *selection, Er
         candidates_standing(selection->reserves, &set->arena).count == entry->reserves.count;
     selection->ranking =
         is_whole ? candidates_standing(selection->ranking, &set->arena) : (Candidates){0};
-    return true;
+    EACH(reserve, entry->reserves)
+        if (is_whole &&
+            !restore_chain(gate, entry, reserve, set,
+                           &selection->reserves.items[POSITION(reserve, entry->reserves)], error))
+            return false;
+    return !is_whole ||
+           restore_chain(gate, entry, &entry->winner, set, selection->ranking.items, error);
 }

@@ -11,6 +11,7 @@ typedef struct {
     const Ranked *baseline;   /* which is compared with and never ships; may be NULL */
     const Dispatch *dispatch; /* may be NULL */
     double rival_ms;
+    Pairs left_out; /* as in a lock entry */
 } Selection;
 
 void selection_free(Selection *selection);

@@ -3,6 +3,8 @@
 #include "space/job_space.h"
 #include "tune/priors.h"
 
+#include <string.h>
+
 enum { MAX_HINTS = 9, PROVEN_SAMPLES = 2 };
 
 static bool shape_of(void *context, const Config *config, Result *shape, Error *error) {
@@ -127,6 +129,8 @@ static bool begin(SizeTuner *self, Error *error) {
 bool size_tuner_search(SizeTuner *self, Size size, const TuningOptions *options, Error *error) {
     Tuner *tuner = options->gate->tuner;
     *self = (SizeTuner){tuner, *options, tuner_place(tuner, size), .field = CHECKS_REVISION};
+    EACH(kind, tuner->job->specialize)
+        self->field += digest_number(*kind, strlen(*kind));
     double start = process_clock();
     bool searched = begin(self, error) && pipeline_run(self, error);
     tuner->profile.searching += process_clock() - start;

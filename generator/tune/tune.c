@@ -18,6 +18,15 @@ static bool take_selection(Tuned *self, const Selection *selection, Error *error
     return self->entry || !selection->ranking.count;
 }
 
+static bool is_same_chain(const Ranked *left, const Ranked *right) {
+    if (!left || !right)
+        return left == right;
+    return settings_equal(left->config, right->config) &&
+           typed_equal(LIST_OF(&as_digest), &left->cubins, &right->cubins) &&
+           digest_equal(left->plan, right->plan) && left->range.narrowed == right->range.narrowed &&
+           is_same_chain(left->general, right->general);
+}
+
 static bool tells_nothing_new(const LockEntry *entry, const LockEntry *locked,
                               Rejections rejections) {
     SCOPED_ARENA(arena);
@@ -26,14 +35,13 @@ static bool tells_nothing_new(const LockEntry *entry, const LockEntry *locked,
         EACH(ranked, variants)
             if (settings_equal(ranked->config, rejection->config))
                 return false;
-    return !entry->dispatch && settings_equal(entry->winner.config, locked->winner.config) &&
-           typed_equal(LIST_OF(&as_digest), &entry->winner.cubins, &locked->winner.cubins) &&
+    return !entry->dispatch && is_same_chain(&entry->winner, &locked->winner) &&
            typed_equal(&as_pairs, &entry->files, &locked->files) &&
            typed_equal(&as_inputs, &entry->inputs, &locked->inputs) &&
            (entry->rival_ms > 0) == (locked->rival_ms > 0) &&
            entry->runners_up.count <= locked->runners_up.count &&
            entry->reserves.count == locked->reserves.count &&
-           entry->winner.range.narrowed == locked->winner.range.narrowed &&
+           typed_equal(&as_pairs, &entry->left_out, &locked->left_out) &&
            typed_equal(&as_checks, &entry->checks, &locked->checks) &&
            fabs(entry->winner.time_ms / locked->winner.time_ms - 1) < SAME_TIME;
 }

@@ -36,6 +36,7 @@ typedef struct {
     int same_gpu;       /* this GPU is the model that it was tuned on */
     int untuned;        /* it runs from PTX, on an architecture that was not tuned */
     int rebuilt;        /* it is not the binary that was timed */
+    int specialized;    /* it has more compiled in than its configuration */
 } M_name[||]_variant;
 M_structs([|
 typedef struct {

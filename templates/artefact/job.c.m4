@@ -41,6 +41,8 @@ M_steps([|    M_line
 static const gs_variant M_own[||]_variants[] = {
 M_variants([|    {
         .config = M_config,
+        .specialization = M_specialization,
+        .preferred = M_preferred,
         .gpu = M_gpu,
         .arch = M_arch,
         .exact_arch = M_exact(true, false),
@@ -115,6 +117,7 @@ static int M_own[||]_describe(const int64_t *size, M_name[||]_variant *out) {
         return 0;
     const gs_variant *variant = &M_own[||]_variants[choice.variant];
     out->config = variant->config;
+    out->specialized = variant->specialization[0] != '\0';
     out->gpu = variant->gpu;
     out->time_ms = variant->time_ms;
     out->same_gpu = match == GS_BY_NAME;

@@ -17,6 +17,19 @@ function showEffects({parameters = [], interactions = [], advice = []}) {
   for (const sentence of advice) add(byId("advice"), "li", {}, sentence);
 }
 
+const plainOf = ranked => (ranked.general ? plainOf(ranked.general) : ranked);
+
+// A domain has a specialized variant for several sizes, so the one that gained most stands for them.
+function showGains(entry) {
+  const gain = ranked => ranked.plain_ms / ranked.time_ms;
+  const [best] = [entry?.winner, ...(entry?.reserves ?? [])]
+    .filter(ranked => ranked?.general)
+    .sort((a, b) => gain(b) - gain(a));
+  const bar = (label, value, colour) => ({label, value, colour, note: rounded(value) + "\u00d7"});
+  const kinds = Object.entries(best?.gains ?? {}).map(([kind, value]) => bar(kind, value, "blue"));
+  bars("gains", best ? [bar("together", gain(best), "green"), ...kinds] : [], 380, 70, 50);
+}
+
 function showPortraits({winner, baseline}) {
   const counted = (key, format) => own => own.counters && format(own.counters[key]);
   const onGpu = key => own => own.registers && String(own[key] ?? 0);
@@ -92,7 +105,7 @@ function showDomain({soundings = [], entry}) {
     });
   }
   const key = add(drawings, "div");
-  [entry.winner, ...(entry.reserves ?? [])].forEach(({config}, variant) => {
+  [entry.winner, ...(entry.reserves ?? [])].map(plainOf).forEach(({config}, variant) => {
     const line = add(key, "p");
     add(line, "b", {style: `color: ${hue(variant)}`}, `\u25cf ${variant} `);
     add(line, "code", {}, configText(config));

@@ -49,6 +49,7 @@ function showHeadline(run, results, winner, winning) {
     dispatch && [1 + (run.entry.reserves?.length ?? 0), `variants, fitted to ${dispatch.fitted_sizes} sizes`],
     winner && [milliseconds(winner.time_ms), run.entry ? "the winner" : "the best so far"],
     baseline && [rounded(baseline.time_ms / winner.time_ms) + "\u00d7", "the baseline's speed"],
+    winner?.general && [rounded(winner.plain_ms / winner.time_ms) + "\u00d7", "from specializing"],
     winner &&
       rate && [
         `${rounded(rate.amount / winner.time_ms, 4)} ${rate.unit}`,
@@ -73,6 +74,7 @@ function showHeadline(run, results, winner, winning) {
   }
   for (const {name} of winner ? parameters : [])
     add(byId("winner"), "code", {}, `${name}=${winner.config[name]}`);
+  if (winner?.general) add(byId("winner"), "code", {}, winner.specialization);
 }
 
 function showFinals(run) {
@@ -104,6 +106,7 @@ function showFinals(run) {
           note: `${rounded(rate.peak, 4)} ${rate.unit}`,
         },
       winner && bar("winner", "green", winner),
+      winner?.general && bar("plain", "blue", plainOf(winner)),
       ...others.slice(0, 3).map(ranked => bar("runner-up", "blue", ranked)),
       baseline && bar("baseline", "amber", baseline),
     ].filter(Boolean),
@@ -251,7 +254,7 @@ function show(run) {
   const winner = run.soundings ? undefined : best;
   const marked = {
     amber: passed.find(result => isConfig(result, run.entry?.baseline)),
-    green: passed.find(result => isConfig(result, winner)),
+    green: passed.find(result => isConfig(result, winner && plainOf(winner))),
   };
   document.title = `${data.job}: Gridsmith report`;
   byId("title").textContent = data.job;
@@ -271,8 +274,9 @@ function show(run) {
   [...byId("runs").children].forEach((button, i) =>
     button.setAttribute("aria-pressed", data.runs[i] === run),
   );
-  showHeadline(run, results, winner, marked.green);
+  showHeadline(run, results, winner, winner?.general ? {...marked.green, ...winner} : marked.green);
   showFinals(run);
+  showGains(run.entry);
   showProgress(passed);
   showEffects(run.explanation);
   showPortraits(run.explanation);

@@ -141,6 +141,12 @@ class VersionThree(support.Case):
         self.assertRegex(self.call("out/ranged/ranged", "--info").stdout, "(?s)serves n from 1 to 4096.*reads")
         self.assertIn("BLOCK=64,", self.call("out/ranged/ranged", "--n", 4096).stdout)
 
+    def test_its_specialized_variants_ship(self):
+        self.gridsmith("emit", "--lock", "specialized.lock", "--allow-rebuild", script="specialized.lua")
+        for n, variant in ((1000, 1), (999, 2)):
+            chosen = json.loads(self.call("out/chained/chained", "--n", n, "--info", "--json").stdout)
+            self.assertEqual(chosen["variant"], variant)
+
     def test_it_opens_whole_with_its_journal(self):
         self.write("job.lock.pending", self.read("journal.txt"))
         pending = [json.loads(line[2:]) for line in self.read("journal.txt").splitlines() if line]

@@ -3,7 +3,7 @@
 A block whose first line is a comment that names a file is saved under that name. In a block marked
 `console`, each line that starts with `$ ` is run, on the host device, and must print the lines under it.
 Those may skip some with `...`. What a command measures, and where, is not compared.
-The README's domain is cut down to what a CPU can tune.
+The README's size is cut down to what a CPU can tune.
 """
 
 import os
@@ -19,6 +19,8 @@ def pattern_of(expected, measured):
     """What a line of output must match. Spacing is free."""
     if expected.strip() == "...":
         return r"(?:.*\n)*?"
+    if measured and (row := re.match(r"  (winner|plain|specializing) | +(time ms)", expected)):
+        return rf" *{row[1] or row[2]} .*\n"
     pattern = r"\s+".join(map(re.escape, expected.split()))
     if measured:
         pattern = re.sub(r"NVIDIA.*", ".+", pattern).replace(r"GPU\s+time", r"kernel \(CPU time\)")
@@ -41,7 +43,7 @@ class Docs(support.Case):
         commands = 0
         for language, text in re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S):
             if named := re.match(r"(?://|--|#) ([\w.]+\.\w+)\n", text):
-                self.write(named[1], text.replace("32768", "6").replace("16384", "256"))
+                self.write(named[1], text.replace("4194304", "4096"))
             for line, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", text, re.M) if language == "console" else []:
                 printed = self.call("sh", "-ec", line, env=path).stdout
                 measured = re.search(r"gridsmith (build|tune)|--bench", line)

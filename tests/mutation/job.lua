@@ -77,6 +77,7 @@ local name = gs.options.family
 local family = families[name]
 
 return gs.job {
+  specialize = false,
   name = name, source = gs.options.source, kernel = name, defines = { BLOCK = BLOCK, TILE = TILE },
   sizes = { family.size }, accepts = true,
   params = { gs.param("MUTANT", gs.range(0, tonumber(gs.options.mutants))) },

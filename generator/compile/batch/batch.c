@@ -22,6 +22,7 @@ static Pairs defines_of(const Unit *unit, bool for_headers, Arena *arena) {
 static Unit common_part(const Unit *unit, Arena *arena) {
     Unit common = *unit;
     common.parameters = (Pairs){0};
+    common.facts = (KernelFactsList){0};
     common.kernels = common.variables = (Strings){0};
     common.defines = defines_of(unit, true, arena);
     return common;

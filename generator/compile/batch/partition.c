@@ -57,8 +57,7 @@ static bool is_default(const Line *first, const Line *second) {
     Directive test = directive_of(first->text);
     Directive definition = directive_of(second->text);
     return token_is(test.word, "ifndef") && token_is(definition.word, "define") &&
-           test.subject.length == definition.subject.length &&
-           strncmp(test.subject.start, definition.subject.start, (size_t)test.subject.length) == 0;
+           token_equal(test.subject, definition.subject);
 }
 
 static bool has_guard(Lines lines) {
@@ -205,7 +204,7 @@ static bool add_other(Partitioner *self, const char *line, Directive directive) 
         buffer_format(&self->own, "%s\n", line);
     return token_is(directive.word, "pragma")
                ? token_is_any(directive.subject, "once unroll nounroll message nv_diag_suppress")
-               : token_is_any(directive.word, "# error warning");
+               : token_is_any(directive.word, "# error line warning");
 }
 
 static bool add_line(Partitioner *self, const char *path, Lines lines, const Line *line,

@@ -15,6 +15,7 @@
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 #define __cluster_dims__(...)
+#define __builtin_assume(condition) ((condition) ? (void)0 : __builtin_trap())
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
 #include "vectors.h"

@@ -9,6 +9,7 @@
 #include "compile/pool/cache.h"
 #include "compile/signature.h"
 #include "compile/source/source.h"
+#include "compile/specialize/rewrite.h"
 
 #include <errno.h>
 #include <regex.h>
@@ -115,11 +116,23 @@ static bool compile_alone(Compilation *compilation, Error *error) {
         compilation->log = arena_format(compilation->arena, "error: %s", compilation->unit->flaw);
         return true;
     }
-    if (source_expand(compilation->unit, compilation->scan, ".", compilation->arena, &text,
-                      &compilation->included, error))
-        return compile(compilation, text, error);
-    compilation->log = arena_text(compilation->arena, error->message);
-    return error->kind != ERROR_MISSING || path_of_program(compilation->arena, "m4");
+    if (!specialize_source(compilation->unit, compilation->scan, ".", compilation->arena, &text,
+                           &compilation->included, error)) {
+        compilation->log = arena_text(compilation->arena, error->message);
+        return error->kind != ERROR_MISSING || path_of_program(compilation->arena, "m4");
+    }
+    size_t read_by_m4 = extras_of(compilation).count;
+    if (!compile(compilation, text, error))
+        return false;
+    Pairs extras = extras_of(compilation);
+    if (compilation->unit->facts.count && extras.count > read_by_m4) { /* no review has read it */
+        compilation->log =
+            arena_format(compilation->arena,
+                         "error: it cannot be specialized, because only the compiler finds %s",
+                         extras.items[read_by_m4].name);
+        buffer_free(&compilation->binary);
+    }
+    return true;
 }
 
 /* A header that only the compiler found was shared unseen, and may have read a parameter. */
@@ -129,8 +142,8 @@ static bool compile_together(Compilation *compilation, Units units, CompileReply
     Unit *whole = arena_new(arena, 1, sizeof *whole);
     Strings texts = {0};
     EACH(unit, units)
-        if (!source_expand(unit, compilation->scan, ".", arena, LIST_ADD(arena, &texts),
-                           &compilation->included, error))
+        if (!specialize_source(unit, compilation->scan, ".", arena, LIST_ADD(arena, &texts),
+                               &compilation->included, error))
             *LIST_ADD(arena, &reply->suspects) = POSITION(unit, units);
     size_t read_by_m4 = extras_of(compilation).count;
     compilation->unit = whole;

@@ -25,13 +25,25 @@ const Token *token_closing(const Token *open, const Token *end) {
     return end;
 }
 
-static void add_macro(Declarations *declarations, Tokens line, Arena *arena) {
-    if (line.count > 2 && token_is(line.items[1], "define"))
-        *LIST_ADD(arena, declarations) = (Declaration){
-            {line.items + 2, line.count - 2}, {line.items + 2, 1}, "", .is_macro = true};
+static Tokens with_margins(Tokens tokens, Arena *arena) {
+    Token *all = arena_new(arena, tokens.count + 2 * (size_t)TOKEN_MARGIN, sizeof *all);
+    for (size_t i = 0; i < tokens.count + 2 * (size_t)TOKEN_MARGIN; i++)
+        all[i] = i >= TOKEN_MARGIN && i - TOKEN_MARGIN < tokens.count
+                     ? tokens.items[i - TOKEN_MARGIN]
+                     : (Token){"", 0};
+    return (Tokens){all + TOKEN_MARGIN, tokens.count};
 }
 
-/* The tokens outside directives, and an empty one after the last. */
+static void add_macro(Declarations *declarations, Tokens line, Arena *arena) {
+    if (line.count < 3 || !token_is(line.items[1], "define"))
+        return;
+    Tokens tokens = with_margins((Tokens){line.items + 2, line.count - 2}, arena);
+    Declaration macro = {tokens, .scope = "", .is_macro = true};
+    *LIST_ADD(arena, &macro.names) = tokens.items;
+    *LIST_ADD(arena, declarations) = macro;
+}
+
+/* The tokens outside directives. */
 static Tokens code_of(const char *text, Declarations *macros, Arena *arena) {
     Tokens code = {0};
     while (*text) {
@@ -42,8 +54,7 @@ static Tokens code_of(const char *text, Declarations *macros, Arena *arena) {
             *LIST_ADD(arena, list) = token;
         add_macro(macros, directive, arena);
     }
-    *LIST_ADD(arena, &code) = (Token){text, 0};
-    return (Tokens){code.items, code.count - 1};
+    return with_margins(code, arena);
 }
 
 static void read_parameters(Declaration *function, const Token *open, Arena *arena) {
@@ -81,7 +92,7 @@ static const Token *read_declaration(Declaration *own, const Token *first, const
     for (; at < end && !token_is_any(*at, "; }"); at++) {
         if (token_is_name(*at) && token_is_any(at[1], "( { [ < = ; , :") &&
             !token_is_any(*at, attributes))
-            *LIST_ADD(arena, &own->names) = *at;
+            *LIST_ADD(arena, &own->names) = at;
         is_initialised |=
             token_is(*at, "=") && !tokens_have_any(tokens_between(head, at), "operator");
         const Token *open = at;

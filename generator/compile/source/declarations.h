@@ -3,10 +3,12 @@
 
 #include "compile/source/tokens.h"
 
+enum { TOKEN_MARGIN = 3 }; /* tokens that can be read on either side of any that is given here */
+
 typedef struct {
     Tokens tokens;
-    Tokens names;      /* all that it might declare, and perhaps more */
-    const char *scope; /* its namespaces, as in "a::b::" */
+    LIST(const Token *) names; /* all that it might declare, and perhaps more */
+    const char *scope;         /* its namespaces, as in "a::b::" */
     bool is_macro;
     Tokens head; /* what follows `template <...>`, up to the name of a function */
     Tokens template_header;

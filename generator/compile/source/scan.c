@@ -27,6 +27,20 @@ char *scan_tidy_path(Arena *arena, const char *path) {
     return arena_format(arena, "%s%s", path[0] == '/' ? "/" : "", text_join(arena, parts, "/"));
 }
 
+const char *scan_relative_path(Arena *arena, const char *folder, const char *file) {
+    Strings from = text_split(arena, scan_tidy_path(arena, path_absolute(arena, folder)), "/");
+    Strings to = text_split(arena, scan_tidy_path(arena, path_absolute(arena, file)), "/");
+    Strings way = {0};
+    size_t shared = 0;
+    while (shared < LESSER(from.count, to.count) &&
+           text_equal(from.items[shared], to.items[shared]))
+        shared++;
+    for (size_t i = shared; i < from.count; i++)
+        strings_add(&way, arena, "..");
+    strings_extend(&way, arena, (Strings){to.items + shared, to.count - shared});
+    return way.count ? text_join(arena, way, "/") : ".";
+}
+
 const char *scan_included_by(const char *line, Arena *arena) {
     Directive directive = directive_of(line);
     const char *name = directive.subject.start;
@@ -67,6 +81,8 @@ static bool scan_text(const Scanner *scanner, const char *path, const char *text
         const char *found =
             spelling ? scan_resolve(scanner->folder, scanner->include, path, spelling, &scan->arena)
                      : NULL;
+        if (found)
+            *LIST_ADD(&scan->arena, &scan->edges) = (Pair){path, found};
         if (found && !scan_file(scanner, found, spelling + 1, error))
             return false;
         if (spelling && !found && strings_find(scan->foreign, spelling + 1) < 0)

@@ -9,6 +9,7 @@ typedef struct {
     const char *text;  /* of the source, less any BOM and CRs */
     Pairs files;       /* digests by path, the source first */
     Pairs marked;      /* paths of headers that start with a BOM, by the name that includes them */
+    Pairs edges;       /* a file's path, and that of one which it includes; a name may repeat */
     Strings foreign;   /* names that are none of the user's files */
     bool has_computed; /* some #include names no file outright */
     Arena arena;
@@ -24,3 +25,5 @@ const char *scan_resolve(const char *folder, Strings include, const char *includ
                          const char *spelling, Arena *arena);
 /* Drops "./" and "folder/../", so that one file has one name. */
 char *scan_tidy_path(Arena *arena, const char *path);
+/* The way from a folder to a file. */
+const char *scan_relative_path(Arena *arena, const char *folder, const char *file);

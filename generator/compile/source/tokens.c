@@ -73,6 +73,14 @@ bool token_is(Token token, const char *text) {
     return strncmp(token.start, text, (size_t)token.length) == 0 && !text[token.length];
 }
 
+bool token_equal(Token left, Token right) {
+    return left.length == right.length && memcmp(left.start, right.start, (size_t)left.length) == 0;
+}
+
+bool token_starts_with(Token token, const char *start) {
+    return (size_t)token.length >= strlen(start) && text_starts_with(token.start, start);
+}
+
 bool token_is_name(Token token) {
     return token.length && is_word(*token.start) && !isdigit((unsigned char)*token.start) &&
            token.start[token.length - 1] != '"';

@@ -16,6 +16,8 @@ typedef LIST(Token) Tokens;
 Token token_next(const char **at);
 
 bool token_is(Token token, const char *text);
+bool token_equal(Token left, Token right);
+bool token_starts_with(Token token, const char *start);
 bool token_is_name(Token token);
 /* `words` are parted by spaces. */
 bool token_is_any(Token token, const char *words);

@@ -115,7 +115,9 @@ static bool open_kernel(Launcher *launcher, size_t step, const Image *image, Res
                         Arena *arena, Error *error) {
     if (!load(launcher, step, image, error)) {
         result_set_failure(result, arena, STATUS_LAUNCH_ERROR, "%s", error->message);
-        return image->is_ptx; /* which a driver older than the toolkit refuses */
+        /* A driver older than the toolkit refuses PTX, and a rewritten kernel is not the user's. */
+        return image->is_ptx ||
+               launcher->plan->units.items[launcher->plan->steps.items[step].unit].facts.count;
     }
     int status = within_limits(launcher, step, result, arena) ? gs_bind(&launcher->call) : 0;
     if (&launcher->plan->steps.items[step] == plan_main_step(launcher->plan))

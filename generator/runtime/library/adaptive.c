@@ -131,9 +131,10 @@ static gs_tuned_size *gs_begin_size(gs_context *context, const int64_t *size, in
     return tuned;
 }
 
+/* A specialized variant takes the turns of its plain one. */
 static void gs_switch(const gs_library *library, const gs_context *context, const int64_t *size,
                       gs_choice *choice, int variant) {
-    if (variant < 0 || variant == choice->variant)
+    if (variant < 0 || variant == choice->plain)
         return;
     if (gs_plan_variant(library, context, variant, size, &choice->plan))
         choice->variant = variant;
@@ -163,7 +164,7 @@ GS_API int gs_learner_run(const gs_library *library, gs_context *context, const 
     pthread_mutex_lock(&context->learner->lock);
     gs_stopwatch *watch = gs_read_stopwatches(context);
     if (!(tuned = gs_find_size(context->learner, size)))
-        tuned = gs_begin_size(context, size, choice->variant);
+        tuned = gs_begin_size(context, size, choice->plain);
     int rank = watch && tuned && tuned->settled < 0 ? gs_contest_next(&tuned->contest) : -1;
     if (tuned)
         gs_switch(library, context, size, choice,

@@ -117,7 +117,8 @@ static int gs_load_variants(const gs_library *library, gs_context *context, int 
     for (int i = 0; i < library->variant_count; i++) {
         context->variants[i].match =
             gs_match_of(library, &library->variants[i], context->name, arch);
-        has_cubin |= context->variants[i].match < GS_BY_PTX;
+        has_cubin |=
+            context->variants[i].match < GS_BY_PTX && !library->variants[i].specialization[0];
     }
     for (int i = 0; i < library->variant_count; i++) {
         gs_match *match = &context->variants[i].match;
@@ -125,7 +126,7 @@ static int gs_load_variants(const gs_library *library, gs_context *context, int 
             GS_TRY(gs_load_variant(library, context, i));
         else if (*match == GS_BY_PTX && (has_cubin || gs_load_variant(library, context, i) != 0))
             *match = GS_NOT_AT_ALL;
-        if (*match == GS_NOT_AT_ALL)
+        if (*match == GS_NOT_AT_ALL || library->variants[i].specialization[0])
             continue;
         status = 0;
         if (library->variants[i].tree &&

@@ -34,8 +34,8 @@ static double gs_distance(const int64_t *left, const int64_t *right, int count) 
     return distance;
 }
 
-GS_API int gs_choose(const gs_library *library, const gs_context *context, const int64_t *size,
-                     gs_choice *choice) {
+static int gs_choose_plain(const gs_library *library, const gs_context *context,
+                           const int64_t *size, gs_choice *choice) {
     gs_match best_match = GS_NOT_AT_ALL;
     double best_distance = 0;
     int planned = -1;
@@ -56,7 +56,8 @@ GS_API int gs_choose(const gs_library *library, const gs_context *context, const
     }
     for (int i = 0; i < library->variant_count; i++) {
         gs_match match = context->variants[i].match;
-        if (library->variants[i].rank || match > best_match || match == GS_NOT_AT_ALL)
+        if (library->variants[i].rank || library->variants[i].specialization[0] ||
+            match > best_match || match == GS_NOT_AT_ALL)
             continue;
         const gs_variant *variant = &library->variants[i];
         double distance =
@@ -71,6 +72,23 @@ GS_API int gs_choose(const gs_library *library, const gs_context *context, const
     if (choice->variant >= 0 && planned != choice->variant)
         gs_plan_variant(library, context, choice->variant, size, &choice->plan);
     return choice->variant >= 0 ? 0 : GS_ERROR_SIZE;
+}
+
+/* The plain variants alone decide which calls are served. */
+GS_API int gs_choose(const gs_library *library, const gs_context *context, const int64_t *size,
+                     gs_choice *choice) {
+    GS_TRY(gs_choose_plain(library, context, size, choice));
+    int plain = choice->plain = choice->variant;
+    if (plain < 0 || !library->variants[plain].preferred ||
+        context->variants[plain].match == GS_BY_PTX)
+        return 0;
+    for (int i = plain; (i = library->variants[i].preferred);)
+        if (gs_plan_variant(library, context, i, size, &choice->plan)) {
+            choice->variant = i;
+            return 0;
+        }
+    gs_plan_variant(library, context, plain, size, &choice->plan);
+    return 0;
 }
 
 /* Sets where each scratch buffer starts, and gives the bytes of all. One that needs more than the
@@ -184,7 +202,7 @@ GS_API size_t gs_workspace_for(const gs_library *library, const gs_context *cont
     gs_address unused[GS_MAX_ARGUMENTS];
     gs_plan plan;
     size_t most = gs_lay_out(&library->variants[choice->variant].recipe, &choice->plan, 0, unused);
-    for (int i = choice->variant + 1; i < library->variant_count && library->variants[i].rank; i++)
+    for (int i = choice->plain + 1; i < library->variant_count && library->variants[i].rank; i++)
         if (gs_plan_variant(library, context, i, size, &plan))
             most = (size_t)gs_max(
                 (int64_t)most, (int64_t)gs_lay_out(&library->variants[i].recipe, &plan, 0, unused));

@@ -32,6 +32,8 @@ typedef struct {
 
 typedef struct {
     const char *config;
+    const char *specialization; /* "" for a plain one, which alone is chosen by its size */
+    int preferred; /* a specialized one that runs in its place where it can; 0 for none */
     const char *gpu;
     int arch;
     bool exact_arch;
@@ -87,6 +89,7 @@ typedef struct gs_context {
 
 typedef struct {
     int variant; /* -1 for empty work */
+    int plain;   /* the same, or the one that it runs in place of */
     const int64_t *size;
     gs_phases phases;
     gs_plan plan;

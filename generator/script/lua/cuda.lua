@@ -113,7 +113,8 @@ local function read_kernel(declaration, bodies)
     generic[parameter] = word == "typename" or word == "class"
   end
   for i, text in ipairs(declaration.parameters) do
-    parameters[i] = read_parameter(text:gsub("complex%s*<%s*(%l+)%s*>", "complex%1 "):gsub("%b<>", ""), i, generic, bodies)
+    local plain = text:gsub("complex%s*<%s*(%l+)%s*>", "complex%1 "):gsub("%b<>", "")
+    parameters[i] = read_parameter(plain, i, generic, bodies)
   end
   return { name = declaration.kernel, template = template, parameters = parameters, body = declaration.body }
 end

@@ -141,7 +141,8 @@ local symbolic = require "gridsmith.symbolic"
 ---@field size_names? string[]
 ---@field domain? table<string, gs.Tagged|integer> From gs.between: all the sizes to serve.
 ---@field variants? integer The most that serve the domain on one GPU. The default is 8.
----@field params gs.Tagged[]
+---@field params? gs.Tagged[]
+---@field specialize? boolean|("block"|"sizes"|"restrict"|"coarsen"|"unroll")[] The default is all of them.
 ---@field where? (fun(c: gs.Config, s: gs.Size, gpu: gs.Gpu): boolean)[]
 ---@field baseline? gs.Config
 ---@field block? gs.Extents
@@ -246,7 +247,8 @@ function gs.pow2(first, last)
   return values
 end
 
----@alias gs.Buffer fun(name: string, type: gs.Type, count: integer|integer[], fill?: gs.Fill|gs.BufferOptions, options?: gs.BufferOptions): gs.Tagged
+---@alias gs.Shape integer|integer[] A count, or the extents of an array, the outermost first.
+---@alias gs.Buffer fun(name: string, type: gs.Type, shape: gs.Shape, fill?: gs.Fill|gs.BufferOptions, options?: gs.BufferOptions): gs.Tagged
 
 ---@param role string
 ---@return gs.Buffer

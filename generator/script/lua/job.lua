@@ -45,6 +45,7 @@ function methods.open(member)
     size_names = job.size_names,
     constraints = constraints,
     checks_off = job.checks_off,
+    specialize = job.specialize,
     states_check_sizes = job.check_sizes ~= nil,
     include = job.include,
     budget = { evals = job.budget.evals and math.floor(job.budget.evals), seconds = job.budget.seconds },

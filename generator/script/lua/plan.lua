@@ -87,7 +87,8 @@ end
 ---@param is_reference boolean A reference kernel sees only the parameters that it names, and no tuned flags.
 local function unit_of(scope, step, is_reference)
   local job = scope.job
-  local unit = { source = source_of(scope, step), include = job.include, arch = job.arch, parameters = {}, defines = {} }
+  local source = source_of(scope, step)
+  local unit = { source = source, include = job.include, arch = job.arch, parameters = {}, defines = {} }
   if not is_reference or type(job.defines) ~= "function" then add_defines(unit.defines, job.defines, scope) end
   add_defines(unit.defines, step.defines, scope, true)
   if not is_reference or type(job.flags) ~= "function" then

@@ -39,6 +39,7 @@ local FIELDS = {
   "accepts",
   "check_sizes",
   "checks",
+  "specialize",
   "work",
   "search",
   "budget",
@@ -230,6 +231,23 @@ local function validate_checks(job)
   end
 end
 
+local function validate_specialize(job)
+  local given, known = job.specialize, native.specializations
+  if given == nil or type(given) == "boolean" then
+    job.specialize = given == false and {} or known
+    return
+  end
+  local place, allowed = at(job, "specialize"), {}
+  check.that(type(given) ~= "function", place, 'specialize is true, false or a list such as {"block", "restrict"}')
+  for _, name in ipairs(known) do
+    allowed[name] = true
+  end
+  job.specialize = check.texts(given, place, "specialize")
+  for _, name in ipairs(job.specialize) do
+    check.that(allowed[name], place, "there is no specialization '%s'%s", name, native.suggest(name, known))
+  end
+end
+
 ---@param tagged any What the script returned.
 ---@param path string
 ---@return table job
@@ -239,7 +257,7 @@ return function(tagged, path)
   for key, value in pairs(check.fields(tagged.fields, FIELDS, job.place, "a job")) do
     job[key] = value
   end
-  for _, field in ipairs { "name", "source", "params", "args" } do
+  for _, field in ipairs { "name", "source", "args" } do
     check.that(job[field], job.place, "the job lacks `%s`", field)
   end
   check.identifier(job.name, at(job, "name"), "name")
@@ -268,12 +286,15 @@ return function(tagged, path)
     at(job, "flush"),
     "launches in a graph share a warm cache; remove `flush`"
   )
+  job.params = job.params or {}
   validate_parameters(job)
+  if not (job.params[1] or job.reference) then job.baseline = job.baseline or {} end
   if job.baseline then validate_baseline(job) end
   sizes.validate(job)
   validate_launch(job)
   validate_reference(job)
   validate_search(job)
   validate_checks(job)
+  validate_specialize(job)
   return job
 end

@@ -154,7 +154,7 @@ static bool try_set(GateRun *run, const DataSet *set, Error *error) {
     return true;
 }
 
-/* Only the first set is worth the tuned size, and in a domain no size is more tuned than others. */
+/* Only the first set is worth the tuned size, which in a domain only an exact variant has. */
 static bool run_check(GateRun *run, Error *error) {
     Case first = case_of(&reseeded, run->arguments, run->arena);
     bool has_inputs = false;
@@ -169,6 +169,13 @@ static bool run_check(GateRun *run, Error *error) {
     first.is_ahead = true;
     if (!run->job->domain.count && !case_require(run, &first, run->all, &(bool){true}, error))
         return false;
+    first.is_ahead = false;
+    EACH(candidate, run->all) {
+        first.size = (*candidate)->home;
+        if (run->job->domain.count && candidate_is_exact(*candidate) &&
+            !case_require(run, &first, (Candidates){candidate, 1}, &(bool){true}, error))
+            return false;
+    }
     for (const DataSet *set = sets; set < sets + COUNT_OF(sets); set++)
         if (!try_set(run, set, error))
             return false;

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* The sanitizer slows a kernel that uses shared memory by launches of magnitude. */
+/* The sanitizer slows a kernel that uses shared memory by orders of magnitude. */
 #define RACE_BYTES 0x1p19
 #define RACE_S 0.005
 
@@ -64,7 +64,8 @@ static void launch(Round *round, const Case *test, const Problem *problem, Candi
     SCOPED(variant_free) Variant variant = {0};
     Gate *gate = round->run->gate;
     Arena *arena = round->run->arena;
-    if (!case_plan(round->run, test, candidate, &variant))
+    if (!case_plan(round->run, test, candidate, &variant) ||
+        !variant_build(&variant, gate->tuner->pool, &round->cause) || variant_failure(&variant))
         return;
     Variant portable = case_as_ptx(candidate, &variant);
     const Variant *forms[] = {&variant, &portable};

@@ -57,7 +57,7 @@ static bool run_check(GateRun *run, Error *error) {
         size_groups_add(&small, candidate->small, candidate, run->arena);
         if (!size_equal(candidate->small, candidate->home))
             size_groups_add(&large, candidate->home, candidate, run->arena);
-        if (run->job->accepts && !run->gate->only.count &&
+        if (run->job->accepts && !run->gate->only.count && !candidate_is_exact(candidate) &&
             !add_ragged_sizes(run, candidate, &small, error))
             return false;
     }

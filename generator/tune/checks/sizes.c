@@ -48,7 +48,7 @@ static bool add_candidate(SizePlan *self, Candidate *candidate, Error *error) {
     const GateRun *run = self->run;
     const Job *job = run->job;
     Place home = tuner_place(run->tuner, candidate->home);
-    Size *fault = digest_map_get(&run->gate->faults, config_digest(&candidate->config));
+    Size *fault = gate_fault_of(run->gate, &candidate->config);
     Sizes stated = {0};
     Sizes awkward = {0};
     if ((job->states_check_sizes &&
@@ -103,7 +103,8 @@ static bool try_listed_in_domain(GateRun *run, Error *error) {
         SCOPED_ARENA(arena);
         Candidates group = {0};
         EACH(candidate, run->all)
-            if (job_serves(job, &(*candidate)->config, tuner_place(run->tuner, (*candidate)->home),
+            if (!candidate_is_exact(*candidate) &&
+                job_serves(job, &(*candidate)->config, tuner_place(run->tuner, (*candidate)->home),
                            job->sizes.items[i]))
                 *LIST_ADD(&arena, &group) = *candidate;
         if (!try_size(run, job->sizes.items[i], group, true, error))
@@ -118,7 +119,7 @@ static bool run_check(GateRun *run, Error *error) {
     if (!run->job->accepts)
         return true;
     EACH(candidate, standing)
-        if (!add_candidate(&self, *candidate, error))
+        if (!candidate_is_exact(*candidate) && !add_candidate(&self, *candidate, error))
             return false;
     EACH(at_size, self.promised)
         if (!try_size(run, at_size->size, at_size->group, true, error))

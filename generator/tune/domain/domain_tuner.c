@@ -2,7 +2,7 @@
 
 #include "model/identity.h"
 #include "tune/cost.h"
-#include "tune/domain/timings.h"
+#include "tune/domain/specialized.h"
 
 #include <math.h>
 
@@ -386,7 +386,9 @@ bool domain_select(SizeTuner *whole, Selection *selection, Error *error) {
         return fail(error, ERROR_INPUT,
                     "a domain cannot be tuned in shards; give several GPUs with --device instead");
     bool done = search_widely(&self, error) && measure_widely(&self, error) &&
-                settle_doubts(&self, error) && settle_members(&self, selection, error);
+                settle_doubts(&self, error) && settle_members(&self, selection, error) &&
+                (!tuner->job->specialize.count ||
+                 domain_specialize(&self.timings, &self.portfolio, selection, error));
     if (done)
         score(&self, dispatch, &whole->run);
     whole->measured = self.timings.measured;

@@ -187,11 +187,21 @@ static double loss_nearby(const Timings *timings, const MeasuredSize *measured_s
     return found == NEIGHBOURS ? least : 0;
 }
 
+bool timings_run(const Timings *timings, Size size, Configs configs, SizeTuner *size_tuner,
+                 Error *error) {
+    TuningOptions options = timings->options;
+    options.hints = configs;
+    options.only_hints = true;
+    options.budget = (Budget){0};
+    options.strategy = strategy_named("exhaustive");
+    return size_tuner_search(size_tuner, size, &options, error);
+}
+
 bool timings_measure(Timings *timings, MeasuredSize *measured_size, Positions required,
                      Error *error) {
     SCOPED(size_tuner_close) SizeTuner size_tuner = {0};
     SCOPED_ARENA(arena);
-    TuningOptions options = timings->options;
+    Configs wanted = {0};
     Size size = point_size(measured_size->point, timings->tuner->job->size_names, &arena);
     EACH(config, timings->configs) {
         size_t i = POSITION(config, timings->configs);
@@ -202,15 +212,12 @@ bool timings_measure(Timings *timings, MeasuredSize *measured_size, Positions re
             continue;
         bool served = serves(timings, config, size);
         measured_size->scores[i] = served ? NAN : INFINITY;
-        if (served && (is_wanted || !options.hints.count))
-            *LIST_ADD(&arena, &options.hints) = *config;
+        if (served && (is_wanted || !wanted.count))
+            *LIST_ADD(&arena, &wanted) = *config;
     }
-    options.only_hints = true;
-    options.budget = (Budget){0};
-    options.strategy = strategy_named("exhaustive");
-    if (options.hints.count && !size_tuner_search(&size_tuner, size, &options, error))
+    if (wanted.count && !timings_run(timings, size, wanted, &size_tuner, error))
         return false;
-    if (options.hints.count)
+    if (wanted.count)
         record(timings, measured_size, &size_tuner);
     return true;
 }

@@ -36,6 +36,9 @@ typedef struct {
 
 /* Searches at a size, and keeps the best there to be measured elsewhere. */
 bool timings_search(Timings *timings, MeasuredSize *measured_size, Budget budget, Error *error);
+/* Times just these at a size. Close the size tuner even if this fails. */
+bool timings_run(const Timings *timings, Size size, Configs configs, SizeTuner *size_tuner,
+                 Error *error);
 /* Measures the configurations that did well nearby, and these in any case. */
 bool timings_measure(Timings *timings, MeasuredSize *measured_size, Positions required,
                      Error *error);

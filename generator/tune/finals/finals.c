@@ -120,7 +120,8 @@ bool finals_select(SizeTuner *size_tuner, const LockEntry *previous, Selection *
                    Error *error) {
     Finals self = {size_tuner, &selection->candidates};
     Config held;
-    bool is_held = previous && ranked_config(size_tuner->tuner->job, &previous->winner, &held) &&
+    bool is_held = previous &&
+                   ranked_config(size_tuner->tuner->job, ranked_plain(&previous->winner), &held) &&
                    space_contains(size_tuner->search.space, &held);
     *selection = (Selection){{size_tuner->tuner}};
     if (!shortlist_trials(size_tuner, &self.trials, &self.set->arena, error) ||
@@ -131,5 +132,7 @@ bool finals_select(SizeTuner *size_tuner, const LockEntry *previous, Selection *
     selection->baseline = baseline ? &baseline->ranked : NULL;
     selection->ranking =
         (Candidates){self.finalists.items, LESSER(self.finalists.count, FINALISTS_MOST)};
-    return !self.finalists.count || reserves_add(&self, selection, error);
+    return !self.finalists.count || (reserves_add(&self, selection, error) &&
+                                     (!size_tuner->tuner->job->specialize.count ||
+                                      specialized_add(&self, previous, selection, error)));
 }

@@ -35,6 +35,11 @@ bool shortlist_trials(SizeTuner *size_tuner, Trials *trials, Arena *arena, Error
 bool rounds_run(SizeTuner *size_tuner, Candidates candidates, const Config *incumbent,
                 double *rival_ms, Error *error);
 
+/* specialized.c */
+
+/* Puts specialized variants ahead of the winner, where they beat it and pass the gate. */
+bool specialized_add(Finals *finals, const LockEntry *previous, Selection *selection, Error *error);
+
 /* reserves.c */
 
 /* Adds variants that pass the gate, and serve sizes which the winner does not. What an artefact

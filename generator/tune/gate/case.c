@@ -49,8 +49,8 @@ Problem case_problem(const Case *test, const Oracle *oracle, Arena *arena) {
 
 bool case_open_oracle(const GateRun *run, const Case *test, const Config *config, bool is_strict,
                       Oracle *oracle, Error *error) {
-    if (!oracle_open(oracle, run->tuner, job_anchor(run->job, config),
-                     tuner_place(run->tuner, test->size), DATASET_CASE, error))
+    if (!oracle_open(oracle, run->tuner, config, tuner_place(run->tuner, test->size), DATASET_CASE,
+                     error))
         return false;
     if (is_strict)
         oracle_make_strict(oracle);
@@ -64,12 +64,12 @@ bool case_load(const GateRun *run, const Problem *problem, Error *error) {
 bool case_plan(const GateRun *run, const Case *test, const Candidate *candidate, Variant *variant) {
     Error unplanned;
     if (!variant_plan(variant, run->job, &candidate->config, tuner_place(run->tuner, test->size),
-                      &unplanned) ||
-        !typed_equal(&as_units, &variant->plan.units, &candidate->variant.plan.units))
+                      &unplanned))
         return false;
+    bool is_same = typed_equal(&as_units, &variant->plan.units, &candidate->variant.plan.units);
     vary_all(test, &variant->plan.arguments, &variant->arena);
-    variant->builds = candidate->variant.builds;
-    return true;
+    variant->builds = is_same ? candidate->variant.builds : (Builds){0};
+    return is_same || candidate_is_exact(candidate);
 }
 
 Variant case_as_ptx(const Candidate *candidate, const Variant *variant) {
@@ -133,7 +133,7 @@ static bool launch(GateRun *run, const Problem *problem, CaseLaunches launches, 
         Variant *variant = &variants[POSITION(each, launches)];
         *variant = as_ptx ? case_as_ptx(each->candidate, &each->variant) : each->variant;
         variant->arena = (Arena){0};
-        if (each->own->verdict == CASE_PASSED && variant->builds.count)
+        if (each->own->verdict == CASE_PASSED && variant->plan.units.count)
             tasks[count++] = (Task){variant,
                                     {.check_only = true},
                                     problem,

@@ -77,7 +77,8 @@ Problem case_problem(const Case *test, const Oracle *oracle, Arena *arena);
 /* Opens an oracle for the case, and waits for it. Close it even if this fails. */
 bool case_open_oracle(const GateRun *run, const Case *test, const Config *config, bool is_strict,
                       Oracle *oracle, Error *error);
-/* Plans a candidate for the case, with the binaries of its home. False if they do not fit it. */
+/* Plans a candidate for the case, with the binaries of its home. False if they do not fit it,
+ * unless the candidate is exact: it then has none yet. */
 bool case_plan(const GateRun *run, const Case *test, const Candidate *candidate, Variant *variant);
 /* The same plan with the candidate's PTX, or with no units. It borrows from `variant`. */
 Variant case_as_ptx(const Candidate *candidate, const Variant *variant);

@@ -1,4 +1,4 @@
-/* ProgressList each series of sizes, judging what the next would cost by what the last one took. */
+/* Tries each series of sizes, judging what the next would cost by what the last one took. */
 #include "tune/gate/case.h"
 
 #include <math.h>
@@ -64,7 +64,7 @@ void gate_pin(GateRun *run, Candidate *candidate, const Case *test) {
     if (!candidate->is_pinned)
         error_warn("%s will serve %s alone, because %s\nIf that size is beyond it, say so in "
                    "`accepts`.",
-                   config_text(run->arena, &run->job->parameters, &candidate->config),
+                   config_label(run->arena, &run->job->parameters, &candidate->config),
                    job_size_text(run->job, run->arena, candidate->home),
                    gate_describe(run, candidate, test, &candidate->latest->result));
     candidate->is_pinned = true;
