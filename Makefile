@@ -19,7 +19,7 @@ LIBRARIES := -l:liblua5.4.a -l:libxxhash.a -l:libcsv.a -l:libz.a -lsqlite3 -ljan
 RUNTIME := $(addprefix generator/runtime/,array_file.c call.c driver_cuda.c driver_host.c fill.c launch.c timer.c verdict.c)
 SOURCES := $(sort $(filter-out generator/runtime/%,$(wildcard generator/*/*.c generator/*/*/*.c))) $(RUNTIME)
 EMBEDDED := $(sort $(wildcard generator/script/lua/*.lua tuning/searches/*.lua \
-	templates/artefact/* templates/python/*.* templates/report/* \
+	templates/artefact/* templates/python/*.* templates/python/package/*.py templates/report/* \
 	$(addprefix generator/,$(addsuffix /*,compile/host device/kernels runtime/kinds runtime/library runtime/program runtime/python) compile/headers/*.h device/*.py runtime/*.[ch])))
 OBJECTS := $(SOURCES:%.c=out/obj/%.o) out/obj/embedded.o
 CHECKED := $(patsubst out/obj/%,out/checked/%,$(OBJECTS))
@@ -30,7 +30,7 @@ PARALLEL := $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all demo toolkit test test-programs test-gpu test-toolkits test-slurm lint types retune install deb clean \
-	bench-checks bench-main bench-domain bench-kernels bench-search bench-specialize bench-tuning
+	bench-checks bench-main bench-domain bench-kernels bench-search bench-operators bench-specialize bench-tuning
 
 all: $(GRIDSMITH)
 
@@ -97,7 +97,7 @@ test-slurm: $(GRIDSMITH)
 	@sh tools/packages.sh install test slurm
 	@$(PYTHON) tests/run.py slurm
 
-bench-checks bench-main bench-domain bench-kernels bench-specialize bench-tuning: bench-%: $(GRIDSMITH)
+bench-checks bench-main bench-domain bench-kernels bench-operators bench-specialize bench-tuning: bench-%: $(GRIDSMITH)
 	@$(PYTHON) -m bench.$* $(ONLY)
 
 bench-search: $(GRIDSMITH)

@@ -26,7 +26,8 @@ def random_sizes(domain):
 
 
 def choices(folder, job, sizes):
-    run("cc", "-O2", f"-DJOB=gs_job_{job}", "-include", f"{job}.c", ROOT / "bench/choose.c", "-o", "choose", cwd=folder)
+    source = f"{folder.name}.c"
+    run("cc", "-O2", f"-DJOB=gs_job_{job}", "-include", source, ROOT / "bench/choose.c", "-o", "choose", cwd=folder)
     *lines, ns = run(folder / "choose", input=" ".join(str(n) for size in sizes for n in size.values())).splitlines()
     return [{pair.split("=")[0]: json.loads(pair.split("=")[1]) for pair in line.split()} for line in lines], float(ns)
 
@@ -72,7 +73,7 @@ def judge(name, script, job, domain, changes, tuning=(), separately=()):
     seconds = time.perf_counter() - start
     settings = tuning[:2] if "--set" in tuning else []
     gridsmith("emit", ROOT / "tuning" / script, *common, "--lock", out / "a.lock", *settings)
-    served, ns = choices(out / job, job, sizes)
+    served, ns = choices(out / name, job, sizes)
     listed = copy_at(sizes, changes) / script
     own = [result["best"]["config"] for result in gridsmith("tune", listed, *common, *separately)["results"]]
     times = race(
@@ -91,7 +92,8 @@ def judge(name, script, job, domain, changes, tuning=(), separately=()):
 
 
 def rmsnorm():
-    changes = [("ops.lua", "domain = domain,", "sizes = {@},"), ("parts/rows.lua", "accepts =", "-- accepts =")]
+    listed = "fields.domain, fields.sizes, fields.accepts = {T = gs.one_of(types)}, {@}, nil; fields.size_names ="
+    changes = [("ops.lua", "fields.size_names =", listed)]
     judge("rmsnorm", "ops.lua", "rmsnorm_bf16", {"rows": (1, 32768, 1), "columns": (128, 16384, 8)}, changes)
 
 

@@ -152,7 +152,12 @@ def tensor_cores():
 
 def normalising():
     copy = rival("copy", 8192**2 // 2)
-    times = {entry["job"]: bench(emitted("rows", entry["job"]), "--bench")["time_ms"] for entry in entries("rows")}
+    size = "--rows", 8192, "--columns", 8192, "--bench"
+    times = {
+        f"{job}, {element}": bench(emitted("ops", job), "--T", element, *size)["time_ms"]
+        for job in ("rmsnorm", "softmax")
+        for element in ("f16", "bf16")
+    }
     rows = [[job, ms, copy, copy / ms] for job, ms in times.items()]
     table("At 8192 x 8192, against a copy of as many bytes", ["kernel", "ms", "the copy's", "share of its speed"], rows)
 

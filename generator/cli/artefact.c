@@ -33,6 +33,7 @@ const char *artefact_make_alone(Invocation *invocation, const LockEntry *entry, 
     SCOPED(shipment_free) Shipment shipment = {0};
     Job job = *invocation->job;
     job.main = NULL;
+    job.group = NULL;
     const char *folder = folder_temporary(&invocation->arena, job.cache, error);
     if (folder &&
         shipment_assemble(&shipment, &job, invocation->pool, (LockEntries){(LockEntry *)entry, 1},
@@ -53,10 +54,11 @@ void artefact_add_command(Strings *argv, const char *program, Size size, Arena *
 void artefact_announce(const Project *project, const char *state) {
     const Invocation *first = project->jobs.items;
     const char *wheel = project->options->python ? ", and a wheel" : "";
-    if (project->jobs.count == 1)
-        printf("%s %s/%s, with its library and header%s\n", state, first->folder, first->job->name,
-               wheel);
+    size_t count = project_public_names(project);
+    if (count == 1)
+        printf("%s %s/%s, with its library and header%s\n", state, first->folder,
+               job_public_name(first->job), wheel);
     else
         printf("%s %s/lib%s.a, with its header and %zu executables%s\n", state, first->folder,
-               project->name, project->jobs.count, wheel);
+               project->name, count, wheel);
 }

@@ -24,6 +24,6 @@ const Subcommand command_emit = {
     TAKES_OUT | TAKES_SCRIPT | TAKES_DEVICE | TAKES_WORKERS | TAKES_EMITTING | TAKES_NAME |
         TAKES_JSON,
     "Builds the executable and the library from the lock file; needs no GPU",
-    "tuning/rows.lua --name ops --python",
+    "tuning/ops.lua --python",
     run_emit,
 };

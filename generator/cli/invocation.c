@@ -19,11 +19,12 @@ bool invocation_open(Invocation *self, const Options *options, const char *path,
     if (!self->script)
         return false;
     self->job = script_job(self->script);
-    self->lock_path = options->lock ? options->lock
-                      : self->is_host
-                          ? arena_format(&self->arena, "%s.host.lock",
-                                         path_join(&self->arena, options->out, self->job->name))
-                          : path_with_extension(&self->arena, path, ".lock");
+    self->lock_path =
+        options->lock ? options->lock
+        : self->is_host
+            ? arena_format(&self->arena, "%s.host.lock",
+                           path_join(&self->arena, options->out, job_public_name(self->job)))
+            : path_with_extension(&self->arena, path, ".lock");
     return true;
 }
 

@@ -13,6 +13,22 @@ static bool is_good_name(const char *name) {
     return good;
 }
 
+static bool is_first_case(const Job *job) {
+    Parameters axes = job->group ? job->group->axes : (Parameters){0};
+    EACH(axis, axes)
+        if (!value_equal(axis->values.items[0], settings_get(job->group->chosen, axis->name)))
+            return false;
+    return axes.count > 0;
+}
+
+static bool claim(Project *project, Strings *names, const char *name, const char *path,
+                  Error *error) {
+    if (strings_find(*names, name) >= 0)
+        return fail(error, ERROR_INPUT, "%s: two jobs are named '%s'; rename one", path, name);
+    strings_add(names, &project->arena, arena_text(&project->arena, name));
+    return true;
+}
+
 static bool add_jobs(Project *project, const char *path, Strings *names, Error *error) {
     const Options *options = project->options;
     for (size_t member = 0, count = 1; member < count; member++) {
@@ -20,20 +36,30 @@ static bool add_jobs(Project *project, const char *path, Strings *names, Error *
         if (!invocation_open(added, options, path, member, &project->pool, error))
             return false;
         count = added->job->siblings;
-        if (strings_find(*names, added->job->name) >= 0)
-            return fail(error, ERROR_INPUT, "%s: two jobs are named '%s'; rename one", path,
-                        added->job->name);
-        strings_add(names, &project->arena, arena_text(&project->arena, added->job->name));
-        if (options->chosen_jobs.count && strings_find(options->chosen_jobs, added->job->name) < 0)
+        if ((is_first_case(added->job) &&
+             !claim(project, names, job_public_name(added->job), path, error)) ||
+            !claim(project, names, added->job->name, path, error))
+            return false;
+        if (options->chosen_jobs.count &&
+            strings_find(options->chosen_jobs, added->job->name) < 0 &&
+            strings_find(options->chosen_jobs, job_public_name(added->job)) < 0)
             invocation_close(&project->jobs.items[--project->jobs.count]);
     }
     return true;
 }
 
+size_t project_public_names(const Project *project) {
+    size_t count = 0;
+    EACH(each, project->jobs)
+        count += each == project->jobs.items ||
+                 !text_equal(job_public_name(each[-1].job), job_public_name(each->job));
+    return count;
+}
+
 static const char *usual_name(Project *project) {
     Strings scripts = project->options->operands;
     const char *stem = path_with_extension(&project->arena, path_name(scripts.items[0]), "");
-    return project->jobs.count == 1                   ? project->jobs.items->job->name
+    return project_public_names(project) == 1         ? job_public_name(project->jobs.items->job)
            : scripts.count == 1 && is_good_name(stem) ? stem
                                                       : NULL;
 }
@@ -104,5 +130,6 @@ static const Schema as_several = RECORD(Several,
 void project_print_json(const Project *project, const Typed *documents, size_t count) {
     Several several = {{documents, count}};
     if (count)
-        print_json(project->jobs.count == 1 ? documents[0] : TYPED(as_several, &several));
+        print_json(count == 1 && project_public_names(project) == 1 ? documents[0]
+                                                                    : TYPED(as_several, &several));
 }

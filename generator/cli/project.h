@@ -25,6 +25,8 @@ bool project_enter(Project *project, const Invocation *invocation);
 
 /* For a command that takes one job. NULL if there are several. */
 Invocation *project_only_job(Project *project, Error *error);
+/* How many jobs its scripts have, where the cases of a group count as one. */
+size_t project_public_names(const Project *project);
 /* Fails unless there is a name to emit under. */
 bool project_require_name(const Project *project, Error *error);
 /* Prints one job's document as it is, and several under "jobs". */

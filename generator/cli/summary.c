@@ -27,6 +27,7 @@ const Schema as_tallies = MAP(Tally, count, &as_integer);
 
 static const Schema as_written = RECORD(Written,
     OWN(size, &as_size),
+    OWN(chosen, &as_settings, OPTIONAL),
     OWN(measured, &as_integer),
     OWN(reused, &as_integer),
     OWN(trials, LIST_OF(&as_finding)),

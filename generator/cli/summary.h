@@ -21,6 +21,7 @@ typedef struct {
     Strings advice;
     bool is_rechecked; /* the lock file's entry went through the gate again */
     Findings front;    /* where the job has several objectives */
+    Settings chosen;   /* the values of gs.one_of */
 } SizeSummary;
 
 /* For --profile. */

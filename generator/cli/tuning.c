@@ -175,20 +175,36 @@ bool tuning_run(JobTuning *tuning, bool only_lacking, Error *error) {
     return invocation_read_lock(invocation, error); /* for what other runs have added meanwhile */
 }
 
+/* The cases of a group are one job to its user. */
+static void add_summary(JobTuning *tuning, Typed *documents, size_t *count, Arena *arena) {
+    const Job *job = tuning->invocation->job;
+    Summary *last = *count ? (Summary *)documents[*count - 1].data : NULL;
+    Summary *own = &tuning->summary;
+    own->job = job_public_name(job);
+    EACH(result, own->results)
+        result->chosen = job->group ? job->group->chosen : (Settings){0};
+    if (!last || !text_equal(last->job, own->job))
+        documents[(*count)++] = TYPED(as_summary, own);
+    else
+        EACH(result, own->results)
+            *LIST_ADD(arena, &last->results) = *result;
+}
+
 static const Error *print_summaries(ProjectTuning *all) {
     Project *project = all->project;
     Typed *documents = arena_new(&project->arena, all->reached, sizeof *documents);
     const Error *no_winner = NULL;
+    size_t count = 0;
     for (size_t i = 0; i < all->reached; i++) {
         JobTuning *tuning = &all->jobs.items[i];
         note_timing(tuning);
         if (project->options->profile && tuning->timing.workers)
             summary_print_timing(tuning->summary.profile = &tuning->timing);
-        documents[i] = TYPED(as_summary, &tuning->summary);
+        add_summary(tuning, documents, &count, &project->arena);
         no_winner = no_winner || !tuning->no_winner.kind ? no_winner : &tuning->no_winner;
     }
     if (project->options->json)
-        project_print_json(project, documents, all->reached);
+        project_print_json(project, documents, count);
     return no_winner;
 }
 

@@ -113,11 +113,10 @@ Runnable variant_runnable(const Variant *variant, Arena *arena) {
 
 Digest variant_behaviour(const Variant *variant) {
     SCOPED_ARENA(arena);
-    Runnable runnable = variant_runnable(variant, &arena);
+    Runnable runnable = {variant->plan};
     EACH(build, variant->builds)
-        if ((*build)->binary.code.hex[0])
-            runnable.images.items[POSITION(build, variant->builds)] =
-                (Image){(*build)->binary.code};
+        *LIST_ADD(&arena, &runnable.images) =
+            (*build)->binary.code.hex[0] ? (Image){(*build)->binary.code} : (*build)->binary.image;
     return identity_of_behaviour(&runnable);
 }
 

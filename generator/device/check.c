@@ -231,7 +231,7 @@ static const Miss *miss_of(const gs_verdict *verdict, Arena *arena) {
     const gs_tally *tally = &verdict->findings.tally;
     gs_comparison comparison = verdict->rule.comparison;
     Miss miss = {verdict->name, gs_verdict_error(verdict), .close = is_close(verdict)};
-    if (comparison != GS_BY_TOTAL && comparison != GS_BY_FUNCTION)
+    if (comparison != GS_BY_TOTAL && comparison != GS_BY_FUNCTION && verdict->want.squares > 0)
         miss.norm = gs_verdict_norm(verdict);
     if (comparison == GS_BY_ELEMENT || comparison == GS_IN_ANY_ORDER) {
         miss.rel = tally->rel < 1 ? tally->rel : 0;

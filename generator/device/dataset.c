@@ -144,7 +144,7 @@ static bool call_c(const Dataset *dataset, const Job *job, const Image *image, c
     for (size_t i = 0; i < arguments.count; i++) {
         const Argument *argument = &arguments.items[i];
         bool wanted = argument->kind == GS_OUTPUT || (argument->kind == GS_INOUT && is_reference);
-        values[i] = wanted ? dataset->want[i] : dataset->given[i];
+        values[i] = argument->absent ? NULL : wanted ? dataset->want[i] : dataset->given[i];
         if (argument_is(argument, GS_BY_VALUE))
             values[i] = argument_c_value(argument, &arena);
     }
@@ -155,9 +155,9 @@ static bool call_c(const Dataset *dataset, const Job *job, const Image *image, c
     return true;
 }
 
-/* Where only the total counts, a reference need write only that. */
+/* Where only the total counts, a reference need write only that. It may add to a zeroed output. */
 static void blank(const Argument *output, void *data) {
-    gs_fill fill = {GS_FILL_NUMBER, .low = argument_is_elastic(output)
+    gs_fill fill = {GS_FILL_NUMBER, .low = argument_is_elastic(output) || output->zeroed
                                                ? 0
                                                : GS_REFERENCE_POISON * 0x0101010101010101ULL};
     Argument parts = {.type = gs_part_of(output->type),
@@ -176,6 +176,8 @@ static bool fill_inputs(const Dataset *dataset, const Job *job, const Problem *p
             pattern_apply(problem->pattern, argument, data);
     }
     if (problem->init && !call_c(dataset, job, problem->init, "gs_init", arguments, false, error))
+        return false;
+    if (problem->python_init && !python_init(dataset, job, problem, error))
         return false;
     for (size_t i = 0; problem->nudge > 0 && i < arguments.count; i++)
         if (dataset->given[i])

@@ -22,7 +22,7 @@ static void describe(Launcher *launcher, Arena *arena) {
         arguments[i] = (gs_argument){argument->kind,
                                      argument->type,
                                      (unsigned)argument->align,
-                                     argument->kind == GS_SCRATCH && argument->fill.kind,
+                                     argument_is_filled(argument),
                                      plan_prepares(plan, i),
                                      numbers};
         EACH(number, argument->numbers)
@@ -30,7 +30,8 @@ static void describe(Launcher *launcher, Arena *arena) {
         launcher->numbers.counts[i] = argument->count.number;
         launcher->numbers.bits[i] = argument->fill.low.number;
         launcher->given[i] = argument_is(argument, GS_BY_VALUE) ? argument_value(argument, arena)
-                                                                : &bench->slots[i].data;
+                             : argument->absent ? arena_new(arena, 1, sizeof(gs_address))
+                                                : &bench->slots[i].data;
     }
     if (launcher->overlay.output != launcher->overlay.input)
         launcher->given[launcher->overlay.input] = launcher->given[launcher->overlay.output];

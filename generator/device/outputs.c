@@ -2,6 +2,8 @@
 
 #include "device/check.h"
 
+#include <math.h>
+
 /* Checks outputs that hold the right values, or else zeros, as if a launch had left them. */
 static int check_stand_ins(Check *check, Bench *bench, bool are_right) {
     check_open(check, bench, bench->check_slots, bench->problem.arguments, true);
@@ -61,6 +63,8 @@ static int describe(Check *check, size_t number, OutputFacts *facts, Arena *aren
                            .hash = (int64_t)first.multiset,
                            .checksum = (int64_t)bench->slots[position].want_checksum,
                            .abs = output.rule.abs};
+    if (output.rule.comparison == GS_BY_NORM && output.count)
+        facts->spread = output.rule.rel * sqrt(all->squares / (double)output.count);
     return 0;
 }
 

@@ -5,6 +5,7 @@
 #include "device/dataset.h"
 #include "device/measure.h"
 #include "device/outputs.h"
+#include "device/padding.h"
 
 static int allocate_slot(Bench *bench, size_t position) {
     const Argument *argument = &bench->problem.arguments.items[position];
@@ -126,6 +127,17 @@ static bool place(Bench *bench, Placement placement, Error *error) {
     return allocate(bench, error) && find_judges(bench, error);
 }
 
+/* The variants may get their buffers in other places, and in other layouts, than the reference. */
+static bool hand_over(Bench *bench, const Dataset *dataset, Error *error) {
+    SCOPED_ARENA(arena);
+    Problem *problem = &bench->problem;
+    Dataset spread = padding_spread(dataset, problem->padded, &arena);
+    bool moves = problem->padded.count || bench->placement != problem->placement;
+    problem->arguments = problem->padded.count ? problem->padded : problem->arguments;
+    return (!moves || place(bench, problem->placement, error)) &&
+           bench_succeeded(bench, upload(bench, &spread), error);
+}
+
 bool problem_load(Bench *bench, const Problem *given, Reply *reply, Arena *arena, Error *error) {
     SCOPED(dataset_unmap) Dataset dataset = {0};
     SCOPED(arena_free) Arena previous = bench->problem_arena;
@@ -135,8 +147,7 @@ bool problem_load(Bench *bench, const Problem *given, Reply *reply, Arena *arena
     schema_own(&as_problem, problem, &bench->problem_arena);
     Placement first = problem->kernel ? problem->reference_placement : problem->placement;
     if (!place(bench, first, error) || !compute(bench, &dataset, error) ||
-        (first != problem->placement && !place(bench, problem->placement, error)) ||
-        !bench_succeeded(bench, upload(bench, &dataset), error))
+        !hand_over(bench, &dataset, error))
         return false;
     bool is_new = !digest_equal(dataset.header->complete, problem->data);
     if (is_new && !outputs_accept_reference(bench, error))

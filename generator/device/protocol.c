@@ -15,6 +15,8 @@ const Schema as_problem = RECORD(Problem,
     FIELD(Problem, dataset, &as_integer),
     FIELD(Problem, size, &as_size),
     FIELD(Problem, arguments, &as_arguments),
+    FIELD(Problem, padded, &as_arguments, OPTIONAL),
+    FIELD(Problem, seed, &as_integer, OPTIONAL),
     FIELD(Problem, pattern, &as_pattern),
     FIELD(Problem, nudge, &as_real),
     FIELD(Problem, placement, &as_placement),
@@ -24,6 +26,7 @@ const Schema as_problem = RECORD(Problem,
     FIELD(Problem, patience_s, &as_real),
     FIELD(Problem, is_case, &as_flag),
     FIELD(Problem, init, POINTER_TO(&as_image), OPTIONAL),
+    FIELD(Problem, python_init, POINTER_TO(&as_function), OPTIONAL),
     FIELD(Problem, call, POINTER_TO(&as_image), OPTIONAL),
     FIELD(Problem, python, POINTER_TO(&as_function), OPTIONAL),
     FIELD(Problem, kernel, POINTER_TO(&as_runnable), OPTIONAL),
@@ -56,7 +59,8 @@ static const Schema as_launch_result =
     FIELD(LaunchResult, ticket, &as_integer),
     FIELD(LaunchResult, result, &as_result));
 
-static const Schema as_output_facts = RECORD(OutputFacts,
+static const Schema as_output_facts =
+    RECORD(OutputFacts,
     FIELD(OutputFacts, position, &as_integer),
     FIELD(OutputFacts, not_finite, &as_integer),
     FIELD(OutputFacts, is_zero, &as_flag),
@@ -64,7 +68,8 @@ static const Schema as_output_facts = RECORD(OutputFacts,
     FIELD(OutputFacts, zeros_pass, &as_flag),
     FIELD(OutputFacts, hash, &as_integer),
     FIELD(OutputFacts, checksum, &as_integer),
-    FIELD(OutputFacts, abs, &as_real));
+    FIELD(OutputFacts, abs, &as_real),
+    FIELD(OutputFacts, spread, &as_real));
 
 const Schema as_reply = RECORD(Reply,
     FIELD(Reply, hardware, POINTER_TO(&as_hardware), OPTIONAL),

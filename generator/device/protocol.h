@@ -49,6 +49,8 @@ typedef struct {
     size_t dataset;
     Size size;
     Arguments arguments;
+    Arguments padded; /* if there are any, the variants get the data laid out as these say */
+    int64_t seed;     /* for `python_init` */
     Pattern pattern;
     double nudge; /* each real input grows by up to twice this share of itself */
     Placement placement;
@@ -58,6 +60,7 @@ typedef struct {
     double patience_s; /* if not 0, the reference is given no longer than this */
     bool is_case;      /* of the gate, so that modules stay loaded and the outputs are described */
     const Image *init; /* of C; may be NULL */
+    const Function *python_init; /* likewise */
     /* It has one of these four. */
     const Image *call;
     const Function *python;
@@ -79,6 +82,7 @@ typedef struct {
     int64_t hash;     /* of its first element */
     int64_t checksum; /* of all */
     double abs;       /* the tolerance, once it is scaled */
+    double spread;    /* for gs.norm: the error that it allows, if every element had the same */
 } OutputFacts;
 
 typedef LIST(OutputFacts) ProblemFacts;

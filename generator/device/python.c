@@ -15,6 +15,7 @@ typedef struct {
     size_t given; /* offsets in the file; 0 for none */
     size_t want;
     Shape shape;
+    bool absent;
     Value value;
 } Item;
 
@@ -22,6 +23,8 @@ typedef struct {
     const char *file;
     Function function;
     Size size;
+    int64_t seed;
+    bool is_init;
     LIST(Item) items;
 } Call;
 
@@ -33,6 +36,7 @@ static const Schema as_item =
     FIELD(Item, given, &as_integer),
     FIELD(Item, want, &as_integer),
     FIELD(Item, shape, &as_shape, OPTIONAL),
+    FIELD(Item, absent, &as_flag, OPTIONAL),
     FIELD(Item, value, &as_value, OPTIONAL));
 
 static const Schema as_call =
@@ -40,6 +44,8 @@ static const Schema as_call =
     FIELD(Call, file, &as_text),
     FIELD(Call, function, &as_function),
     FIELD(Call, size, &as_size),
+    FIELD(Call, seed, &as_integer),
+    FIELD(Call, is_init, &as_flag),
     FIELD(Call, items, LIST_OF(&as_item)));
 
 typedef struct {
@@ -107,10 +113,11 @@ static bool start(const Job *job, Error *error) {
     return worker_run(&interpreter, &command, printed, error);
 }
 
-bool python_call(const Dataset *dataset, const Job *job, const Problem *problem, Error *error) {
+static bool run(const Dataset *dataset, const Job *job, const Problem *problem,
+                const Function *function, Error *error) {
     SCOPED_ARENA(arena);
-    Call call = {arena_format(&arena, "/proc/%d/fd/%d", getpid(), dataset->file), *problem->python,
-                 problem->size};
+    Call call = {arena_format(&arena, "/proc/%d/fd/%d", getpid(), dataset->file), *function,
+                 problem->size, problem->seed, function == problem->python_init};
     EACH(argument, problem->arguments) {
         size_t i = POSITION(argument, problem->arguments);
         if (argument_is(argument, GS_DATA | GS_CHECKED))
@@ -119,7 +126,8 @@ bool python_call(const Dataset *dataset, const Job *job, const Problem *problem,
                                                     (size_t)argument->count.number,
                                                     offset_in(dataset, dataset->given[i]),
                                                     offset_in(dataset, dataset->want[i]),
-                                                    argument->shape};
+                                                    argument->shape,
+                                                    argument->absent};
         else if (argument_is(argument, GS_BY_VALUE) && !argument_is(argument, GS_COMPOSED))
             add_value(&call, argument, &arena);
     }
@@ -131,8 +139,16 @@ bool python_call(const Dataset *dataset, const Job *job, const Problem *problem,
         return take_answer(dataset, &answer, error);
     int status = worker_wait(&interpreter);
     return fail(error, status == ERROR_MISSING ? ERROR_MISSING : ERROR_CHECK,
-                "the Python reference %s in %s failed:\n%s", problem->python->name,
-                problem->python->source, process_drain(printed, &arena));
+                "the Python %s %s in %s failed:\n%s", call.is_init ? "init" : "reference",
+                function->name, function->source, process_drain(printed, &arena));
+}
+
+bool python_call(const Dataset *dataset, const Job *job, const Problem *problem, Error *error) {
+    return run(dataset, job, problem, problem->python, error);
+}
+
+bool python_init(const Dataset *dataset, const Job *job, const Problem *problem, Error *error) {
+    return run(dataset, job, problem, problem->python_init, error);
 }
 
 void python_stop(void) {

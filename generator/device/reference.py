@@ -1,10 +1,11 @@
-"""Calls a reference that is written in Python. device/python.c describes each call, on standard input."""
+"""Calls a reference or an init that is written in Python. device/python.c describes each call, on standard input."""
 
 import functools
 import inspect
 import json
 import mmap
 import os
+import random
 import runpy
 import socket
 import struct
@@ -98,25 +99,45 @@ def load(source: str, name: str) -> Any:
     return runpy.run_path(source).get(name) or sys.exit("the file defines no function of that name")
 
 
+def value_of(memory: mmap.mmap, item: Item, place: str) -> Any:
+    if "value" in item or item.get("absent"):
+        return item.get("value")
+    return widen(item["type"], view(memory, item, place))
+
+
+def store(memory: mmap.mmap, item: Item, place: str, given: Any) -> None:
+    values, wanted = numpy.asarray(given), view(memory, item, place)
+    if values.size != item["count"]:
+        sys.exit(f"it gave {values.size} values for '{item['name']}', which has {item['count']}")
+    if min(values.squeeze().ndim, wanted.ndim) > 1 and values.squeeze().shape != wanted.squeeze().shape:
+        sys.exit(f"it gave the shape {values.shape} for '{item['name']}', which has {wanted.shape}")
+    wanted.reshape(-1)[:] = narrow(item["type"], values.reshape(-1))
+
+
 def answer(function: Callable[..., Any], request: dict[str, Any]) -> None:
+    """A reference gives the outputs, and an init the inputs. Either may return them, or write them in place."""
     with open(request["file"], "r+b") as file:
         memory = mmap.mmap(file.fileno(), 0)
-    outputs = [item for item in request["items"] if item["want"]]
+    place = "given" if request["is_init"] else "want"
+    written = [item for item in request["items"] if item[place]]
     named = {key: literal(text) for key, text in request["function"].get("parameters", {}).items()}
     named |= {"size": request["size"], **request["size"]}
+    if request["is_init"]:
+        named = {"seed": request["seed"], "rng": numpy.random.default_rng(request["seed"]), **named}
+        numpy.random.seed(request["seed"])
+        random.seed(request["seed"])
     for item in request["items"]:
-        place = "want" if item["want"] else "given"
-        value = item["value"] if "value" in item else widen(item["type"], view(memory, item, place))
-        named[item["name"]] = value.copy() if item["given"] and not item["want"] and value.base is not None else value
+        value = value_of(memory, item, place if item[place] else "given" if item["given"] else "want")
+        is_lent = isinstance(value, numpy.ndarray) and value.base is not None and not item[place]
+        named[item["name"]] = value.copy() if is_lent else value
     inputs = [named[item["name"]] for item in request["items"] if item["given"]]
-    results = by_name(call(function, named, [*inputs, request["size"]]), [item["name"] for item in outputs])
-    for item in outputs:
-        values = numpy.asarray(results.pop(item["name"], named[item["name"]])).reshape(-1)
-        if values.size != item["count"]:
-            sys.exit(f"it gave {values.size} values for '{item['name']}', which has {item['count']}")
-        view(memory, item, "want").reshape(-1)[:] = narrow(item["type"], values)
+    results = by_name(call(function, named, [*inputs, request["size"]]), [item["name"] for item in written])
+    for item in written:
+        result = results.pop(item["name"], named[item["name"]])
+        if not item.get("absent"):
+            store(memory, item, place, result)
     if results:
-        sys.exit(f"it returned '{next(iter(results))}', which is no output")
+        sys.exit(f"it returned '{next(iter(results))}', which is no {'input' if request['is_init'] else 'output'}")
 
 
 opened: dict[str, bool] = {}  # whether each file was only read

@@ -23,8 +23,37 @@ const char *c_kind(Arena *arena, const Argument *argument) {
 
 const char *c_type(const View *view, const Argument *argument) {
     return argument->kind == GS_STRUCT
-               ? arena_format(view->arena, "%s_%s_t", view->job->name, argument->name)
+               ? arena_format(view->arena, "%s_%s_t", view_name(view), argument->name)
                : argument_c_type(argument, false);
+}
+
+const char *c_layout(Arena *arena, const Argument *argument) {
+    Strings extents = {0};
+    Strings strides = {0};
+    EACH(axis, argument->shape) {
+        strings_add(&extents, arena, expression_text(arena, &axis->extent));
+        strings_add(&strides, arena, expression_text(arena, &axis->stride));
+    }
+    return extents.count
+               ? arena_format(arena, "%zu, {%s}, {%s}", extents.count,
+                              text_join(arena, extents, ", "), text_join(arena, strides, ", "))
+               : "0";
+}
+
+const char *c_stride_name(Arena *arena, const Argument *argument, size_t axis) {
+    return arena_format(arena, "%s_stride%zu", argument->c_name, axis + 1);
+}
+
+const char *c_axis(Arena *arena, const Parameter *axis) {
+    return arena_format(arena, "%s_value", axis->name); /* which no keyword ends with */
+}
+
+const char *c_choice(const View *view, const Parameter *axis, Value value) {
+    const char *text = value_text(view->arena, value);
+    return value.kind == VALUE_TEXT
+               ? c_upper(view->arena, "",
+                         arena_format(view->arena, "%s_%s_%s", view_name(view), axis->name, text))
+               : text;
 }
 
 const char *c_size(const View *view, Size size) {
@@ -45,6 +74,43 @@ const char *c_limits(const View *view, const ShippedVariant *shipped) {
             buffer_format(&text, " || size[%zu] > %ld", position, size_get(range->limit, *name));
     }
     return buffer_finish(&text, view->arena);
+}
+
+static const char *dense_stride(Arena *arena, Shape shape, size_t axis) {
+    return axis + 1 == shape.count
+               ? "1"
+               : expression_text(arena, (Expression[]){EXPRESSION(arena, OP_MULTIPLY,
+                                                                  shape.items[axis + 1].extent,
+                                                                  shape.items[axis + 1].stride)});
+}
+
+/* A buffer with gaps may span more than was checked, as far as 31 bits reach. */
+Rows c_stride_limits(const View *view, const ShippedVariant *shipped) {
+    Rows lines = {0};
+    Arena *arena = view->arena;
+    size_t next = view->job->size_names.count;
+    EACH(argument, shipped->record.arguments) {
+        int64_t bytes = (int64_t)gs_size_of(argument->type);
+        int64_t most = size_get(shipped->ranked->range.lengths, argument->name);
+        int64_t tuned =
+            shipped->variant.plan.arguments.items[POSITION(argument, shipped->record.arguments)]
+                .count.number;
+        const char *layout = arena_format(arena, "(gs_layout){%s}", c_layout(arena, argument));
+        if (!argument->strided.count)
+            continue;
+        EACH(axis, argument->strided)
+            add_line(arena, &lines, "gs_serves_stride(size[%zu], %s, %ld)", next++,
+                     dense_stride(arena, argument->shape, *axis),
+                     (shipped->ranked->stride_bytes + bytes - 1) / bytes);
+        add_line(arena, &lines, "%s <= %ld && !math->failed",
+                 expression_text(arena, &argument->count),
+                 GREATER(GREATER(most, tuned), INT32_MAX / bytes));
+        if (most >= 0)
+            add_line(arena, &lines, "gs_count_of(%s) <= %ld", layout, most);
+        if (argument_is(argument, GS_CHECKED))
+            add_line(arena, &lines, "gs_is_disjoint(%s)", layout);
+    }
+    return lines;
 }
 
 const char *c_config(const View *view, const ShippedVariant *shipped) {

@@ -83,13 +83,18 @@ static Helpers helpers_of(const Shipment *shipment) {
 static void compile_program(Builder *builder, const Shipment *shipment) {
     Arena *arena = &builder->arena;
     const Job *job = shipment->job;
+    bool is_first = bundle_cases(builder->bundle, shipment).count > 0;
     Helpers helpers = helpers_of(shipment);
     EACH(helper, helpers)
         compile_helper(builder, job, helper);
-    compile(builder, job,
-            job->main ? path_join(arena, path_absolute(arena, job->folder), job->main)
-                      : arena_format(arena, "%s_main.c", job->name),
-            object_of(builder, job, "program"), job->main ? "-O2" : "-O1");
+    if (job->group && !job->main)
+        compile(builder, job, arena_format(arena, "%s_main.c", job->name),
+                object_of(builder, job, "case"), "-O1");
+    if (is_first)
+        compile(builder, job,
+                job->main ? path_join(arena, path_absolute(arena, job->folder), job->main)
+                          : arena_format(arena, "%s_main.c", job_public_name(job)),
+                object_of(builder, job, "program"), job->main ? "-O2" : "-O1");
 }
 
 /* The reference and `init` may share a file, so each object shows only its entry point. */
@@ -97,22 +102,27 @@ static void isolate_helpers(Builder *builder, const Shipment *shipment) {
     Helpers helpers = helpers_of(shipment);
     EACH(helper, helpers)
         queue(builder, "OBJCOPY", "objcopy",
-              STRINGS(arena_format(&builder->arena, "--keep-global-symbol=gs_%s", helper->role),
+              STRINGS(arena_format(&builder->arena, "--keep-global-symbol=gs_%s_%s", helper->role,
+                                   shipment->job->name),
                       object_of(builder, shipment->job, helper->role)));
 }
 
-static void link_program(Builder *builder, const Shipment *shipment) {
+static void link_program(Builder *builder, Shipments cases) {
     Arena *arena = &builder->arena;
-    const Job *job = shipment->job;
-    Helpers helpers = helpers_of(shipment);
-    Strings *argv =
-        &queue(builder, "CC", "cc", STRINGS(object_of(builder, job, "program"), "-o", job->name))
-             ->argv;
-    EACH(helper, helpers)
-        strings_add(argv, arena, object_of(builder, job, helper->role));
-    EACH(helper, helpers) {
-        strings_extend(argv, arena, helper->unit.flags);
-        c_add_linking(&helper->unit, job->folder, argv, arena);
+    const Job *job = cases.items->job;
+    Strings *argv = &queue(builder, "CC", "cc",
+                           STRINGS(object_of(builder, job, "program"), "-o", job_public_name(job)))
+                         ->argv;
+    EACH(shipment, cases) {
+        Helpers helpers = helpers_of(shipment);
+        if (job->group && !job->main)
+            strings_add(argv, arena, object_of(builder, shipment->job, "case"));
+        EACH(helper, helpers)
+            strings_add(argv, arena, object_of(builder, shipment->job, helper->role));
+        EACH(helper, helpers) {
+            strings_extend(argv, arena, helper->unit.flags);
+            c_add_linking(&helper->unit, job->folder, argv, arena);
+        }
     }
     strings_extend(
         argv, arena,
@@ -144,7 +154,8 @@ static bool build(Builder *builder, Error *error) {
     if (!run_stage(builder, error))
         return false;
     EACH(shipment, bundle->shipments)
-        link_program(builder, shipment);
+        if (bundle_cases(bundle, shipment).count)
+            link_program(builder, bundle_cases(bundle, shipment));
     return run_stage(builder, error);
 }
 

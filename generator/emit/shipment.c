@@ -184,16 +184,21 @@ static bool add_c_sources(Shipment *self, Toolchain *toolchain, Error *error) {
         return false;
     const Plan *plan = &first->variant.plan;
     Arena *arena = &self->arena;
-    if (reference.init)
-        *LIST_ADD(arena, &self->helpers) =
-            (Helper){"init", c_call_unit(job, reference.init, "gs_init", plan, arena)};
+    self->has_python_init = reference.init && reference.init->python;
+    if (reference.init && !self->has_python_init)
+        *LIST_ADD(arena, &self->helpers) = (Helper){
+            "init", c_call_unit(job, reference.init, arena_format(arena, "gs_init_%s", job->name),
+                                plan, arena)};
     if (reference.verify && share_reference(self))
         *LIST_ADD(arena, &self->helpers) =
-            (Helper){"reference", c_call_unit(job, reference.verify, "gs_reference", plan, arena)};
+            (Helper){"reference",
+                     c_call_unit(job, reference.verify,
+                                 arena_format(arena, "gs_reference_%s", job->name), plan, arena)};
     EACH(judge, reference.judges) {
-        const char *entry = arena_format(arena, "gs_judge_%zu", POSITION(judge, reference.judges));
+        const char *role = arena_format(arena, "judge_%zu", POSITION(judge, reference.judges));
         *LIST_ADD(arena, &self->helpers) =
-            (Helper){entry + sizeof "gs", c_judge_unit(job, judge, entry, arena)};
+            (Helper){role, c_judge_unit(job, judge,
+                                        arena_format(arena, "gs_%s_%s", role, job->name), arena)};
     }
     EACH(helper, self->helpers)
         if (!toolchain_add_sources(toolchain, &helper->unit, SOURCES_ALL, &self->files, arena,
@@ -236,8 +241,22 @@ bool shipment_assemble(Shipment *shipment, const Job *job, Pool *pool, LockEntri
     EACH(shipped, shipment->variants)
         if (!pack(shipment, pool, shipped, error))
             return false;
-    return shipment->variants.count && add_timer(shipment, pool, error) &&
+    const ShippedVariant *first = shipment->variants.items;
+    return first && add_timer(shipment, pool, error) &&
+           (!options.python || job_shapes(job, &first->variant.config, entry_place(first->entry),
+                                          &shipment->shapes, &shipment->arena, error)) &&
            add_c_sources(shipment, pool->toolchain, error) && add_script_files(shipment, error);
+}
+
+Shipments bundle_cases(const Bundle *bundle, const Shipment *first) {
+    Shipments cases = {(Shipment *)first};
+    EACH(other, bundle->shipments)
+        if (text_equal(job_public_name(other->job), job_public_name(first->job))) {
+            if (other < first)
+                return (Shipments){0};
+            cases.count++;
+        }
+    return cases;
 }
 
 void shipment_free(Shipment *shipment) {

@@ -30,7 +30,7 @@ typedef struct {
 
 /* C of the user's that the executable calls. */
 typedef struct {
-    const char *role; /* it defines gs_ROLE */
+    const char *role; /* it defines gs_ROLE_JOB */
     Unit unit;
 } Helper;
 
@@ -44,14 +44,18 @@ typedef struct {
     const Image *portable_timer;
     int least_cuda; /* as gs_library has it */
     Helpers helpers;
-    Pairs files; /* digests of all the sources, by path */
+    bool has_python_init;
+    Shapes shapes; /* only for a wheel */
+    Pairs files;   /* digests of all the sources, by path */
     Arena arena;
 } Shipment;
+
+typedef LIST(Shipment) Shipments;
 
 /* What becomes one library. Its shipments have the same options. */
 typedef struct {
     const char *name;
-    LIST(Shipment) shipments;
+    Shipments shipments;
 } Bundle;
 
 static inline bool shipped_is_specialized(const ShippedVariant *shipped) {
@@ -66,6 +70,15 @@ static inline Size shipped_size(const ShippedVariant *shipped) {
 static inline bool shipment_is_host(const Shipment *shipment) {
     return gpu_is_host(&shipment->variants.items[0].entry->gpu);
 }
+
+/* The job's own, as its first variant has them. */
+static inline Arguments shipment_arguments(const Shipment *shipment) {
+    return plan_own_arguments(&shipment->variants.items[0].variant.plan);
+}
+
+/* Those that share a public name, and so one function: a job, or the cases of a group. There are
+ * none unless the shipment is the first of them. */
+Shipments bundle_cases(const Bundle *bundle, const Shipment *first);
 
 extern const Schema as_shipment_options;
 

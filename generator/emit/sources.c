@@ -13,6 +13,7 @@ typedef struct {
     Arena *arena;
     Blobs images;
     Rows jobs;
+    Rows functions; /* of a wheel: one for each job or group */
 } Writer;
 
 static bool expand(Arena *arena, const char *template, Macros macros, const char **text,
@@ -118,24 +119,54 @@ static bool write_job(Writer *writer, const Shipment *shipment, Error *error) {
         !expand(arena, "artefact/job.c.m4", view.macros, &code, error))
         return false;
     Macros *row = LIST_ADD(arena, &writer->jobs);
-    m4_define(arena, row, M4_TEXT("job", view.job->name), M4_TEXT("header", header),
-              M4_TEXT("code", code));
-    return (!shipment->options.python ||
-            view_python(&view, POSITION(shipment, writer->bundle->shipments), row, error)) &&
+    bool is_case = view.job->group != NULL; /* whose own functions the public header leaves out */
+    m4_define(arena, row, M4_TEXT("job", view.job->name), M4_TEXT("header", is_case ? "" : header),
+              M4_TEXT("code", arena_format(arena, "%s%s", is_case ? header : "", code)),
+              M4_FLAG("is_bound", true));
+    return (!shipment->options.python || view_binding(&view, row, error)) &&
            (view.job->main || write_program(writer, &view, error)) &&
            write_cuda_sources(writer, &view, error);
 }
 
+static bool write_group(Writer *writer, Shipments cases, Error *error) {
+    Arena *arena = writer->arena;
+    View view = {cases.items->job, cases.items, arena, .cases = cases};
+    const char *name = view_name(&view);
+    const char *header = NULL;
+    const char *code = NULL;
+    view_define(&view, M4_TEXT("bundle", writer->bundle->name));
+    view_group(&view);
+    if (!view_interface(&view, error) ||
+        !expand(arena, "artefact/header.h.m4", view.macros, &header, error) ||
+        !expand(arena, "artefact/group.c.m4", view.macros, &code, error))
+        return false;
+    m4_add_row(arena, &writer->jobs, M4_TEXT("header", header), M4_TEXT("code", code),
+               M4_FLAG("is_bound", false));
+    return put(writer, name, ".h", header, error) &&
+           (view.job->main || write_expanded(writer, "artefact/group_main.c.m4", view.macros, name,
+                                             "_main.c", error));
+}
+
+static bool write_function(Writer *writer, Shipments cases, Error *error) {
+    return (!cases.items->job->group || write_group(writer, cases, error)) &&
+           (!cases.items->options.python ||
+            view_python(writer->bundle, cases, LIST_ADD(writer->arena, &writer->functions),
+                        writer->arena, error));
+}
+
 static bool write_python(const Writer *writer, Macros macros, Error *error) {
     const char *package = arena_format(writer->arena, "wheel/%s", writer->bundle->name);
+    Strings modules = STRINGS("calls", "frameworks", "operators", "signatures", "xla");
+    EACH(module, modules)
+        if (!put(writer, package, arena_format(writer->arena, "/_%s.py", *module),
+                 embedded_text(
+                     arena_format(writer->arena, "templates/python/package/_%s.py", *module)),
+                 error))
+            return false;
     return write_expanded(writer, "python/module.c.m4", macros, writer->bundle->name, "_python.c",
                           error) &&
            write_expanded(writer, "python/package.py.m4", macros, package, "/__init__.py", error) &&
            write_expanded(writer, "python/stub.pyi.m4", macros, package, "/__init__.pyi", error) &&
-           put(writer, package, "/_frameworks.py", embedded_text("templates/python/frameworks.py"),
-               error) &&
-           put(writer, package, "/_operators.py", embedded_text("templates/python/operators.py"),
-               error) &&
            put(writer, package, "/py.typed", "", error);
 }
 
@@ -148,8 +179,13 @@ bool sources_write(const Bundle *bundle, const char *folder, Error *error) {
     bool written = write_runtime(&writer, error);
     EACH(shipment, bundle->shipments)
         written = written && write_job(&writer, shipment, error);
+    EACH(shipment, bundle->shipments) {
+        Shipments cases = bundle_cases(bundle, shipment);
+        written = written && (!cases.count || write_function(&writer, cases, error));
+    }
     m4_define(&arena, &macros, M4_TEXT("bundle", name), M4_TEXT("version", GRIDSMITH_VERSION),
-              M4_ROWS("jobs", writer.jobs), M4_FLAG("adaptive", first->options.variants > 1),
+              M4_ROWS("jobs", writer.jobs), M4_ROWS("functions", writer.functions),
+              M4_FLAG("adaptive", first->options.variants > 1),
               M4_FLAG("host", shipment_is_host(first)));
     written =
         written && write_expanded(&writer, "artefact/bundle.h.m4", macros, name, ".h", error) &&

@@ -67,11 +67,12 @@ static void add_arguments(Arena *arena, const Plan *record, Rows *described, Row
     EACH(argument, record->arguments) {
         size_t position = POSITION(argument, record->arguments);
         bool in_memory = argument_is(argument, GS_IN_MEMORY);
-        bool filled = argument->kind == GS_SCRATCH && argument->fill.kind;
-        add_line(arena, described, "{%s, %s, %ld, %s, %s, %zu, %#lx}, /* %s */",
+        bool filled = argument_is_filled(argument);
+        add_line(arena, described, "{%s, %s, %ld, %s, %s, %zu, %#lx, %s}, /* %s */",
                  c_kind(arena, argument), c_element(argument), argument->align,
                  filled ? "true" : "false", plan_prepares(record, position) ? "true" : "false",
-                 numbers, in_place_bits(argument, record->arguments), argument->name);
+                 numbers, in_place_bits(argument, record->arguments),
+                 argument->optional ? "true" : "false", argument->name);
         EACH(number, argument->numbers)
             add_line(arena, assignments, "plan->numbers[%zu] = %s; /* %s */", numbers++,
                      expression_text(arena, number), argument->name);
@@ -143,7 +144,8 @@ static const char *within_lengths(Arena *arena, const ShippedVariant *shipped) {
     Strings terms = {0};
     EACH(argument, shipped->record.arguments) {
         int64_t most = size_get(shipped->ranked->range.lengths, argument->name);
-        if (most < 0 || !argument_is(argument, GS_IN_MEMORY) || argument->count.op == OP_NUMBER)
+        if (most < 0 || argument->strided.count || !argument_is(argument, GS_IN_MEMORY) ||
+            argument->count.op == OP_NUMBER)
             continue;
         if (expression_reads_gpu(&argument->count))
             most = GREATER(most, INT32_MAX / (int64_t)gs_size_of(argument->type));
@@ -204,6 +206,7 @@ static bool add_variant(Library *library, const ShippedVariant *shipped, Error *
         M4_REAL("time_ms", shipped->ranked->time_ms), M4_FLAG("rebuilt", shipped->rebuilt),
         M4_NUMBER("rank", shipped->rank), M4_TEXT("limits", c_limits(view, shipped)),
         M4_TEXT("within_lengths", within_lengths(arena, shipped)), M4_ROWS("fixed", fixed),
+        M4_ROWS("stride_limits", c_stride_limits(view, shipped)),
         M4_FLAG("has_fixed", fixed.count > 0), M4_FLAG("reserve", shipped->is_reserve),
         M4_NUMBER("preferred", shipped->preferred),
         M4_TEXT("specialization",

@@ -33,8 +33,9 @@ static void describe_items(View *view, Items items) {
     Rows judges = {0};
     EACH(item, items) {
         gs_rule rule = item->argument->rule;
-        const char *judge =
-            item->argument->judge ? arena_format(arena, "gs_judge_%zu", judges.count) : "NULL";
+        const char *judge = item->argument->judge ? arena_format(arena, "gs_judge_%zu_%s",
+                                                                 judges.count, view->job->name)
+                                                  : "NULL";
         if (item->argument->judge)
             add_line(arena, &judges, "%s", judge);
         m4_add_row(
@@ -44,7 +45,8 @@ static void describe_items(View *view, Items items) {
             M4_TEXT("rule", arena_format(arena, "%.17g, %.17g, %.17g, %d, %d", rule.rel, rule.abs,
                                          rule.outliers, rule.comparison, rule.scales_abs)),
             M4_TEXT("judge", judge), M4_NUMBER("owner", item->owner),
-            M4_NUMBER("offset", item->offset));
+            M4_NUMBER("offset", item->offset), M4_FLAG("optional", item->argument->optional),
+            M4_FLAG("zeroed", item->argument->zeroed));
     }
     view_define(view, M4_ROWS("items", rows), M4_ROWS("judges", judges));
 }
@@ -65,7 +67,7 @@ static bool add_variant(const View *view, Blobs *blobs, const ShippedVariant *sh
         if (argument->kind != GS_SCRATCH)
             m4_add_row(arena, &data, M4_NUMBER("position", i),
                        M4_TEXT("count", expression_text(arena, &argument->count)),
-                       M4_TEXT("fill", fill));
+                       M4_TEXT("fill", fill), M4_TEXT("layout", c_layout(arena, argument)));
     }
     const char *facts =
         arena_format(arena, "%ld, %ld, %ld, %ld", gpu->sm_count, gpu->max_threads_per_block,
@@ -212,7 +214,16 @@ bool view_program(View *view, Blobs *blobs, Error *error) {
             return false;
     EACH(name, view->job->size_names)
         strings_add(&names, arena, text_c_literal(arena, *name));
+    EACH(item, items)
+        EACH(axis, item->argument->strided)
+            strings_add(&names, arena,
+                        text_c_literal(arena, c_stride_name(arena, item->argument, *axis)));
     describe_items(view, items);
+    view_define(view, M4_TEXT("public_name", job_public_name(view->job)),
+                M4_TEXT("entry", view->job->group
+                                     ? arena_format(arena, "gs_main_%s", view->job->name)
+                                     : "main"),
+                M4_FLAG("needs_files", shipment->has_python_init));
     view_define(view, M4_TEXT("size_names", names.count ? text_join(arena, names, ", ") : "NULL"),
                 M4_TEXT("first_size", c_size(view, view->job->sizes.items[0])),
                 M4_TEXT("timer", timer), M4_TEXT("portable_timer", portable_timer),

@@ -83,7 +83,7 @@ static Rows refusals_of(const View *view, const Plan *record) {
             continue;
         add_line(arena, &lines,
                  "const uintptr_t start%1$zu = *(uintptr_t *)given[%1$zu], end%1$zu = start%1$zu + "
-                 "gs_count(math, %2$s) * gs_size_of(%3$s);",
+                 "(start%1$zu ? gs_count(math, %2$s) * gs_size_of(%3$s) : 0);",
                  at, expression_text(arena, &own->count), c_element(own));
         add_line(arena, &lines,
                  "if (end%1$zu > start%1$zu && start%1$zu %% %2$ld) return %3$s_ERROR_POINTER;", at,
@@ -142,6 +142,11 @@ bool view_source(View *view, const ShippedVariant *shipped, const char *launcher
         if (argument->kind == GS_DERIVED)
             add_line(arena, &lines, "const int64_t derived%zu = %s; // %s", at,
                      expression_text(arena, &argument->fill.low), argument->name);
+        if (argument->zeroed)
+            add_line(arena, &fills,
+                     "if (void *start = *(void **)given[%zu]) cudaMemsetAsync(start, 0, %s * "
+                     "gs_size_of(%s), stream);",
+                     at, expression_text(arena, &argument->count), c_element(argument));
         if (argument->kind == GS_SCRATCH &&
             !add_scratch(arena, argument, at, &lines, &fills, error))
             return false;
@@ -153,6 +158,7 @@ bool view_source(View *view, const ShippedVariant *shipped, const char *launcher
     view_define(view, M4_TEXT("launcher", launcher), M4_TEXT("comment", c_comment(view, shipped)),
                 M4_TEXT("accepts", expression_text(arena, record->accepts)),
                 M4_TEXT("limits", c_limits(view, shipped)), M4_ROWS("preparations", lines),
-                M4_ROWS("fills", fills), M4_ROWS("steps", steps));
+                M4_ROWS("fills", fills), M4_ROWS("stride_limits", c_stride_limits(view, shipped)),
+                M4_ROWS("steps", steps));
     return true;
 }

@@ -82,6 +82,10 @@ const Schema as_argument = RECORD(Argument,
     FIELD(Argument, type, &as_element_type),
     FIELD(Argument, count, &as_expression),
     FIELD(Argument, shape, &as_shape, OPTIONAL),
+    FIELD(Argument, strided, LIST_OF(&as_integer), OPTIONAL),
+    FIELD(Argument, optional, &as_flag, OPTIONAL),
+    FIELD(Argument, absent, &as_flag, OPTIONAL),
+    FIELD(Argument, zeroed, &as_flag, OPTIONAL),
     FIELD(Argument, align, &as_integer, OPTIONAL),
     FIELD(Argument, fill, &as_fill, OPTIONAL),
     FIELD(Argument, rule, &as_rule, FLAT, is_checked),
@@ -96,6 +100,15 @@ const Schema as_argument = RECORD(Argument,
 gs_fill fill_rule(const Fill *fill) {
     return (gs_fill){fill->kind, (gs_bits)fill->low.number, (gs_bits)fill->high.number,
                      (uint64_t)fill->seed};
+}
+
+gs_layout argument_layout(const Argument *argument) {
+    gs_layout layout = {0};
+    EACH(axis, argument->shape) {
+        layout.extents[layout.rank] = axis->extent.number;
+        layout.strides[layout.rank++] = axis->stride.number;
+    }
+    return layout;
 }
 
 size_t argument_bytes(const Argument *argument) {

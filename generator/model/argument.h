@@ -4,6 +4,7 @@
 #include "model/expression.h"
 #include "runtime/fill.h"
 #include "runtime/kinds.h"
+#include "runtime/layout.h"
 #include "runtime/tally.h"
 
 /* The columns of runtime/element.h's table that only the generator needs. */
@@ -63,6 +64,11 @@ typedef struct {
     gs_type type;
     Expression count; /* of elements; a struct's are bytes */
     Shape shape;
+    Positions
+        strided; /* the axes whose strides the caller chooses; the count then spans the gaps */
+    bool optional;
+    bool absent; /* in a check, where it has no elements and its pointer is null */
+    bool zeroed;
     int64_t align; /* of a buffer */
     Fill fill;     /* a scalar's value is its fill */
     gs_rule rule;
@@ -86,6 +92,7 @@ extern const Schema as_element_type, as_fill, as_function, as_checking, as_shape
 
 /* These need plain numbers. */
 gs_fill fill_rule(const Fill *fill);
+gs_layout argument_layout(const Argument *argument);
 size_t argument_bytes(const Argument *argument);
 /* The bytes of one that is passed by value. */
 void *argument_value(const Argument *argument, Arena *arena);
@@ -102,6 +109,11 @@ static inline bool argument_is(const Argument *argument, unsigned traits) {
 static inline bool argument_is_elastic(const Argument *argument) {
     return argument->kind == GS_SCRATCH ||
            (argument->kind == GS_OUTPUT && argument->rule.comparison == GS_BY_TOTAL);
+}
+
+/* Whether each call sets it before the first step. */
+static inline bool argument_is_filled(const Argument *argument) {
+    return argument->zeroed || (argument->kind == GS_SCRATCH && argument->fill.kind);
 }
 
 /* Whether C knows it as a float, though it is narrower. */

@@ -36,7 +36,9 @@ typedef struct Ranked {
     Digests cubins;
     Digests ptx; /* that passed the gate too; none if it has no PTX to ship */
     Digest plan; /* of the recorded plan */
-    Size size;   /* that the time is from, if not the entry's */
+    int64_t
+        stride_bytes; /* of which a stride that is not dense must be a multiple; 0 if none may be */
+    Size size;        /* that the time is from, if not the entry's */
     Range range;
     /* Only a specialized variant has these. */
     Strings specialized;        /* the kinds */

@@ -14,8 +14,24 @@ static const Schema as_budget = RECORD(Budget,
     FIELD(Budget, evals, &as_integer, OPTIONAL),
     FIELD(Budget, seconds, &as_real, OPTIONAL));
 
+static const Schema as_group =
+    RECORD(Group,
+    FIELD(Group, name, &as_text),
+    FIELD(Group, axes, &as_parameters),
+    FIELD(Group, chosen, &as_settings),
+    FIELD(Group, order, &as_strings, OPTIONAL));
+
+static const Schema as_backward =
+    RECORD(Backward,
+    FIELD(Backward, job, &as_text),
+    FIELD(Backward, gradients, &as_pairs),
+    FIELD(Backward, place, &as_text));
+
 const Schema as_job = RECORD(Job,
     FIELD(Job, name, &as_text),
+    FIELD(Job, group, POINTER_TO(&as_group), OPTIONAL),
+    FIELD(Job, backward, POINTER_TO(&as_backward), OPTIONAL),
+    FIELD(Job, stride_count, &as_integer, OPTIONAL),
     FIELD(Job, parameters, &as_parameters),
     FIELD(Job, sizes, &as_sizes),
     FIELD(Job, domain, &as_domain, OPTIONAL),

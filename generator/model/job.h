@@ -30,10 +30,28 @@ typedef struct {
     Arena arena;
 } Memo;
 
+/* A script's job with axes from gs.one_of. Each combination of their values is a Job of its own. */
+typedef struct {
+    const char *name;
+    Parameters axes;
+    Settings chosen; /* by this job */
+    Strings order;   /* of the axes and the sizes in a call, if the script gives one */
+} Group;
+
+/* Where a job's gradients come from. */
+typedef struct {
+    const char *job;
+    Pairs gradients; /* their names, where the script gives them */
+    const char *place;
+} Backward;
+
 typedef struct Job Job;
 
 struct Job {
     const char *name;
+    const Group *group; /* may be NULL, as may the next */
+    const Backward *backward;
+    size_t stride_count; /* that a caller passes */
     Parameters parameters;
     Sizes sizes;
     Domain domain;
@@ -80,6 +98,16 @@ struct Job {
 };
 
 extern const Schema as_job, as_objective, as_reference_kind, as_work;
+
+/* What the script calls it, and so what its callers do. */
+static inline const char *job_public_name(const Job *job) {
+    return job->group ? job->group->name : job->name;
+}
+
+/* Whether a variant may be called in other ways than it was tuned in. */
+static inline bool job_serves_more(const Job *job) {
+    return job->accepts || job->stride_count;
+}
 
 /* What has a lock entry of its own: each size, or for a domain one size with no names. */
 Sizes job_keys(const Job *job);

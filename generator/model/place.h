@@ -35,6 +35,8 @@ typedef struct {
     Size size;
     const Gpu *gpu;
     CompilerKind compiler; /* of kernels, unless this is the host device */
+    int64_t
+        padding; /* if not 0, each free stride leaves a gap, and is a multiple of so many bytes */
 } Place;
 
 extern const Schema as_size, as_sizes, as_gpu, as_hardware;

@@ -29,11 +29,19 @@ static void place_units(Units units, Place place) {
 bool job_plan(const Job *job, const Config *config, Place place, PlanMode mode, Plan *plan,
               Arena *arena, Error *error) {
     if (!ask_at(job, mode == PLAN_PLAIN ? "plan" : "record", config, place,
-                TYPED(as_flag, &(bool){mode == PLAN_PROVEN}), TYPED(as_plan, plan), arena, error))
+                mode == PLAN_PLAIN ? TYPED(as_integer, &place.padding)
+                                   : TYPED(as_flag, &(bool){mode == PLAN_PROVEN}),
+                TYPED(as_plan, plan), arena, error))
         return false;
     if (mode == PLAN_PLAIN)
         place_units(plan->units, place);
     return true;
+}
+
+bool job_shapes(const Job *job, const Config *config, Place place, Shapes *shapes, Arena *arena,
+                Error *error) {
+    return ask_at(job, "shapes", config, place, (Typed){0},
+                  (Typed){LIST_OF(LIST_OF(&as_expression)), shapes}, arena, error);
 }
 
 bool job_reference(const Job *job, const Config *config, Place place, Reference *reference,

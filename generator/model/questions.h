@@ -28,6 +28,11 @@ typedef struct {
     Size largest;
 } LargerSizes;
 
+/* For each argument, its extents as expressions of the size. A count is one extent. */
+typedef LIST(Expressions) Shapes;
+
+bool job_shapes(const Job *job, const Config *config, Place place, Shapes *shapes, Arena *arena,
+                Error *error);
 bool job_plan(const Job *job, const Config *config, Place place, PlanMode mode, Plan *plan,
               Arena *arena, Error *error);
 bool job_reference(const Job *job, const Config *config, Place place, Reference *reference,

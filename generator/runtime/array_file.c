@@ -38,6 +38,17 @@ static const char *gs_npy_field(const char *header, const char *key) {
     return at ? at + strlen(key) + strspn(at + strlen(key), "'\": (") : "";
 }
 
+enum { GS_SHAPE_BYTES = 22 * GS_MAX_RANK };
+
+/* "3, 4", or "12," for a flat one. */
+static const char *gs_npy_shape(const gs_array_file *array, char *text) {
+    int used = array->layout.rank > 1 ? 0 : sprintf(text, "%zu,", array->count);
+    for (int axis = 0; array->layout.rank > 1 && axis < array->layout.rank; axis++)
+        used +=
+            sprintf(text + used, axis ? ", %lld" : "%lld", (long long)array->layout.extents[axis]);
+    return text;
+}
+
 static bool gs_npy_check(gs_array_file *array, const char *header) {
     const char *code = gs_npy_field(header, "descr");
     const char *wanted = gs_npy_type(array->type);
@@ -54,17 +65,27 @@ static bool gs_npy_check(gs_array_file *array, const char *header) {
             wanted);
     size_t count = 1;
     int long_axes = 0;
+    int rank = 0;
+    bool is_shaped = true;
     char *end;
     for (const char *at = gs_npy_field(header, "shape"); *at >= '0' && *at <= '9';
          at = end + strspn(end, "L, ")) {
         size_t extent = strtoull(at, &end, 10);
         long_axes += extent > 1;
+        is_shaped &= rank < array->layout.rank && (int64_t)extent == array->layout.extents[rank];
+        rank++;
         if (__builtin_mul_overflow(count, extent, &count))
             return gs_array_refuse(array, "its shape overflows; the file is damaged");
     }
     if (long_axes > 1 && *gs_npy_field(header, "fortran_order") == 'T')
         return gs_array_refuse(array,
                                "is in Fortran order; save it through numpy.ascontiguousarray");
+    if (long_axes > 1 && array->layout.rank && !is_shaped) {
+        char shape[GS_SHAPE_BYTES];
+        const char *given = gs_npy_field(header, "shape");
+        return gs_array_refuse(array, "has the shape (%.*s), but (%s) is needed",
+                               (int)strcspn(given, ")"), given, gs_npy_shape(array, shape));
+    }
     return count == array->count ||
            gs_array_refuse(array, "holds %zu elements, but %zu are needed; check the size", count,
                            array->count);
@@ -109,11 +130,13 @@ GS_API bool gs_array_read(gs_array_file *array, void *data) {
 }
 
 static void gs_npy_write_header(const gs_array_file *array, FILE *file) {
-    enum { LENGTH = 118 }; /* with the ten bytes before it, a multiple of 64 */
-    char header[LENGTH];
-    snprintf(header, sizeof header, "{'descr': '%s', 'fortran_order': False, 'shape': (%zu,), }",
-             gs_npy_type(array->type), array->count);
-    fprintf(file, "%s%c%c%c%c%-*s\n", gs_npy_magic, 1, 0, LENGTH, 0, LENGTH - 1, header);
+    char shape[GS_SHAPE_BYTES];
+    char header[GS_SHAPE_BYTES + 64];
+    int used =
+        snprintf(header, sizeof header, "{'descr': '%s', 'fortran_order': False, 'shape': (%s), }",
+                 gs_npy_type(array->type), gs_npy_shape(array, shape));
+    int length = used < 118 ? 118 : 246; /* with the ten bytes before it, a multiple of 64 */
+    fprintf(file, "%s%c%c%c%c%-*s\n", gs_npy_magic, 1, 0, length, 0, length - 1, header);
 }
 
 GS_API bool gs_array_write(gs_array_file *array, const void *data) {

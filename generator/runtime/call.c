@@ -27,7 +27,7 @@ GS_API int gs_enqueue_kernel(const gs_call *call, int step, void *stream) {
 GS_API int gs_enqueue_call(const gs_call *call, void *stream, gs_phases phases) {
     const gs_recipe *recipe = call->recipe;
     for (int i = 0; i < recipe->argument_count; i++)
-        if (recipe->arguments[i].filled &&
+        if (recipe->arguments[i].filled && gs_address_of(call, i) &&
             phases & (recipe->arguments[i].prepared ? GS_PREPARE : GS_RUN))
             GS_TRY(gs_enqueue_fill(call->driver, stream, gs_address_of(call, i),
                                    gs_size_of(recipe->arguments[i].type),

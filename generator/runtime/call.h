@@ -5,6 +5,7 @@
 #include "element.h"
 #include "kinds.h"
 #include "launch.h"
+#include "layout.h"
 
 enum { GS_MAX_NUMBERS = 384, GS_MAX_COMPOSED_BYTES = 8192 };
 
@@ -18,16 +19,18 @@ enum {
     GS_ERROR_COUNT = -6,
     GS_ERROR_VALUE = -7,
     GS_ERROR_OVERLAP = -8,
+    GS_ERROR_STRIDE = -9,
 };
 
 typedef struct {
     gs_kind kind;
     gs_type type;
     unsigned align;
-    bool filled;       /* scratch that each call sets first */
+    bool filled;       /* each call sets it first */
     bool prepared;     /* scratch that a preparing step is given */
     int first_number;  /* of a composed one */
     uint64_t in_place; /* a bit for each input whose very memory this output may be */
+    bool optional;
 } gs_argument;
 
 typedef struct gs_call gs_call;
@@ -53,7 +56,7 @@ typedef struct {
 typedef struct {
     gs_shape shapes[GS_MAX_STEPS];
     int64_t counts[GS_MAX_ARGUMENTS];
-    int64_t bits[GS_MAX_ARGUMENTS];  /* of a derived argument, or of a scratch buffer's fill */
+    int64_t bits[GS_MAX_ARGUMENTS];  /* of a derived argument, or of a buffer's fill */
     int64_t numbers[GS_MAX_NUMBERS]; /* of the composed arguments */
 } gs_plan;
 

@@ -247,8 +247,10 @@ static void push_limits(lua_State *lua) {
                         {"composed_bytes", INTEGER_VALUE(GS_MAX_COMPOSED_BYTES)},
                         {"numbers", INTEGER_VALUE(GS_MAX_NUMBERS)},
                         {"parameters", INTEGER_VALUE(MAX_PARAMETERS)},
+                        {"rank", INTEGER_VALUE(GS_MAX_RANK)},
                         {"size_names", INTEGER_VALUE(GS_MAX_SIZES)},
                         {"steps", INTEGER_VALUE(GS_MAX_STEPS)},
+                        {"strides", INTEGER_VALUE(GS_MAX_STRIDES)},
                         {"values", INTEGER_VALUE(MAX_VALUES)}};
     push_typed(lua, TYPED(as_settings, (&(Settings){limits, COUNT_OF(limits)})));
 }

@@ -158,7 +158,8 @@ static Config combined(const Descent *self, const Config *centre) {
 }
 
 bool descent_step(Descent *descent, bool *gains, Error *error) {
-    Config centre = descent_best(descent, 1).items[0];
+    Configs best = descent_best(descent, 1);
+    Config centre = best.count ? best.items[0] : descent->plain.items[0];
     Configs batch = {0};
     Configs last = {0};
     for (SpecialKind kind = 0; kind < SPECIAL_KINDS; kind++)

@@ -47,6 +47,13 @@ Candidate *candidates_find(Candidates candidates, const Config *config) {
     return NULL;
 }
 
+bool candidates_have(Candidates candidates, const Candidate *candidate) {
+    EACH(own, candidates)
+        if (*own == candidate)
+            return true;
+    return false;
+}
+
 Candidates candidates_standing(Candidates candidates, Arena *arena) {
     Candidates standing = {0};
     EACH(candidate, candidates)

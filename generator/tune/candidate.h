@@ -39,6 +39,7 @@ void candidate_set_free(CandidateSet *set);
 void candidate_set_figures(Candidate *candidate, const Result *result);
 /* NULL if it is not among them. */
 Candidate *candidates_find(Candidates candidates, const Config *config);
+bool candidates_have(Candidates candidates, const Candidate *candidate);
 /* Those that have not failed. */
 Candidates candidates_standing(Candidates candidates, Arena *arena);
 

@@ -193,6 +193,7 @@ bool gate_run(Gate *gate, Candidates candidates, Arena *arena, Error *error) {
             (*candidate)->small = (*candidate)->home;
             (*candidate)->is_pinned |= candidate_is_exact(*candidate);
             (*candidate)->ranked.range = (Range){0};
+            (*candidate)->ranked.stride_bytes = run.job->stride_count && !is_on(gate, "layouts");
             *LIST_ADD(arena, &run.all) = *candidate;
         }
     bool done = !run.all.count || run_checks(&run, error);

@@ -41,7 +41,7 @@ static void plan_reference(Oracle *oracle) {
     const Plan *plan = &oracle->anchor.plan;
     Variant *parts = oracle->parts;
     Arena *arena = &oracle->arena;
-    if (reference->init)
+    if (reference->init && !reference->init->python)
         parts[ORACLE_INIT] =
             variant_of_unit(c_call_unit(job, reference->init, "gs_init", plan, arena));
     if (call && call->device)
@@ -171,6 +171,7 @@ static bool require_compiled(const Oracle *oracle, OraclePart part, Error *error
 
 /* All that its dataset needs. */
 static void describe_data(Oracle *oracle) {
+    const Function *init = oracle->reference.init;
     const Function *call = oracle->reference.call;
     oracle->problem = (Problem){
         .key = oracle->conditions,
@@ -179,6 +180,7 @@ static void describe_data(Oracle *oracle) {
         .size = oracle->place.size,
         .arguments = plan_own_arguments(&oracle->anchor.plan),
         .init = variant_image(&oracle->parts[ORACLE_INIT], 0),
+        .python_init = init && init->python ? init : NULL,
         .call = variant_image(&oracle->parts[ORACLE_CALL], 0),
         .python = call && call->python ? call : NULL,
         .expected = oracle->reference.expected,

@@ -185,20 +185,19 @@ static Candidate *twin_of(const Candidate *specialized, CandidateSet *set, Error
 }
 
 bool specializer_check(Gate *gate, Candidates specialized, CandidateSet *set, Error *error) {
-    Candidates twins = {0};
     Candidates all = {0};
     EACH(candidate, specialized) {
         Config plain = config_plain((*candidate)->config);
-        Candidate *twin = candidates_find(all, &plain);
-        if (!twin && !(twin = *LIST_ADD(&set->arena, &all) = twin_of(*candidate, set, error)))
+        if (!candidates_find(all, &plain) &&
+            !(*LIST_ADD(&set->arena, &all) = twin_of(*candidate, set, error)))
             return false;
-        *LIST_ADD(&set->arena, &twins) = twin;
         *LIST_ADD(&set->arena, &all) = *candidate;
     }
     if (!gate_run(gate, all, &set->arena, error))
         return false;
     EACH(candidate, specialized) {
-        const Candidate *twin = twins.items[POSITION(candidate, specialized)];
+        const Candidate *twin =
+            candidates_find(all, (Config[]){config_plain((*candidate)->config)});
         bool is_wide = !candidate_is_exact(*candidate);
         if (!candidate_stands(twin) || (is_wide && (*candidate)->is_pinned && !twin->is_pinned))
             (*candidate)->failure.status = STATUS_WRONG;

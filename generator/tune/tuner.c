@@ -48,8 +48,7 @@ bool tuner_step(Tuner *tuner, double seconds, Error *error) {
     if (!pool_pump(tuner->pool, error) ||
         !scheduler_step(&tuner->scheduler, pool_workers(tuner->pool, &arena), seconds, error))
         return false;
-    if (tuner->job->reference == REFERENCE_PYTHON)
-        note_python_files(tuner);
+    note_python_files(tuner);
     return pool_pump(tuner->pool, error) && process_check(error);
 }
 

@@ -22,7 +22,8 @@ enum {
     M_upper[||]_ERROR_WORKSPACE = -5, /* the workspace is null, misaligned or too small */
     M_upper[||]_ERROR_COUNT = -6,     /* there are more values than a constant holds */
     M_upper[||]_ERROR_VALUE = -7,     /* a scalar does not fit its type, or is not the one value allowed */
-    M_upper[||]_ERROR_OVERLAP = -8    /* a buffer that is written overlaps another */
+    M_upper[||]_ERROR_OVERLAP = -8,   /* a buffer that is written overlaps another */
+    M_upper[||]_ERROR_STRIDE = -9     /* the size is accepted, but not with these strides */
 };
 
 typedef struct {
@@ -38,7 +39,9 @@ typedef struct {
     int rebuilt;        /* it is not the binary that was timed */
     int specialized;    /* it has more compiled in than its configuration */
 } M_name[||]_variant;
-M_structs([|
+M_enums([|
+typedef enum { M_values } M_type;
+|])M_structs([|
 typedef struct {
 M_fields([|    M_line;
 |])} M_type;

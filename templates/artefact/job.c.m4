@@ -15,7 +15,8 @@ static bool M_own[||]_plan_[||]M_number[||](const int64_t *size, const gs_gpu *g
     if (!(M_accepts)M_limits)
         return false;
 M_assignments([|    M_line
-|])    return M_within_lengths;
+|])    return M_within_lengths[||]M_stride_limits([| &&
+           M_line|]);
 }
 M_has_fixed([|
 static bool M_own[||]_allows_[||]M_number[||](const int64_t *size, const gs_gpu *gpu, gs_math *math, void *const *given) {
@@ -70,6 +71,7 @@ static const gs_library M_own = {
     .identity = "M_identity",
     .open = gs_[||]M_host(host, cuda)_open,
     .size_count = M_size_count,
+    .stride_count = M_stride_count,
     .is_empty = M_own[||]_is_empty,
     .constant_count = M_constant_count,
     .images = M_own[||]_images,
@@ -86,7 +88,7 @@ int M_name[||]_init(void) {
 }
 
 M_launchers([|int M_name[||]_[||]M_verb[||](M_launch_parameters) {
-    const int64_t gs_size[] = {M_size_values};
+    const int64_t gs_size[] = {M_size_and_strides};
 M_halves([|    if (!gs_real_fits(M_element, M_symbol))
         return GS_ERROR_VALUE;
     uint16_t M_symbol[||]_bits = (uint16_t)gs_bits_of_real(M_element, M_symbol);
@@ -96,12 +98,12 @@ M_halves([|    if (!gs_real_fits(M_element, M_symbol))
 |])M_totals([|
 size_t M_name[||]_count_[||]M_symbol[||](M_size_parameters) {
     gs_choice gs_chosen;
-    int gs_status = gs_select(&M_own, (const int64_t[]){M_size_values}, &gs_chosen, &(gs_match){0});
+    int gs_status = gs_select(&M_own, (const int64_t[]){M_size_and_dense}, &gs_chosen, &(gs_match){0});
     return gs_status || gs_chosen.variant < 0 ? 0 : (size_t)gs_chosen.plan.counts[M_position];
 }
 |])M_has_workspace([|
 size_t M_name[||]_workspace_size(M_size_parameters) {
-    return gs_workspace_size(&M_own, (const int64_t[]){M_size_values});
+    return gs_workspace_size(&M_own, (const int64_t[]){M_size_and_dense});
 }
 |])M_constants([|
 int M_name[||]_set_[||]M_symbol[||](void *stream, const M_type *values, size_t count) {
@@ -133,7 +135,7 @@ static int M_own[||]_describe(const int64_t *size, M_name[||]_variant *out) {
 }
 
 int M_name[||]_select(M_select_parameters) {
-    return M_own[||]_describe((const int64_t[]){M_size_values}, M_selected);
+    return M_own[||]_describe((const int64_t[]){M_size_and_dense}, M_selected);
 }
 
 int M_name[||]_release(void) {

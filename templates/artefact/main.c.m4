@@ -17,12 +17,12 @@
 
 #include "M_name[||]_data.h"
 M_has_init([|
-void gs_init(void **values);|])M_has_reference([|
-void gs_reference(void **values);|])M_judges([|
+void gs_init_[||]M_name[||](void **values);|])M_has_reference([|
+void gs_reference_[||]M_name[||](void **values);|])M_judges([|
 gs_judge M_line;|])
 
 static const gs_item gs_items[] = {
-M_items([|    {M_label, M_kind, M_element, {M_rule}, M_judge, M_owner, M_offset},
+M_items([|    {M_label, M_kind, M_element, {M_rule}, M_judge, M_owner, M_offset, M_optional(true, false), M_zeroed(true, false)},
 |])};
 
 static void gs_describe(int variant, const int64_t *size, gs_math *math, gs_datum *data) {
@@ -30,7 +30,7 @@ static void gs_describe(int variant, const int64_t *size, gs_math *math, gs_datu
     switch (variant) {
 M_variants([|    case M_number: { /* M_comment */
         gpu = &(const gs_gpu){M_facts};
-M_data([|        data[M_position] = (gs_datum){M_count, M_fill};
+M_data([|        data[M_position] = (gs_datum){M_count, M_fill, {M_layout}};
 |])        break;
     }
 |])    }
@@ -71,9 +71,9 @@ M_prepares([|    if (phases != GS_PREPARE_AND_RUN)
 |])    return phases == GS_PREPARE ? 0 : M_name[||]_launch(M_call_arguments);
 }
 
-int main(int count, char **words) {
+int M_entry[||](int count, char **words) {
     static const gs_program program = {
-        .name = "M_name",
+        .name = "M_public_name",
         .summary =M_summary([|
             M_line|]),
         .json =M_json([|
@@ -86,10 +86,12 @@ int main(int count, char **words) {
         .size_names = {M_size_names},
         .first_size = {M_first_size},
         .size_count = M_size_count,
+        .stride_count = M_stride_count,
+        .needs_files = M_needs_files(true, false),
         .items = gs_items,
         .item_count = sizeof gs_items / sizeof *gs_items,
-        .init = M_has_init(gs_init, NULL),
-        .reference = M_has_reference(gs_reference, NULL),
+        .init = M_has_init([|gs_init_[||]M_name|], NULL),
+        .reference = M_has_reference([|gs_reference_[||]M_name|], NULL),
         .describe = gs_describe,
         .select = gs_selected,
         .workspace_size = gs_workspace,

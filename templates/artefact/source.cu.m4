@@ -8,6 +8,7 @@
 #include "M_name.h"
 #include "runtime/arithmetic.h"
 #include "runtime/fill.c"
+#include "runtime/layout.h"
 
 M_first_includes[||]M_pragma_constants[||]M_macros([|#define M_macro M_value
 |])
@@ -41,7 +42,9 @@ static int gs_plan_and_launch(cudaStream_t stream, const int64_t *size, void **g
     (void)workspace;
     if (!(M_accepts)M_limits)
         return M_upper[||]_ERROR_SIZE;
-M_preparations([|    M_line
+M_stride_limits([|    if (!(M_line))
+        return M_upper[||]_ERROR_STRIDE;
+|])M_preparations([|    M_line
 |])    if (math->failed)
         return M_upper[||]_ERROR_SIZE;
     if (used > bytes)
@@ -56,7 +59,7 @@ M_has_shared([|        cudaFuncSetAttribute(M_kernel, cudaFuncAttributeMaxDynami
 
 // As M_name[||]_launch, but a positive status is a cudaError_t.
 extern "C" int M_launcher[||](M_launch_parameters) {
-    const int64_t gs_size[] = {M_size_values};
+    const int64_t gs_size[] = {M_size_and_strides};
 M_halves([|    uint16_t M_symbol[||]_bits = (uint16_t)gs_bits_of_real(M_element, M_symbol);
 |])    void *gs_given[] = {M_given};
     return gs_plan_and_launch((cudaStream_t)stream, gs_size, gs_given, M_has_workspace([|(char *)workspace, bytes|], [|NULL, 0|]));

@@ -1,34 +1,49 @@
-"""Tuned kernels, made by Gridsmith. Each function writes into the arrays that it is given."""
+"""Tuned kernels, made by Gridsmith. Each function allocates the outputs that it is not given, and returns them all."""
 
-from . import _frameworks, _native, _operators
+from builtins import max as _max, min as _min
+
+from . import _calls, _native
 from ._frameworks import Array
+from ._signatures import Case as _Case, Job as _Job, Link as _Link, Parameter as _Parameter, Source as _Source
 
-__all__ = ["Array", "describe"M_jobs([|, "M_function"M_constants([|, "M_job[||]_set_[||]M_symbol"|])|])]
+__all__ = ["Array", "describe"M_functions([|, "M_function"M_constants([|, "M_job[||]_set_[||]M_symbol"|])|])]
 
 _JOBS = {
-M_jobs([|    "M_function": _operators.Job(M_number, "M_sizes".split(), "(M_schema) -> ()", [M_unsigned]),
+M_functions([|    "M_function": _Job(
+        _native,
+        "M_function",
+        parameters=[
+M_parameters([|            M_line,
+|])        ],
+        cases={
+M_cases([|            M_line,
+|])        },
+        sources={M_sources},
+        defaults={M_defaults},
+        backward=M_backward,
+        key=lambda M_values: (M_key),
+    ),
 |])}
-M_jobs([|
+M_functions([|
 
-def M_function[||](*, M_typed, stream: object = None) -> None:
-    if _operators.is_traced(M_first_array):
-        _operators.call("M_function", stream, M_operands)
-    else:
-        _native.launch(M_number, stream, M_names)
+def M_function[||](M_declared):
+    """M_summary
+
+M_described([|    M_line
+|])    """
+M_has_required([|    _calls.require(_JOBS["M_function"], M_required)
+|])    return _calls.call(_JOBS["M_function"], stream, [M_values])
 M_constants([|
 
 def M_job[||]_set_[||]M_symbol[||](values: Array) -> None:
     """Copies an array from host memory into the constant, which every GPU then has."""
-    _native.set_constant(M_number, M_constant, values)
+    for case in _JOBS["M_function"].cases.values():
+        _native.set_constant(case.number, M_constant, values)
 |])|])
 
-def describe(job: str, **sizes: int) -> str:
+def describe(job: str, **sizes) -> str:
     """The configuration that would run at these sizes, on the current GPU."""
-    number, names = _JOBS[job].number, _JOBS[job].sizes
-    if sorted(sizes) != sorted(names):
-        raise TypeError(f"the sizes of {job} are: {', '.join(names)}")
-    return _native.describe(number, *(sizes[name] for name in names))
+    return _calls.describe(_JOBS[job], sizes)
 
 
-_frameworks.connect(_native)
-_operators.connect(_native, "M_bundle", _JOBS)
+_calls.connect(_native, "M_bundle", _JOBS)

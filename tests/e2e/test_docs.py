@@ -25,7 +25,7 @@ def pattern_of(expected, measured):
     if measured:
         pattern = re.sub(r"NVIDIA.*", ".+", pattern).replace(r"GPU\s+time", r"kernel \(CPU time\)")
         pattern = re.sub(r"\d+(\\\.\d+)?", r"[0-9.e-]+", pattern)
-    return rf" *{pattern}\n"
+    return rf" *{pattern}(; specialized)?\n"
 
 
 class Docs(support.Case):
@@ -61,6 +61,9 @@ class Docs(support.Case):
 
     def test_python(self):
         self.follow("docs/python.md")
+
+    def test_tensors(self):
+        self.follow("docs/tensors.md")
 
     def test_explain(self):
         self.follow("docs/explain.md")

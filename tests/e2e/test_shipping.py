@@ -138,4 +138,4 @@ class Wheel(support.Case):
         shutil.rmtree(self.folder / "out")
         self.call("fresh/bin/python", "-c", USER, env={"PATH": "/nonexistent"})
         (stub,) = self.folder.glob("fresh/lib/*/site-packages/twice/__init__.pyi")
-        self.assertIn("def twice(*, n: int, y: Array, x: Array, shape_gain: float,", stub.read_text())
+        self.assertIn("def twice(x: _Like, shape_gain: float,", stub.read_text())

@@ -47,7 +47,7 @@ def through_operator(y, x): torch.ops.twice.twice(1000, y, x, w.clone(), w, 0)
 for launch in (call, through_operator, torch.compile(call, backend="aot_eager")):
     weight, saved = torch.ones(1000, requires_grad=True), x.clone()
     loss = (weight * saved).sum()
-    launch(y=saved, x=x)
+    launch(y=saved, x=x + 0)
     case.assertRaisesRegex(RuntimeError, "modified by an inplace", loss.backward)
     case.assertRaisesRegex(Exception, "x requires a gradient", launch, y=saved, x=weight)
     case.assertRaisesRegex(Exception, "y requires a gradient", launch, y=weight * 2, x=x)

@@ -28,5 +28,5 @@ class Frameworks(support.Case):
     def test_jax(self):
         self.run_with("jax", FIXTURES / "frameworks.py", "jax")
 
-    def test_the_transformer_block(self):
-        self.assertIn("torch.bfloat16", self.run_with("torch", ROOT / "examples/transformer/block.py").stdout)
+    def test_a_transformer_block_trains_as_with_pytorchs_own_operators(self):
+        self.assertIn("The losses differ by", self.run_with("torch", ROOT / "examples/transformer/train.py").stdout)

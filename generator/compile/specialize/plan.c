@@ -103,7 +103,8 @@ static bool add_facts(const Planned *planned, Specialization special, Plan *plan
     }
     EACH(step, plan->steps) {
         KernelFacts *own = &of_steps[POSITION(step, plan->steps)];
-        *own = *facts_for(&plan->units.items[step->unit], own->name);
+        const KernelFacts *common = facts_for(&plan->units.items[step->unit], own->name);
+        *own = common ? *common : *own;
     }
     EACH(unit, plan->units) {
         KernelFactsList all = unit->facts;
@@ -128,7 +129,7 @@ static bool plan_both_ways(Planned *planned, const Config *config, Place place, 
 bool specialize_plan(const Job *job, const Config *config, Place place, PlanMode mode, Plan *plan,
                      Arena *arena, Error *error) {
     Planned planned = {job, .arena = arena};
-    KernelFacts facts[GS_MAX_STEPS];
+    KernelFacts facts[GS_MAX_STEPS] = {0};
     Expression condition = {1, OP_TRUTH};
     if (!job_plan(job, config, place, mode, plan, arena, error))
         return false;
@@ -149,7 +150,7 @@ bool specialize_plan(const Job *job, const Config *config, Place place, PlanMode
         if (facts[i].coarsen)
             coarsen_step(plan, step, &facts[i], arena);
     }
-    if (plan->accepts && job->accepts && condition.op != OP_TRUTH) {
+    if (plan->accepts && job_serves_more(job) && condition.op != OP_TRUTH) {
         Expression both = EXPRESSION(arena, OP_SELECT, condition, *plan->accepts, {0, OP_TRUTH});
         plan->accepts = arena_copy(arena, &both, sizeof both);
     }
@@ -161,10 +162,10 @@ static bool add_options(const Planned *planned, const Step *step, SpecialKind ki
     Arena *arena = planned->arena;
     const char *name = special_kinds.items[kind];
     const char *reason = NULL;
-    for (uint16_t form = 1; form < special_form_count(kind); form++) {
+    for (size_t form = 1; form < special_form_count(kind); form++) {
         Specialization alone = {0};
         KernelFacts facts;
-        alone.form[kind] = form;
+        alone.form[kind] = (uint16_t)form;
         if (!facts_of_step(planned, step, alone, &facts, &reason, error))
             return false;
         forms->of[kind] |= (unsigned)facts_are_any(&facts) << form;

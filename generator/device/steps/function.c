@@ -15,9 +15,9 @@ static bool open_function(Launcher *launcher, size_t step, const Image *image, R
     EACH(argument, arguments) {
         const Slot *slot = &launcher->bench->slots[POSITION(argument, arguments)];
         callee->values[POSITION(argument, arguments)] =
-            argument_is(argument, GS_BY_VALUE)
-                ? argument_c_value(argument, arena)
-                : (void *)(uintptr_t)(slot->block ? slot->data : slot->fresh);
+            argument_is(argument, GS_BY_VALUE) ? argument_c_value(argument, arena)
+            : argument->absent                 ? NULL
+                               : (void *)(uintptr_t)(slot->block ? slot->data : slot->fresh);
     }
     *(void **)&callee->function =
         modules_c_function(launcher->bench->job, image, "gs_reference", error);

@@ -23,7 +23,8 @@ static inline int gs_bind_derived(gs_call *call, int position) {
 
 static inline int gs_bind_buffer(gs_call *call, int position) {
     gs_address address = gs_address_of(call, position);
-    bool usable = address && !(address & (call->recipe->arguments[position].align - 1));
+    const gs_argument *argument = &call->recipe->arguments[position];
+    bool usable = address ? !(address & (argument->align - 1)) : argument->optional;
     return usable || !call->plan->counts[position] ? gs_bind_value(call, position)
                                                    : GS_ERROR_POINTER;
 }

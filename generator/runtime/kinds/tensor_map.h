@@ -3,7 +3,7 @@
 
 #include "plain.h"
 
-enum { GS_MAX_RANK = 5, GS_TENSOR_MAP_BYTES = 128 };
+enum { GS_TENSOR_MAP_RANK = 5, GS_TENSOR_MAP_BYTES = 128 };
 
 /* Its numbers. The driver's enums give the meanings, and the innermost axis comes first. */
 typedef struct {
@@ -25,10 +25,10 @@ typedef struct {
 static inline int gs_bind_tensor_map(gs_call *call, int position) {
     const gs_tensor *tensor = gs_numbers_of(call, position);
     void *map = gs_compose(call, position, GS_TENSOR_MAP_BYTES);
-    uint64_t extents[GS_MAX_RANK];
-    uint64_t strides[GS_MAX_RANK + 1] = {0};
-    unsigned box[GS_MAX_RANK];
-    unsigned steps[GS_MAX_RANK];
+    uint64_t extents[GS_TENSOR_MAP_RANK];
+    uint64_t strides[GS_TENSOR_MAP_RANK + 1] = {0};
+    unsigned box[GS_TENSOR_MAP_RANK];
+    unsigned steps[GS_TENSOR_MAP_RANK];
     if (!call->driver->tensor_map)
         return GS_CU_NOT_SUPPORTED;
     for (int i = 0; i < tensor->rank; i++) {

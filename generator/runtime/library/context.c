@@ -275,13 +275,16 @@ GS_API const char *gs_strerror(int status) {
         [-GS_ERROR_OVERLAP] =
             ("a buffer that is written overlaps another; an output may be the very "
              "memory of an input only if the script gives it `in_place`"),
+        [-GS_ERROR_STRIDE] =
+            ("these strides are not accepted: one is negative, too large, not aligned as the "
+             "kernel needs, or makes elements of an output coincide"),
     };
     const char *problem = gs_api_problem;
     if (status == GS_ERROR_DRIVER)
         return problem ? problem : "the NVIDIA driver is not available";
     if (status <= 0)
-        return status == 0                  ? "no error"
-               : status >= GS_ERROR_OVERLAP ? texts[-status]
-                                            : "unknown error";
+        return status == 0                 ? "no error"
+               : status >= GS_ERROR_STRIDE ? texts[-status]
+                                           : "unknown error";
     return gs_driver_error(&gs_api, status);
 }

@@ -74,10 +74,20 @@ static int gs_choose_plain(const gs_library *library, const gs_context *context,
     return choice->variant >= 0 ? 0 : GS_ERROR_SIZE;
 }
 
+static int gs_reason_for_refusal(const gs_library *library, const gs_context *context,
+                                 const int64_t *size) {
+    int64_t dense[GS_MAX_SIZES + GS_MAX_STRIDES] = {0};
+    gs_choice choice;
+    for (int i = 0; i < library->size_count + library->stride_count; i++)
+        dense[i] = i < library->size_count ? size[i] : GS_DENSE;
+    return gs_choose_plain(library, context, dense, &choice) ? GS_ERROR_SIZE : GS_ERROR_STRIDE;
+}
+
 /* The plain variants alone decide which calls are served. */
 GS_API int gs_choose(const gs_library *library, const gs_context *context, const int64_t *size,
                      gs_choice *choice) {
-    GS_TRY(gs_choose_plain(library, context, size, choice));
+    if (gs_choose_plain(library, context, size, choice) != 0)
+        return gs_reason_for_refusal(library, context, size);
     int plain = choice->plain = choice->variant;
     if (plain < 0 || !library->variants[plain].preferred ||
         context->variants[plain].match == GS_BY_PTX)
@@ -129,6 +139,8 @@ static int gs_check_overlap(const gs_call *call) {
         if (!gs_kind_is(argument->kind, GS_IN_MEMORY) || !call->plan->counts[i])
             continue;
         __builtin_memcpy(&next->start, call->given[i], sizeof next->start);
+        if (!next->start)
+            continue;
         next->end = next->start + (gs_address)call->plan->counts[i] * gs_size_of(argument->type);
         next->bit = 1ULL << i;
         next->argument = argument;

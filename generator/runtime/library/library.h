@@ -55,6 +55,7 @@ typedef struct {
     const char *identity; /* of the variants, so that what was learnt about others is not used */
     gs_driver_opener *open;
     int size_count;
+    int stride_count;                      /* that follow the sizes, wherever a size is passed */
     bool (*is_empty)(const int64_t *size); /* a call at that size has nothing to write */
     int constant_count;
     const gs_image *images;

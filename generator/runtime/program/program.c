@@ -63,7 +63,8 @@ static void gs_run_reference(gs_session *session, gs_figures *figures) {
                                         session->host[i], gs_bytes_of(session, i))
                                : session->host[i];
     for (int i = 0; i < program->item_count; i++)
-        if (program->items[i].kind == GS_OUTPUT && program->items[i].rule.comparison == GS_BY_TOTAL)
+        if (figures->want[i] && program->items[i].kind == GS_OUTPUT &&
+            (program->items[i].zeroed || program->items[i].rule.comparison == GS_BY_TOTAL))
             memset(figures->want[i], 0, gs_bytes_of(session, i));
     double start = gs_clock_ms();
     program->reference(figures->want);
@@ -75,8 +76,9 @@ static void gs_poison_outputs(const gs_session *session, const gs_figures *figur
         const gs_item *item = &session->program->items[i];
         gs_type part = gs_part_of(item->type);
         unsigned char blanket = gs_blanket_poison(item->type, item->rule, launch);
-        for (gs_bits k = 0;
-             item->kind == GS_OUTPUT && k < gs_bytes_of(session, i) / gs_size_of(part); k++)
+        for (gs_bits k = 0; item->kind == GS_OUTPUT && session->host[i] &&
+                            k < gs_bytes_of(session, i) / gs_size_of(part);
+             k++)
             gs_store(part, session->host[i], k,
                      blanket ? blanket * 0x0101010101010101u
                              : gs_poison(part, gs_load(part, figures->want[i], k)));

@@ -20,12 +20,15 @@ typedef struct {
     gs_judge *judge;
     int owner;     /* of a field; else -1 */
     size_t offset; /* within it */
+    bool optional;
+    bool zeroed;
 } gs_item;
 
 /* An item at one size. */
 typedef struct {
     int64_t count;
     gs_fill fill;
+    gs_layout layout; /* on the device; of rank 0 if it has no shape. The host's copy is dense. */
 } gs_datum;
 
 typedef struct {
@@ -43,9 +46,11 @@ typedef struct {
     const unsigned char *timers[2]; /* the timer's kernels, as a cubin and as PTX */
     bool flush;
     bool graph;
-    const char *size_names[GS_MAX_SIZES];
+    const char *size_names[GS_MAX_SIZES + GS_MAX_STRIDES]; /* and those of the strides */
     int64_t first_size[GS_MAX_SIZES];
     int size_count;
+    int stride_count;
+    bool needs_files; /* its inputs come from a function in Python, which it cannot call */
     const gs_item *items;
     int item_count;
 
@@ -62,7 +67,8 @@ typedef struct {
 } gs_program;
 
 typedef struct {
-    int64_t size[GS_MAX_SIZES];
+    int64_t size[GS_MAX_SIZES + GS_MAX_STRIDES];
+    bool is_absent[GS_MAX_ITEMS];
     const char *load[GS_MAX_ITEMS];
     const char *save[GS_MAX_ITEMS];
     bool is_set[GS_MAX_ITEMS];

@@ -14,6 +14,7 @@ typedef struct {
     void *host[GS_MAX_ITEMS];   /* first contents; for an output, the latest download */
     void *result[GS_MAX_ITEMS]; /* where an inout or an output is downloaded to */
     void *device[GS_MAX_ITEMS]; /* as `launch` takes them */
+    char *staged[GS_MAX_ITEMS]; /* the host's copy of one that is not dense */
     gs_address workspace;
     size_t workspace_bytes;
 } gs_session;
@@ -32,8 +33,22 @@ static size_t gs_bytes_of(const gs_session *session, int item) {
     return (size_t)session->data[item].count * gs_size_of(session->program->items[item].type);
 }
 
+static size_t gs_bytes_on_device(const gs_session *session, int item) {
+    gs_layout layout = session->data[item].layout;
+    return layout.rank ? (size_t)gs_span_of(layout) * gs_size_of(session->program->items[item].type)
+                       : gs_bytes_of(session, item);
+}
+
+static bool gs_is_dense(gs_layout layout) {
+    int64_t dense = 1;
+    for (int axis = layout.rank; axis--; dense *= layout.extents[axis])
+        if (layout.strides[axis] != dense)
+            return false;
+    return true;
+}
+
 static bool gs_is_written(const gs_session *session, int item) {
-    return gs_kind_is(session->program->items[item].kind, GS_CHECKED);
+    return gs_kind_is(session->program->items[item].kind, GS_CHECKED) && session->host[item];
 }
 
 static void *gs_allocate_host(const gs_session *session, size_t bytes) {
@@ -46,8 +61,16 @@ static void gs_prepare_buffer(gs_session *session, int item) {
     const gs_item *described = &session->program->items[item];
     const gs_datum *datum = &session->data[item];
     gs_address address = 0;
+    if (session->options.is_absent[item] &&
+        (session->options.load[item] || session->options.save[item]))
+        gs_die(session->program, GS_EXIT_USAGE, "'%s' is left out, so it cannot be loaded or saved",
+               described->name);
+    if (session->options.is_absent[item])
+        return;
     if (described->kind != GS_CONSTANT)
-        gs_must(session, session->driver.allocate(&address, gs_bytes_of(session, item) + 1));
+        gs_must(session, session->driver.allocate(&address, gs_bytes_on_device(session, item) + 1));
+    if (!gs_is_dense(datum->layout))
+        session->staged[item] = gs_allocate_host(session, gs_bytes_on_device(session, item));
     session->host[item] = session->result[item] =
         gs_allocate_host(session, gs_bytes_of(session, item));
     session->device[item] =
@@ -60,6 +83,12 @@ static void gs_prepare_buffer(gs_session *session, int item) {
         gs_die(session->program, GS_EXIT_USAGE,
                "there is no built-in data for '%s' at this size; give --load %s=FILE",
                described->name, described->name);
+    if (session->program->needs_files && described->kind != GS_OUTPUT &&
+        !session->options.load[item])
+        gs_die(session->program, GS_EXIT_USAGE,
+               "the inputs were made by gs.python_init, which this program cannot call; give "
+               "--load %s=FILE",
+               described->name);
     if (!lacks_data)
         gs_apply_fill(&datum->fill, described->type, session->host[item], (size_t)datum->count);
 }
@@ -82,13 +111,21 @@ static void gs_prepare_value(gs_session *session, int item) {
 
 static gs_array_file gs_file_for(const gs_session *session, int item, const char *path) {
     return (gs_array_file){path, session->program->items[item].type,
-                           (size_t)session->data[item].count, ""};
+                           (size_t)session->data[item].count, "", session->data[item].layout};
 }
 
 static void gs_prepare(gs_session *session) {
     const gs_program *program = session->program;
     gs_math math = {false};
-    program->describe(session->selection.number, session->options.size, &math, session->data);
+    gs_datum laid_out[GS_MAX_ITEMS] = {0};
+    int64_t dense[GS_MAX_SIZES + GS_MAX_STRIDES];
+    for (int i = 0; i < program->size_count + program->stride_count; i++)
+        dense[i] = i < program->size_count ? session->options.size[i] : GS_DENSE;
+    program->describe(session->selection.number, dense, &math,
+                      session->data); /* as the reference needs */
+    program->describe(session->selection.number, session->options.size, &math, laid_out);
+    for (int i = 0; i < program->item_count; i++)
+        session->data[i].layout = laid_out[i].layout;
     if (math.failed)
         gs_die(program, GS_EXIT_USAGE, "an argument overflows at this size; use a smaller one");
     for (int i = 0; i < program->item_count; i++)
@@ -107,19 +144,32 @@ static void gs_prepare(gs_session *session) {
 }
 
 static int gs_upload(const gs_session *session, gs_kind kind) {
-    for (int i = 0; i < session->program->item_count; i++)
-        if (session->program->items[i].kind == kind && session->data[i].count)
-            GS_TRY(session->driver.upload((uintptr_t)session->device[i], session->host[i],
-                                          gs_bytes_of(session, i), NULL));
+    for (int i = 0; i < session->program->item_count; i++) {
+        const gs_item *item = &session->program->items[i];
+        if (item->kind != kind || !session->data[i].count || !session->host[i])
+            continue;
+        if (session->staged[i])
+            gs_scatter(session->data[i].layout, gs_size_of(item->type), session->staged[i],
+                       session->host[i]);
+        GS_TRY(session->driver.upload((uintptr_t)session->device[i],
+                                      session->staged[i] ? session->staged[i] : session->host[i],
+                                      gs_bytes_on_device(session, i), NULL));
+    }
     return 0;
 }
 
 static int gs_download(const gs_session *session) {
     for (int i = 0; i < session->program->item_count; i++)
         if (gs_is_written(session, i) && session->data[i].count)
-            GS_TRY(session->driver.download(session->result[i], (uintptr_t)session->device[i],
-                                            gs_bytes_of(session, i), NULL));
-    return session->driver.stream_wait(NULL);
+            GS_TRY(session->driver.download(
+                session->staged[i] ? session->staged[i] : session->result[i],
+                (uintptr_t)session->device[i], gs_bytes_on_device(session, i), NULL));
+    GS_TRY(session->driver.stream_wait(NULL));
+    for (int i = 0; i < session->program->item_count; i++)
+        if (gs_is_written(session, i) && session->staged[i])
+            gs_gather(session->data[i].layout, gs_size_of(session->program->items[i].type),
+                      session->result[i], session->staged[i]);
+    return 0;
 }
 
 static void gs_save(const gs_session *session) {

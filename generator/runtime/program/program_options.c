@@ -23,6 +23,12 @@ static void gs_print_help(const gs_program *program) {
     for (int i = 0; i < program->size_count; i++)
         printf("  --%-16s a size (default %lld)\n", program->size_names[i],
                (long long)program->first_size[i]);
+    for (int i = 0; i < program->stride_count; i++)
+        printf("  --%-16s a stride, in elements (default: dense)\n",
+               program->size_names[program->size_count + i]);
+    for (const gs_item *item = program->items; item < program->items + program->item_count; item++)
+        if (item->optional)
+            printf("  --without %-8s pass a null pointer for it\n", item->name);
     for (const gs_item *item = program->items; item < program->items + program->item_count; item++)
         if (item->kind == GS_SCALAR)
             printf("  --%-16s a value of type %s\n", item->name, gs_type_name(item->type));
@@ -85,7 +91,7 @@ static void gs_parse_file(const gs_program *program, const char *option, const c
 
 static bool gs_parse_setting(const gs_program *program, const char *name, size_t length,
                              const char *value, gs_options *options) {
-    for (int i = 0; i < program->size_count; i++)
+    for (int i = 0; i < program->size_count + program->stride_count; i++)
         if (gs_is_word(name, length, program->size_names[i])) {
             options->size[i] =
                 (int64_t)gs_parse_value(program, program->size_names[i], GS_I64, value);
@@ -93,6 +99,8 @@ static bool gs_parse_setting(const gs_program *program, const char *name, size_t
         }
     for (int i = 0; i < program->item_count; i++) {
         const gs_item *item = &program->items[i];
+        if (item->optional && gs_is_word(name, length, "without") && strcmp(value, item->name) == 0)
+            return options->is_absent[i] = true;
         if (item->kind == GS_SCALAR && gs_is_word(name, length, item->name)) {
             options->bits[i] = gs_parse_value(program, item->name, item->type, value);
             return options->is_set[i] = true;
@@ -128,7 +136,8 @@ static bool gs_parse_switch(const gs_program *program, const char *word, gs_opti
 
 GS_API void gs_parse_options(const gs_program *program, int count, char **words,
                              gs_options *options) {
-    memcpy(options->size, program->first_size, sizeof options->size);
+    for (int i = 0; i < program->size_count + program->stride_count; i++)
+        options->size[i] = i < program->size_count ? program->first_size[i] : GS_DENSE;
     options->repeat = 1;
     for (int i = 1; i < count; i++) {
         const char *word = words[i];

@@ -47,9 +47,50 @@ static bool gs_wrong_type(const gs_parameter *parameter, PyObject *object) {
     return false;
 }
 
-static bool gs_not_contiguous(const gs_parameter *parameter) {
-    return PyErr_Format(PyExc_ValueError, "%s must be contiguous, in row-major order",
-                        parameter->name) != NULL;
+static PyObject *gs_tuple_of(const int64_t *numbers, int count) {
+    PyObject *tuple = PyTuple_New(count);
+    for (int i = 0; tuple && i < count; i++)
+        PyTuple_SetItem(tuple, i, PyLong_FromLongLong(numbers[i]));
+    return tuple;
+}
+
+static bool gs_wrong_stride(const gs_parameter *parameter, int rank, const int64_t *strides,
+                            int axis, int64_t dense) {
+    PyObject *given = gs_tuple_of(strides, rank);
+    if (given && parameter->strided >> axis & 1)
+        PyErr_Format(PyExc_ValueError,
+                     "%s has the strides %R, in elements, and none may be negative",
+                     parameter->name, given);
+    else if (given)
+        PyErr_Format(PyExc_ValueError,
+                     "%s must be contiguous%s: its strides are %R, in elements, but that of axis "
+                     "%d must be %lld",
+                     parameter->name,
+                     parameter->strided ? " along some axes" : ", in row-major order", given, axis,
+                     (long long)dense);
+    Py_XDECREF(given);
+    return false;
+}
+
+/* An axis of one element has no stride of its own, so a free one may take that of the axis outside
+ * it. */
+static bool gs_take_strides(const gs_parameter *parameter, int rank, const int64_t *extents,
+                            const int64_t *strides, gs_array *array) {
+    int64_t *next = array->strides + __builtin_popcount(parameter->strided);
+    int64_t *undecided = NULL;
+    int64_t dense = 1;
+    for (int axis = rank; axis--;) {
+        int64_t *own = axis < GS_MAX_RANK && parameter->strided >> axis & 1 ? --next : undecided;
+        undecided = extents[axis] == 1 ? own : NULL;
+        if (extents[axis] == 1)
+            continue;
+        if (strides[axis] != dense && (!own || strides[axis] < 0))
+            return gs_wrong_stride(parameter, rank, strides, axis, dense);
+        if (strides[axis] != dense)
+            *own = strides[axis];
+        dense = extents[axis] * strides[axis];
+    }
+    return true;
 }
 
 /* Takes the reference. */
@@ -70,15 +111,11 @@ static bool gs_is_set(PyObject *flag) {
 }
 
 /* PyTorch records these beside the data, where a kernel would miss them. */
-static bool gs_is_plain(const gs_parameter *parameter, PyObject *tensor) {
+static bool gs_is_plain(const gs_parameter *parameter, PyObject *tensor, gs_array *array) {
     static PyObject *names[3];
     names[0] = names[0] ? names[0] : PyUnicode_InternFromString("requires_grad");
-    if (gs_is_set(PyObject_GetAttr(tensor, names[0])) &&
-        gs_is_set(PyObject_CallNoArgs(gs_lent.is_grad_enabled)))
-        return PyErr_Format(PyExc_RuntimeError,
-                            "%s requires a gradient, and this kernel has none; call it under "
-                            "torch.no_grad(), or inside a torch.autograd.Function",
-                            parameter->name) != NULL;
+    array->wants_gradient = gs_is_set(PyObject_GetAttr(tensor, names[0])) &&
+                            gs_is_set(PyObject_CallNoArgs(gs_lent.is_grad_enabled));
     if (gs_ask_tensor(tensor, &names[1], "is_neg") ||
         (gs_parts_in(parameter->type) > 1 && gs_ask_tensor(tensor, &names[2], "is_conj")))
         return !PyErr_Occurred() &&
@@ -89,21 +126,43 @@ static bool gs_is_plain(const gs_parameter *parameter, PyObject *tensor) {
     return true;
 }
 
-/* A tensor's own methods take a tenth of the time that DLPack does. */
-static bool gs_read_tensor(const gs_parameter *parameter, PyObject *tensor, gs_array *array) {
-    static PyObject *names[5];
+static bool gs_take_tensor_strides(const gs_parameter *parameter, PyObject *tensor,
+                                   gs_array *array) {
+    enum { MOST_AXES = 64 }; /* that PyTorch allows */
+    int64_t extents[MOST_AXES];
+    int64_t strides[MOST_AXES];
+    PyObject *shape = PyObject_GetAttrString(tensor, "shape");
+    PyObject *steps = shape ? PyObject_CallMethod(tensor, "stride", NULL) : NULL;
+    int rank = steps ? (int)gs_min(PyTuple_Size(steps), MOST_AXES) : 0;
+    for (int axis = 0; axis < rank; axis++) {
+        extents[axis] = PyLong_AsLongLong(PyTuple_GetItem(shape, axis));
+        strides[axis] = PyLong_AsLongLong(PyTuple_GetItem(steps, axis));
+    }
+    Py_XDECREF(shape);
+    Py_XDECREF(steps);
+    return !PyErr_Occurred() && gs_take_strides(parameter, rank, extents, strides, array);
+}
+
+static bool gs_check_tensor(const gs_parameter *parameter, PyObject *tensor, gs_array *array) {
+    static PyObject *names[2];
     names[0] = names[0] ? names[0] : PyUnicode_InternFromString("dtype");
     PyObject *type = PyObject_GetAttr(tensor, names[0]);
     Py_XDECREF(type); /* PyTorch keeps it */
     if (type != PyTuple_GetItem(gs_lent.tensor_types, parameter->type))
         return gs_wrong_type(parameter, tensor);
-    if (!gs_ask_tensor(tensor, &names[1], "is_contiguous"))
-        return gs_not_contiguous(parameter);
-    if (!gs_is_plain(parameter, tensor))
+    return (gs_ask_tensor(tensor, &names[1], "is_contiguous") ||
+            gs_take_tensor_strides(parameter, tensor, array)) &&
+           gs_is_plain(parameter, tensor, array);
+}
+
+/* A tensor's own methods take a tenth of the time that DLPack does. */
+static bool gs_read_tensor(const gs_parameter *parameter, PyObject *tensor, gs_array *array) {
+    static PyObject *names[3];
+    if (!array->is_fresh && !gs_check_tensor(parameter, tensor, array))
         return false;
-    array->count = gs_ask_tensor(tensor, &names[2], "numel");
-    array->device = (long)gs_ask_tensor(tensor, &names[3], "get_device");
-    array->address = (gs_address)gs_ask_tensor(tensor, &names[4], "data_ptr");
+    array->count = parameter->is_shaped ? 0 : gs_ask_tensor(tensor, &names[0], "numel");
+    array->device = (long)gs_ask_tensor(tensor, &names[1], "get_device");
+    array->address = (gs_address)gs_ask_tensor(tensor, &names[2], "data_ptr");
     return !PyErr_Occurred();
 }
 
@@ -113,20 +172,19 @@ static bool gs_read_dl_tensor(const gs_parameter *parameter, PyObject *object,
     int wanted = gs_dl_code(parameter->type);
     bool is_bits = tensor->device_type == GS_DL_CPU && tensor->code == GS_DL_UNSIGNED &&
                    (parameter->type == GS_BF16 || wanted >= 10);
-    bool is_contiguous = true;
     if ((tensor->code != wanted && !is_bits) || tensor->bits != 8 * gs_size_of(parameter->type) ||
         tensor->lanes != 1)
         return gs_wrong_type(parameter, object);
     array->count = 1;
-    for (int axis = tensor->rank; axis--; array->count *= tensor->shape[axis])
-        is_contiguous &=
-            !tensor->strides || tensor->shape[axis] == 1 || tensor->strides[axis] == array->count;
+    for (int axis = 0; axis < tensor->rank; axis++)
+        array->count *= tensor->shape[axis];
     array->address = (uintptr_t)tensor->data + tensor->offset;
     array->device = tensor->device_type == GS_DL_CPU ? GS_ON_CPU
                     : tensor->device_type == GS_DL_CUDA || tensor->device_type == GS_DL_MANAGED
                         ? tensor->device
                         : GS_ELSEWHERE;
-    return is_contiguous || array->count == 0 || gs_not_contiguous(parameter);
+    return !tensor->strides || array->count == 0 ||
+           gs_take_strides(parameter, tensor->rank, tensor->shape, tensor->strides, array);
 }
 
 static bool gs_is_tensor(PyObject *object) {
@@ -136,7 +194,7 @@ static bool gs_is_tensor(PyObject *object) {
 /* `stream` is a handle or None. The caller drops the capsule, whatever this gives. */
 static bool gs_read_array(const gs_parameter *parameter, PyObject *object, PyObject *stream,
                           gs_array *array) {
-    *array = (gs_array){.object = object};
+    array->object = object;
     if (gs_is_tensor(object))
         return gs_read_tensor(parameter, object, array);
     if (!(array->capsule =

@@ -1,117 +1,100 @@
-/* The functions of a wheel's extension module. The package's own pass them every argument in order,
- * after the job's number. */
+/* The functions of a wheel's extension module. Each takes the job's number first. */
 #include "arrays.c"
+#include "scalars.c"
+#include "xla.c"
 
 enum { GS_MAX_DEVICES = 64 };
-
-static const gs_binding *gs_jobs;
-static bool gs_runs_on_cpu;
 
 /* One launch. */
 typedef struct {
     const gs_binding *job;
-    int64_t size[GS_MAX_SIZES];
+    int64_t size[GS_MAX_SIZES + GS_MAX_STRIDES];
     void *given[GS_MAX_ARGUMENTS];
     gs_array arrays[GS_MAX_ARGUMENTS];
     int array_count;
-    PyObject *first;  /* array, whose framework and device count */
-    PyObject *stream; /* a handle, or None */
+    PyObject *first; /* array, whose framework and device count */
+    long device;
+    bool wants_gradient; /* and the job has one, so the call is left to its operator */
+    PyObject *stream;    /* a handle, or None */
     gs_visit visit;
     _Alignas(16) char values[GS_MAX_COMPOSED_BYTES];
 } gs_request;
 
-static bool gs_succeeded(const gs_library *library, int status) {
-    bool is_callers = status <= GS_ERROR_SIZE;
-    return status == 0 || PyErr_Format(is_callers ? PyExc_ValueError : PyExc_RuntimeError, "%s: %s",
-                                       library->name, gs_strerror(status)) != NULL;
-}
-
-static bool gs_read_integer(PyObject *object, const char *name, gs_type type, gs_bits *bits) {
-    gs_math math = {false};
-    PyObject *whole = PyNumber_Index(object);
-    if (!whole)
-        return PyErr_Format(PyExc_TypeError, "%s must be a whole number, not %R", name, object) !=
-               NULL;
-    *bits = type == GS_U64 ? PyLong_AsUnsignedLongLong(whole)
-                           : (gs_bits)gs_convert(&math, type, PyLong_AsLongLong(whole));
-    Py_DECREF(whole);
-    return !(math.failed || PyErr_Occurred()) ||
-           PyErr_Format(PyExc_ValueError, "%s does not fit %s", name, gs_type_name(type)) != NULL;
-}
-
-static bool gs_read_sizes(const gs_library *library, PyObject *const *objects, int64_t *size) {
-    for (int i = 0; i < library->size_count; i++)
-        if (!gs_read_integer(objects[i], "a size", GS_I64, (gs_bits *)&size[i]))
-            return false;
-    return true;
-}
-
-static bool gs_read_real(PyObject *object, const char *name, gs_type type, gs_bits *bits) {
-    double value = PyFloat_AsDouble(object);
-    bool is_huge = PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_OverflowError);
-    if (PyErr_Occurred() && !is_huge)
-        return PyErr_Format(PyExc_TypeError, "%s must be a number, not %R", name, object) != NULL;
-    *bits = gs_bits_of_real(type, value);
-    return (!is_huge && gs_real_fits(type, value)) ||
-           PyErr_Format(PyExc_ValueError, "%s does not fit %s", name, gs_type_name(type)) != NULL;
-}
-
-static bool gs_read_scalar(const gs_parameter *parameter, PyObject *object, void *value) {
-    gs_bits bits = 0;
-    gs_type type = parameter->type;
-    PyObject *plain = type == GS_BOOL && !PyLong_Check(object)
-                          ? PyObject_CallFunctionObjArgs(gs_lent.truth, object, NULL)
-                          : Py_NewRef(object);
-    bool read = plain && (gs_is_real(type) ? gs_read_real : gs_read_integer)(plain, parameter->name,
-                                                                             type, &bits);
-    memcpy(value, &bits, gs_size_of(type));
-    Py_XDECREF(plain);
-    return read;
+static PyObject *gs_current_stream(long device) {
+    PyObject *number = PyLong_FromLong(device);
+    PyObject *stream = PyObject_CallFunctionObjArgs(gs_lent.tensor_stream, number, NULL);
+    Py_XDECREF(number);
+    return stream;
 }
 
 /* A tensor's stream is found once the tensor has been read, and so its device is known. */
 static bool gs_find_stream(gs_request *request, PyObject *given) {
-    long device = request->arrays[0].device;
+    long device = request->device;
     if (gs_runs_on_cpu)
         request->stream = Py_NewRef(Py_None);
     else if (given == Py_None && gs_is_tensor(request->first))
-        request->stream = device < 0 ? Py_NewRef(Py_None)
-                                     : PyObject_CallFunction(gs_lent.tensor_stream, "l", device);
+        request->stream = device < 0 ? Py_NewRef(Py_None) : gs_current_stream(device);
     else
         request->stream =
             PyObject_CallFunctionObjArgs(gs_lent.stream_for, request->first, given, NULL);
     return request->stream != NULL;
 }
 
-static bool gs_take_array(gs_request *request, const gs_parameter *parameter, PyObject *object,
-                          PyObject *stream) {
-    gs_array *array = &request->arrays[request->array_count++];
-    *array = (gs_array){0};
-    request->first = request->first ? request->first : object;
-    if ((!request->stream && !gs_is_tensor(object) && !gs_find_stream(request, stream)) ||
-        !gs_read_array(parameter, object, request->stream, array) ||
-        (!request->stream && !gs_find_stream(request, stream)))
-        return false;
-    memcpy(request->values + parameter->offset, &array->address, sizeof array->address);
-    if (gs_runs_on_cpu ? array->device != GS_ON_CPU
-                       : array->device < 0 || array->device >= GS_MAX_DEVICES)
-        return PyErr_Format(PyExc_ValueError, "%s must be on %s", parameter->name,
+static bool gs_check_device(const gs_request *request, const gs_parameter *parameter, long device) {
+    if (gs_runs_on_cpu ? device != GS_ON_CPU : device < 0 || device >= GS_MAX_DEVICES)
+        return PyErr_Format(PyExc_ValueError, "%s must be on %s, but is on %s", parameter->name,
                             gs_runs_on_cpu ? "the CPU, since this was built for the host device"
-                                           : "a CUDA device") != NULL;
-    return array->device == request->arrays[0].device ||
-           PyErr_Format(PyExc_ValueError, "%s is on another device than the first array",
+                                           : "a CUDA device",
+                            device == GS_ON_CPU ? "the CPU" : "another device") != NULL;
+    return device == request->device ||
+           PyErr_Format(PyExc_ValueError,
+                        "%s is on another device than the first array: on GPU %ld, and not %ld",
+                        parameter->name, device, request->device) != NULL;
+}
+
+static bool gs_check_gradient(gs_request *request, const gs_parameter *parameter,
+                              const gs_array *array) {
+    request->wants_gradient |= array->wants_gradient;
+    return !array->wants_gradient || request->job->has_backward ||
+           PyErr_Format(PyExc_RuntimeError,
+                        "%s requires a gradient, and this kernel has none; give its job a "
+                        "`backward`, or call it under "
+                        "torch.no_grad(), or inside a torch.autograd.Function",
                         parameter->name) != NULL;
 }
 
-static bool gs_read_arguments(gs_request *request, PyObject *stream, PyObject *const *objects) {
-    for (const gs_parameter *parameter = request->job->parameters; parameter->name; parameter++) {
+static bool gs_take_array(gs_request *request, const gs_parameter *parameter, PyObject *object,
+                          PyObject *stream, gs_array *array) {
+    request->first = request->first ? request->first : object;
+    if ((!request->stream && !gs_is_tensor(object) && !gs_find_stream(request, stream)) ||
+        !gs_read_array(parameter, object, request->stream, array))
+        return false;
+    request->device = object == request->first ? array->device : request->device;
+    return (request->stream || gs_find_stream(request, stream)) &&
+           (array->is_fresh || (gs_check_device(request, parameter, array->device) &&
+                                gs_check_gradient(request, parameter, array)));
+}
+
+/* `fresh` has a bit for each parameter that the package has allocated. */
+static bool gs_read_arguments(gs_request *request, PyObject *stream, unsigned long long fresh,
+                              PyObject *const *objects) {
+    int64_t *strides = request->size + request->job->library->size_count;
+    for (const gs_parameter *parameter = request->job->parameters; parameter->name;
+         parameter++, objects++, fresh >>= 1) {
         char *value = request->values + parameter->offset;
-        if (parameter == request->job->parameters || parameter[-1].position != parameter->position)
+        if (gs_starts_argument(request->job, parameter))
             request->given[parameter->position] = value;
-        if (!(parameter->kind == GS_SCALAR ? gs_read_scalar(parameter, *objects, value)
-                                           : gs_take_array(request, parameter, *objects, stream)))
+        if (parameter->kind == GS_SCALAR && !gs_read_scalar(parameter, *objects, value))
             return false;
-        objects++;
+        if (parameter->kind == GS_SCALAR)
+            continue;
+        gs_array *array = &request->arrays[request->array_count++];
+        *array = (gs_array){.strides = strides, .is_fresh = fresh & 1};
+        strides += __builtin_popcount(parameter->strided);
+        if (!(parameter->optional && *objects == Py_None) &&
+            !gs_take_array(request, parameter, *objects, stream, array))
+            return false;
+        memcpy(value, &array->address, sizeof array->address);
     }
     return true;
 }
@@ -119,7 +102,7 @@ static bool gs_read_arguments(gs_request *request, PyObject *stream, PyObject *c
 /* A thread's current context need not be that of its arrays' device. */
 static int gs_enter_device(gs_request *request) {
     static void *primary[GS_MAX_DEVICES];
-    long wanted = request->arrays[0].device;
+    long wanted = request->device;
     int device = -1;
     GS_TRY(gs_open_api(request->job->library));
     if (gs_runs_on_cpu || (gs_api.context_device(&device) == 0 && device == wanted))
@@ -136,6 +119,8 @@ static int gs_enter_device(gs_request *request) {
 static bool gs_has_count(const gs_request *request, const gs_parameter *parameter,
                          const gs_array *array, int64_t count) {
     bool is_vector = count <= 1;
+    if (parameter->is_shaped || !array->object)
+        return true;
     for (int i = 0; i < request->job->library->size_count; i++)
         is_vector |= count == request->size[i];
     bool is_misshapen =
@@ -162,7 +147,8 @@ static bool gs_note_writes(const gs_request *request) {
     const gs_array *next = request->arrays;
     for (const gs_parameter *parameter = request->job->parameters; parameter->name; parameter++) {
         const gs_array *array = parameter->kind == GS_SCALAR ? NULL : next++;
-        if (array && !array->capsule && gs_kind_is(parameter->kind, GS_CHECKED))
+        if (array && array->object && !array->capsule && !array->is_fresh &&
+            gs_kind_is(parameter->kind, GS_CHECKED))
             Py_XDECREF(
                 PyObject_CallFunctionObjArgs(gs_lent.increment_version, array->object, NULL));
         if (PyErr_Occurred())
@@ -203,46 +189,78 @@ static bool gs_carry_out(gs_request *request, gs_context *context, gs_choice *ch
     return gs_succeeded(library, status);
 }
 
-static bool gs_serve(gs_request *request, PyObject *stream, PyObject *const *objects) {
+/* Names the strides that are not dense, or the sizes. */
+static bool gs_refuse(const gs_request *request, int status) {
+    const gs_library *library = request->job->library;
+    const int64_t *stride = request->size + library->size_count;
+    char text[512] = "";
+    for (const gs_parameter *parameter = request->job->parameters;
+         status == GS_ERROR_STRIDE && parameter->name; parameter++)
+        for (int axis = 0; axis < GS_MAX_RANK; axis++)
+            if (parameter->strided >> axis & 1 && *stride++ != GS_DENSE)
+                snprintf(text + strlen(text), sizeof text - strlen(text),
+                         "; %s has a stride of %lld along axis %d", parameter->name,
+                         (long long)stride[-1], axis);
+    PyObject *sizes = gs_tuple_of(request->size, library->size_count);
+    if (sizes)
+        PyErr_Format(PyExc_ValueError, "%s: %s%s%s. The sizes are %R", library->name,
+                     gs_strerror(status), text, text[0] ? "; pass a contiguous array instead" : "",
+                     sizes);
+    Py_XDECREF(sizes);
+    return false;
+}
+
+static bool gs_serve(gs_request *request, PyObject *stream, unsigned long long fresh,
+                     PyObject *const *objects) {
     const gs_library *library = request->job->library;
     gs_context *context = NULL;
     gs_choice choice;
-    return gs_read_sizes(library, objects, request->size) &&
-           gs_read_arguments(request, stream, objects + library->size_count) &&
-           gs_succeeded(library, gs_enter_device(request)) &&
-           gs_succeeded(library, gs_enter(library, gs_stream_of(request), &context)) &&
-           gs_succeeded(library, gs_choose(library, context, request->size, &choice)) &&
-           (choice.variant < 0 ||
-            (gs_have_counts(request, &choice.plan) && gs_carry_out(request, context, &choice) &&
-             gs_note_writes(request)));
+    if (!gs_read_sizes(library, objects, request->size) ||
+        !gs_read_arguments(request, stream, fresh, objects + library->size_count))
+        return false;
+    if (request->wants_gradient)
+        return true;
+    if (!gs_succeeded(library, gs_enter_device(request)) ||
+        !gs_succeeded(library, gs_enter(library, gs_stream_of(request), &context)))
+        return false;
+    int status = gs_choose(library, context, request->size, &choice);
+    return status ? gs_refuse(request, status)
+                  : choice.variant < 0 ||
+                        (gs_have_counts(request, &choice.plan) &&
+                         gs_carry_out(request, context, &choice) && gs_note_writes(request));
 }
 
+/* Takes the job's number, the stream, a bit for each fresh output, any inferred sizes, and the list
+ * that ends with the sizes and the parameters. Gives False if the call is left to the job's
+ * operator. */
 static PyObject *gs_python_launch(PyObject *module, PyObject *const *objects, Py_ssize_t count) {
     gs_request request; /* with no initialiser, which would clear all of it for each launch */
     (void)module, (void)count;
     request.job = &gs_jobs[PyLong_AsLong(objects[0])];
     request.array_count = 0;
     request.first = request.stream = NULL;
+    request.device = GS_ON_CPU;
+    request.wants_gradient = false;
     request.visit = (gs_visit){0};
-    bool served = gs_serve(&request, objects[1], objects + 2);
+    int length = request.job->library->size_count;
+    for (const gs_parameter *parameter = request.job->parameters; parameter->name; parameter++)
+        length++;
+    PyObject *values[length + 1];
+    Py_ssize_t start = PyList_Size(objects[4]) - length;
+    for (Py_ssize_t i = 0, inferred = PyList_Size(objects[3]); i < length; i++)
+        values[i] =
+            i < inferred ? PyList_GetItem(objects[3], i) : PyList_GetItem(objects[4], start + i);
+    bool served = gs_serve(&request, objects[1], PyLong_AsUnsignedLongLongMask(objects[2]), values);
     gs_leave(request.visit, 0);
     while (request.array_count--)
         Py_XDECREF(request.arrays[request.array_count].capsule);
     Py_XDECREF(request.stream);
-    return served ? Py_NewRef(Py_None) : NULL;
-}
-
-/* The library gives a thread that has no context device 0's. A framework would take that for the
- * user's choice, so it is undone. */
-static gs_visit gs_note_context(const gs_library *library) {
-    gs_visit visit = {0};
-    visit.is_away = gs_open_api(library) == 0 && gs_api.context_get(&visit.home) == 0;
-    return visit;
+    return served ? PyBool_FromLong(!request.wants_gradient) : NULL;
 }
 
 static PyObject *gs_python_describe(PyObject *module, PyObject *const *objects, Py_ssize_t count) {
     const gs_library *library = gs_jobs[PyLong_AsLong(objects[0])].library;
-    int64_t size[GS_MAX_SIZES];
+    int64_t size[GS_MAX_SIZES + GS_MAX_STRIDES];
     gs_choice choice;
     (void)module, (void)count;
     gs_visit visit = gs_note_context(library);
@@ -256,8 +274,9 @@ static PyObject *gs_python_set_constant(PyObject *module, PyObject *const *objec
                                         Py_ssize_t count) {
     const gs_library *library = gs_jobs[PyLong_AsLong(objects[0])].library;
     int number = (int)PyLong_AsLong(objects[1]);
-    gs_parameter parameter = {"values", GS_INPUT, library->images[0].constants[number].type, 0, 0};
-    gs_array array;
+    gs_parameter parameter = {
+        .name = "values", GS_INPUT, library->images[0].constants[number].type};
+    gs_array array = {0};
     (void)module, (void)count;
     gs_visit visit = gs_note_context(library);
     bool set = gs_read_array(&parameter, objects[2], Py_None, &array) &&
@@ -294,6 +313,8 @@ GS_API PyObject *gs_module_make(const gs_binding *jobs, bool runs_on_cpu) {
         {"launch", (PyCFunction)(void (*)(void))gs_python_launch, METH_FASTCALL, NULL},
         {"describe", (PyCFunction)(void (*)(void))gs_python_describe, METH_FASTCALL, NULL},
         {"set_constant", (PyCFunction)(void (*)(void))gs_python_set_constant, METH_FASTCALL, NULL},
+        {"xla_pack", (PyCFunction)(void (*)(void))gs_xla_pack, METH_FASTCALL, NULL},
+        {"xla_handler", gs_xla_handler, METH_NOARGS, NULL},
         {"use_helpers", gs_python_use_helpers, METH_VARARGS, NULL},
         {"use_torch", gs_python_use_torch, METH_VARARGS, NULL},
         {0},

@@ -6,7 +6,7 @@ local symbolic = require "gridsmith.symbolic"
 
 local arguments = {}
 
-local MAX_COUNT, MAX_TABLE, MAX_RANK = 1 << 40, 1 << 24, 8
+local MAX_COUNT, MAX_TABLE, MAX_RANK = 1 << 40, 1 << 24, native.limits.rank
 
 ---@type table<string, {bytes: integer, is_real: boolean, part: string, rel: number, abs: number, low?: integer, high?: integer}>
 local TYPES, TYPE_NAMES = {}, {}
@@ -181,7 +181,7 @@ local function shape_of(given)
   return shape, count
 end
 
-local BUFFER_OPTIONS = { "align", "tolerance", "compare", "reinterpret", "uniform", "in_place" }
+local BUFFER_OPTIONS = { "align", "tolerance", "compare", "reinterpret", "uniform", "in_place", "optional", "zeroed" }
 
 local function describe_buffer(result, given, job_tolerance)
   local place, role, bytes = given.place, given.role, TYPES[given.type].bytes
@@ -210,6 +210,11 @@ local function describe_buffer(result, given, job_tolerance)
     local names = type(options.in_place) == "table" and options.in_place or { options.in_place }
     result.in_place = check.texts(names, place, "in_place")
   end
+  result.optional = check.flag(options.optional, place, "optional")
+  result.zeroed = check.flag(options.zeroed, place, "zeroed")
+  check.that(not result.optional or role ~= "scratch" and role ~= "constant", place, "%s cannot be optional", role)
+  check.that(not result.zeroed or role == "output", place, "only a gs.output is zeroed; give scratch a fill of 0")
+  check.that(not (result.zeroed and result.in_place), place, "a zeroed output cannot be in place of an input")
   check.that(result.rel or not (options.compare or options.uniform), place, "only an output or an inout is compared")
   check.that(
     role ~= "scratch" or given.fill == nil or not arguments.is_complex(given.type),

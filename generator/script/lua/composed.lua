@@ -89,6 +89,7 @@ local function buffer_of(result, given, described)
   end
   local buffer = described.list[position + 1]
   check.that(buffer.align and buffer.role ~= "constant", given.place, "'%s' is not a buffer", buffer.name)
+  check.that(not buffer.optional, given.place, "'%s' needs '%s', so that cannot be optional", given.name, buffer.name)
   result.parts = { position }
   return position, buffer
 end

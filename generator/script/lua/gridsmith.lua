@@ -1,6 +1,7 @@
 ---The script API. This file is also the definitions that the Lua language server reads.
 ---Constructors only note what was asked for and where; the job checks it as a whole.
 local check = require "gridsmith.check"
+local layout = require "gridsmith.layout"
 local native = require "gridsmith.native"
 local sizes = require "gridsmith.sizes"
 local symbolic = require "gridsmith.symbolic"
@@ -8,7 +9,7 @@ local symbolic = require "gridsmith.symbolic"
 ---@alias gs.Type "i8"|"u8"|"i16"|"u16"|"i32"|"u32"|"i64"|"u64"|"f16"|"bf16"|"f32"|"f64"|"e4m3"|"e5m2"|"c64"|"c128"|"bool"
 ---@alias gs.Value integer|number|boolean|string
 ---@alias gs.Config table<string, any> One value for each parameter.
----@alias gs.Size table<string, integer>
+---@alias gs.Size table<string, any> Whole numbers, and the value of each gs.one_of.
 ---@alias gs.Extents integer|integer[]|(fun(c: gs.Config, s: gs.Size, gpu: gs.Gpu): integer, integer?, integer?)
 ---@alias gs.Defines table<string, gs.Value>|(fun(c: gs.Config, s: gs.Size): table<string, gs.Value>)
 ---@alias gs.Fill number|number[]|gs.Tagged
@@ -35,6 +36,8 @@ local symbolic = require "gridsmith.symbolic"
 ---@field reinterpret? boolean The kernel takes it as another type, and that is meant.
 ---@field uniform? boolean An output whose right values may all be the same.
 ---@field in_place? string|string[] The inputs whose very memory a caller may pass for this output.
+---@field optional? boolean The caller may pass a null pointer, or None.
+---@field zeroed? boolean An output that is cleared inside the launch.
 
 ---@class gs.ScalarOptions
 ---@field also? (number|boolean|number[])[] Other values to check. An empty list fixes the scalar at its one value.
@@ -44,6 +47,7 @@ local symbolic = require "gridsmith.symbolic"
 ---@field data? boolean
 ---@field scalars? boolean
 ---@field reads? boolean
+---@field layouts? boolean
 ---@field sizes? boolean
 ---@field races? boolean
 
@@ -81,7 +85,7 @@ local symbolic = require "gridsmith.symbolic"
 
 ---@class gs.Step
 ---@field source? string|(fun(c: gs.Config): string) The default is the job's.
----@field kernel string|(fun(c: gs.Config): string)
+---@field kernel string|(fun(c: gs.Config, s: gs.Size): string)
 ---@field block gs.Extents
 ---@field grid gs.Extents
 ---@field shared? integer|(fun(c: gs.Config, s: gs.Size, gpu: gs.Gpu): integer) Dynamic shared bytes.
@@ -133,13 +137,17 @@ local symbolic = require "gridsmith.symbolic"
 ---@field shape fun(t: gs.Search, c: gs.Config): integer?, integer?
 ---@field run fun(t: gs.Search, strategy: string|fun(t: gs.Search), budget?: integer|gs.Budget): gs.Result?
 
+---@class gs.Backward
+---@field job string Another job of the bundle. Its arguments are this job's, and gradients, by name.
+---@field gradients? table<string, string> The name of an argument's gradient. The default for x is dx, d_x or grad_x.
+
 ---@class gs.Job
 ---@field name string A C identifier: the prefix of every emitted symbol.
 ---@field source string|(fun(c: gs.Config): string) Relative to the script. A .m4 source is expanded for each variant.
----@field kernel? string|(fun(c: gs.Config): string)
+---@field kernel? string|(fun(c: gs.Config, s: gs.Size): string)
 ---@field sizes? gs.Size[]
 ---@field size_names? string[]
----@field domain? table<string, gs.Tagged|integer> From gs.between: all the sizes to serve.
+---@field domain? table<string, gs.Tagged|integer> From gs.between and gs.one_of: all the sizes to serve.
 ---@field variants? integer The most that serve the domain on one GPU. The default is 8.
 ---@field params? gs.Tagged[]
 ---@field specialize? boolean|("block"|"sizes"|"restrict"|"coarsen"|"unroll")[] The default is all of them.
@@ -161,6 +169,7 @@ local symbolic = require "gridsmith.symbolic"
 ---@field init? gs.Tagged
 ---@field reference? gs.Tagged
 ---@field rival? gs.Tagged A gs.c_reference with `device`, to time beside the winner.
+---@field backward? string|gs.Backward The job that gives the gradients.
 ---@field verify? gs.Tagged A gs.c_reference for the executable, where `reference` is not one.
 ---@field tolerance? gs.Tolerance
 ---@field accepts? boolean|(fun(c: gs.Config, s: gs.Size, gpu: gs.Gpu): boolean)
@@ -229,6 +238,20 @@ function gs.between(first, last, multiple)
   return check.tag("span", { first = first, last = last, multiple = multiple })
 end
 
+---An axis of a `domain` with a few names or numbers, such as types. Each is compiled and tuned apart.
+---@param ... string|integer
+---@return gs.Tagged
+function gs.one_of(...)
+  local values = { ... }
+  return check.tag("choice", { values = #values == 1 and type(values[1]) == "table" and values[1] or values })
+end
+
+---The stride of a buffer that has a shape, in elements. Reading it lets the caller stride that axis.
+---@param name string
+---@param axis integer From 1, the outermost.
+---@return integer
+function gs.stride(name, axis) return layout.stride(name, axis) end
+
 ---Sizes from a CSV file, with a column for each name, and perhaps one for `weight`.
 ---@param path string
 ---@return gs.Size[]
@@ -248,7 +271,7 @@ function gs.pow2(first, last)
 end
 
 ---@alias gs.Shape integer|integer[] A count, or the extents of an array, the outermost first.
----@alias gs.Buffer fun(name: string, type: gs.Type, shape: gs.Shape, fill?: gs.Fill|gs.BufferOptions, options?: gs.BufferOptions): gs.Tagged
+---@alias gs.Buffer fun(name: string, type: gs.Type, shape: gs.Shape, fill?: gs.Fill|gs.BufferOptions, more?: gs.BufferOptions): gs.Tagged
 
 ---@param role string
 ---@return gs.Buffer
@@ -380,6 +403,12 @@ end
 ---@param options? gs.COptions
 ---@return gs.Tagged
 function gs.c_init(file, name, options) return check.tag("init", { file = file, name = name, options = options }) end
+
+---A function that takes arguments, sizes and `seed` by name, and fills or returns related inputs.
+---@param file string
+---@param name string
+---@return gs.Tagged
+function gs.python_init(file, name) return check.tag("init", { kind = "python", file = file, name = name }) end
 
 ---A plain kernel whose outputs are taken as right.
 ---@param step gs.KernelReference

@@ -1,12 +1,15 @@
 ---The methods that C calls on a loaded script. generator/model/questions.h says what each gives.
 local awkward = require "gridsmith.awkward"
 local check = require "gridsmith.check"
+local choices = require "gridsmith.choices"
 local inputs = require "gridsmith.inputs"
+local layout = require "gridsmith.layout"
 local native = require "gridsmith.native"
 local plan = require "gridsmith.plan"
 local reach = require "gridsmith.reach"
 local record = require "gridsmith.record"
 local reference = require "gridsmith.reference"
+local signature = require "gridsmith.signature"
 local validate = require "gridsmith.validate"
 
 local MAX_JOBS = 1000
@@ -24,9 +27,10 @@ function methods.open(member)
   inputs.watch()
   local jobs = inputs.load(native.path)()
   local is_list = type(jobs) == "table" and not getmetatable(jobs) and jobs[1]
-  jobs = is_list and check.list(jobs, native.path, "the jobs") or { jobs }
+  jobs = choices.expand(is_list and check.list(jobs, native.path, "the jobs") or { jobs })
   check.that(#jobs <= MAX_JOBS, native.path, "a script returns at most %d jobs", MAX_JOBS)
-  job = validate(jobs[member + 1], native.path)
+  job = validate(jobs[member + 1] or {}, native.path)
+  if select(2, inputs.constants()).stride then plan.find_strides(job) end
   for i, constraint in ipairs(job.where) do
     constraints[i] = check.place_of(constraint, job.place)
   end
@@ -36,6 +40,9 @@ function methods.open(member)
   return {
     size_c_names = c_names,
     name = job.name,
+    group = job.group and { name = job.group, axes = job.axes, chosen = job.chosen, order = job.call_order },
+    backward = job.backward,
+    stride_count = job.stride_count,
     parameters = job.parameters,
     sizes = job.sizes,
     domain = job.spans,
@@ -78,6 +85,7 @@ function methods.constraints_at(size, gpu)
   local implied = { plan.fits, function() return check.resolve(job.accepts, watched, scope.s, scope.gpu) end }
   scope.c = watched
   return function(number)
+    layout.enter(scope).sketched = nil
     if number > #job.where then
       local answered, verdict = pcall(implied[number - #job.where], scope) -- planning reports an error better
       return not answered or verdict ~= false
@@ -92,8 +100,17 @@ end
 ---@param config gs.Config
 ---@param size gs.Size
 ---@param gpu gs.Gpu
+---@param padding integer
 ---@return table
-function methods.plan(config, size, gpu) return plan.make(plan.scope(job, config, size, gpu)) end
+function methods.plan(config, size, gpu, padding)
+  local scope = plan.scope(job, config, size, gpu)
+  scope.padding = padding
+  check.that(padding == 0 or not job.accepts or record.accepted(scope), job.place, "`accepts` refuses those strides")
+  return plan.make(scope)
+end
+
+---@return table
+function methods.shapes(...) return signature.shapes(job, ...) end
 
 ---@param config gs.Config
 ---@param size gs.Size
@@ -128,7 +145,7 @@ function methods.served(...) return reach.served(job, ...) end
 function methods.work(size)
   local place = check.place_of(job.work, job.place)
   local work =
-    check.fields(check.resolve(job.work, check.strict(size, "the size")) or {}, { "bytes", "flops" }, place, "work")
+    check.fields(check.resolve(job.work, choices.with(job, size)) or {}, { "bytes", "flops" }, place, "work")
   for key, value in pairs(work) do
     check.that(math.type(value), place, "work.%s must be a number", key)
   end
@@ -140,7 +157,7 @@ end
 ---@param result table
 ---@return number
 function methods.score(config, size, result)
-  result.config, result.size = config, check.strict(size, "the size")
+  result.config, result.size = config, choices.with(job, size)
   for _, figure in ipairs { "spread_ms", "registers", "local_bytes", "shared_bytes", "occupancy" } do
     result[figure] = result[figure] or 0
   end

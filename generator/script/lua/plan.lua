@@ -1,7 +1,9 @@
 ---Works out what one configuration does at one size. generator/model/plan.h describes the result.
 local arguments = require "gridsmith.arguments"
 local check = require "gridsmith.check"
+local choices = require "gridsmith.choices"
 local composed = require "gridsmith.composed"
+local layout = require "gridsmith.layout"
 local native = require "gridsmith.native"
 
 local plan = {}
@@ -18,6 +20,14 @@ plan.STEP_FIELDS = { "source", "prepare", "defines", "args", table.unpack(plan.L
 ---@field gpu gs.Gpu
 ---@field baked gs.Size The plain size, for `defines`.
 ---@field plain_gpu gs.Gpu
+---@field describe fun(scope: Scope): table[] Calls `args`.
+---@field padding? integer If not 0, each free stride leaves a gap, and is a multiple of so many bytes.
+---@field padded integer[] Those strides.
+---@field records_strides? boolean
+---@field asked? table[] While strides are only noted, and read as 1.
+---@field sketched? table[] The arguments from that pass.
+
+local describe_arguments
 
 ---@param job table
 ---@param config gs.Config
@@ -25,8 +35,11 @@ plan.STEP_FIELDS = { "source", "prepare", "defines", "args", table.unpack(plan.L
 ---@param gpu gs.Gpu
 ---@return Scope
 function plan.scope(job, config, size, gpu)
-  local s, facts = check.strict(size, "the size"), check.strict(gpu, "gpu")
-  return { job = job, c = check.strict(config, "the configuration"), s = s, baked = s, gpu = facts, plain_gpu = facts }
+  local s, facts = choices.with(job, size), check.strict(gpu, "gpu")
+  local c = check.strict(config, "the configuration")
+  local scope = { job = job, c = c, s = s, baked = s, gpu = facts, plain_gpu = facts, describe = describe_arguments }
+  scope.padded = {}
+  return layout.enter(scope)
 end
 
 ---A value as C source.
@@ -77,7 +90,7 @@ end
 local function source_of(scope, step)
   local job = scope.job
   local field = step.source or job.source
-  local source = check.resolve(field, scope.c)
+  local source = check.resolve(field, scope.c, scope.baked)
   if not job.found[source] then job.found[check.file(source, check.place_of(field, job.place), "the source")] = true end
   return source
 end
@@ -92,8 +105,9 @@ local function unit_of(scope, step, is_reference)
   if not is_reference or type(job.defines) ~= "function" then add_defines(unit.defines, job.defines, scope) end
   add_defines(unit.defines, step.defines, scope, true)
   if not is_reference or type(job.flags) ~= "function" then
-    unit.flags = check.texts(check.resolve(job.flags, scope.c), check.place_of(job.flags, job.place), "flags")
-    refuse_linking(unit.flags, check.place_of(job.flags, job.place))
+    local place = check.place_of(job.flags, job.place)
+    unit.flags = check.texts(check.resolve(job.flags, scope.c, scope.baked), place, "flags")
+    refuse_linking(unit.flags, place)
   end
   for name in pairs(is_reference and {} or job.macros) do
     unit.parameters[name] = not unit.defines[name] and macro_text(scope.c[name]) or nil
@@ -192,7 +206,8 @@ end
 
 local function add_step(result, step, scope, is_reference)
   local place = scope.job.place
-  local kernel = check.text(check.resolve(step.kernel, scope.c), check.place_of(step.kernel, place), "kernel")
+  local kernel = check.resolve(step.kernel, scope.c, scope.baked)
+  check.text(kernel, check.place_of(step.kernel, place), "kernel")
   local shared = check.resolve(step.shared, scope.c, scope.s, scope.gpu) or 0
   local planned = {
     block = extents(step, "block", scope),
@@ -234,21 +249,24 @@ local function check_in_place(output, list, place)
   end
 end
 
-local function describe_arguments(scope)
-  local job = scope.job
+function describe_arguments(scope)
+  local job = layout.enter(scope).job
   local place, seen, checked = check.place_of(job.args, job.place), {}, false
   local given = check.list(check.resolve(job.args, scope.s, scope.c, scope.gpu), place, "args")
   local list, reads_config = composed.describe_all(given, scope, place)
   for _, argument in ipairs(list) do
     check.that(not seen[argument.c_name], argument.place, "two arguments are named '%s'", argument.name)
     check.that(
-      argument.role == "derived" or not job.size_positions[argument.name],
+      argument.role == "derived" or not (job.size_positions[argument.name] or job.chosen[argument.name]),
       argument.place,
       "'%s' is also a size; rename it, or make it gs.derived",
       argument.name
     )
     check_in_place(argument, list, argument.place)
     seen[argument.c_name], checked, argument.place = true, checked or argument.rel ~= nil, nil
+  end
+  for _, argument in ipairs(job.strides and list or {}) do
+    layout.apply(scope, argument, arguments.TYPES[argument.type].bytes)
   end
   check.that(checked, place, "args has no gs.output or gs.inout, so there would be nothing to check")
   return list, reads_config
@@ -260,7 +278,8 @@ local by_size = setmetatable({}, { __mode = "v" })
 local function arguments_for(scope)
   local args = scope.job.args
   local info = type(args) == "function" and debug.getinfo(args, "u")
-  if scope.s ~= scope.baked or info and (info.nparams > 1 or info.isvararg) then return describe_arguments(scope) end
+  local is_unusual = scope.s ~= scope.baked or scope.asked or scope.job.strides
+  if is_unusual or info and (info.nparams > 1 or info.isvararg) then return describe_arguments(scope) end
   local key = check.pairs_text(scope.s)
   if not by_size[key] then
     local list, reads_config = describe_arguments(scope)
@@ -272,7 +291,7 @@ local function arguments_for(scope)
 end
 
 local function steps_of(scope)
-  local job = scope.job
+  local job = layout.enter(scope).job
   if not job.steps then return { job.only_step } end
   local place = check.place_of(job.steps, job.place)
   local steps = check.list(check.resolve(job.steps, scope.c, scope.s, scope.gpu), place, "steps")
@@ -312,7 +331,7 @@ local ANY_GPU = {
 
 ---Calls `steps` with every combination of the parameters that it reads.
 local function prepares_at(job, size)
-  local values, choices = {}, {}
+  local values, picks = {}, {}
   for _, parameter in ipairs(job.parameters) do
     values[parameter.name] = parameter.values
   end
@@ -321,17 +340,17 @@ local function prepares_at(job, size)
     local function choose(c, name)
       if not values[name] then return nil end
       read[#read + 1] = #values[name]
-      choices[#read] = choices[#read] or 1
-      c[name] = values[name][choices[#read]]
+      picks[#read] = picks[#read] or 1
+      c[name] = values[name][picks[#read]]
       return c[name]
     end
     local called, steps = pcall(check.resolve, job.steps, setmetatable({}, { __index = choose }), size, ANY_GPU)
     if called and type(steps) == "table" and type(steps[1]) == "table" and steps[1].prepare then return true end
-    while #choices > 0 and choices[#choices] >= (read[#choices] or 0) do
-      choices[#choices] = nil
+    while #picks > 0 and picks[#picks] >= (read[#picks] or 0) do
+      picks[#picks] = nil
     end
-    if #choices == 0 then return false end
-    choices[#choices] = choices[#choices] + 1
+    if #picks == 0 then return false end
+    picks[#picks] = picks[#picks] + 1
   end
   return true
 end
@@ -341,9 +360,23 @@ end
 ---@return boolean
 function plan.may_prepare(job)
   for i = 1, job.steps and math.min(#job.sizes, MOST_SIZES) or 0 do
-    if prepares_at(job, job.sizes[i]) then return true end
+    if prepares_at(job, choices.with(job, job.sizes[i])) then return true end
   end
   return false
+end
+
+---Finds the strides that the script reads. A plan that fails here fails again later, with a better message.
+---@param job table
+function plan.find_strides(job)
+  local config = {}
+  for _, parameter in ipairs(job.parameters) do
+    config[parameter.name] = parameter.values[1]
+  end
+  local scope = plan.scope(job, job.baseline or config, job.sizes[1], ANY_GPU)
+  scope.asked = {}
+  pcall(plan.make, scope)
+  pcall(check.resolve, job.accepts, scope.c, scope.s, scope.gpu)
+  if scope.asked[1] then layout.settle(job, table.move(scope.asked, 1, #scope.asked, 1, {}), scope:describe()) end
 end
 
 ---@param scope Scope

@@ -1,5 +1,6 @@
 ---Records a plan as expressions of the size, and proves the record against the plain script.
 local check = require "gridsmith.check"
+local layout = require "gridsmith.layout"
 local loaded = require "gridsmith.inputs"
 local plan = require "gridsmith.plan"
 local symbolic = require "gridsmith.symbolic"
@@ -12,7 +13,7 @@ local MOST_VALUES = 500
 local function leaves(plain, group, positions)
   return setmetatable({}, {
     __index = function(_, name)
-      if math.type(plain[name]) ~= "integer" then return plain[name] end
+      if math.type(plain[name]) ~= "integer" or positions and not positions[name] then return plain[name] end
       local function read(inputs) return inputs[group][name] end
       return symbolic.leaf(positions and "size" or name, read, positions and positions[name])
     end,
@@ -20,7 +21,7 @@ local function leaves(plain, group, positions)
 end
 
 local function accepted(scope)
-  local accepts = scope.job.accepts
+  local accepts = layout.enter(scope).job.accepts
   local verdict = check.resolve(accepts, scope.c, scope.s, scope.gpu)
   check.that(
     type(verdict) == "boolean" or symbolic.is(verdict),
@@ -30,21 +31,29 @@ local function accepted(scope)
   return verdict
 end
 
----@return table plan With expressions in it.
----@return Expression|boolean accepts
+---@return Scope scope In which sizes, strides and the GPU's numbers are expressions.
 ---@return Expression[] made
 ---@return table<string, boolean> baked The sizes that `defines` read.
-local function trace(job, config, size, gpu)
+function record.scope(job, config, size, gpu)
   local scope, made, baked = plan.scope(job, config, size, gpu), symbolic.start(), {}
   local plain = scope.s
   scope.s = leaves(plain, "s", job.size_positions)
-  scope.gpu = leaves(scope.gpu, "gpu")
+  scope.gpu, scope.records_strides = leaves(scope.gpu, "gpu"), true
   scope.baked = setmetatable({}, {
     __index = function(_, name)
-      baked[name] = true
+      baked[name] = job.size_positions[name] and true
       return plain[name]
     end,
   })
+  return scope, made, baked
+end
+
+---@return table plan With expressions in it.
+---@return Expression|boolean accepts
+---@return Expression[] made
+---@return table<string, boolean> baked
+local function trace(job, config, size, gpu)
+  local scope, made, baked = record.scope(job, config, size, gpu)
   local traced, result = pcall(plan.make, scope)
   if not traced then
     local explained = tostring(result):find(symbolic.WAY_OUT, 1, true)
@@ -125,6 +134,9 @@ local function probes(job, config, size, gpu, baked)
       list[#list + 1] = { s = with(size, name, value), gpu = gpu }
     end
   end
+  for _, padding in ipairs(job.strides and { 1, 16, 256 } or {}) do
+    list[#list + 1] = { s = size, gpu = gpu, padding = padding }
+  end
   for _, count in ipairs { 1, 2, 7, 46, 80, 108, 114, 132, 148 } do
     list[#list + 1] = { s = size, gpu = with(gpu, "sm_count", count) }
   end
@@ -142,6 +154,7 @@ local function verify(job, config, size, gpu)
   local recorded, accepts, made, baked = trace(job, config, size, gpu)
   for _, probe in ipairs(probes(job, config, size, gpu, baked)) do
     local scope = plan.scope(job, config, probe.s, probe.gpu)
+    scope.padding, probe.strides = probe.padding, scope.padded
     local answered, verdict = pcall(accepted, scope)
     local wrong = answered and difference(accepts, verdict, probe) and "accepts "
     if not wrong and answered and (verdict or probe.s == size) and not is_too_costly(recorded, probe, size) then
@@ -184,6 +197,21 @@ local function conjunction(terms)
   return all
 end
 
+---Without `accepts` only the strides vary.
+local function at_one_size(job, config, size, gpu)
+  local scope = plan.scope(job, config, size, gpu)
+  scope.records_strides = true
+  local recorded = plan.make(scope)
+  for _, padding in ipairs(job.strides and { 0, 1, 256 } or {}) do
+    local plain = plan.scope(job, config, size, gpu)
+    plain.padding = padding
+    local planned, other = pcall(plan.make, plain)
+    local wrong = planned and difference(recorded, other, { strides = plain.padded })
+    check.that(not wrong, job.place, "this branches on a stride (%sdiffers); %s", wrong, symbolic.WAY_OUT)
+  end
+  return recorded
+end
+
 ---@param job table
 ---@param config gs.Config
 ---@param size gs.Size
@@ -192,7 +220,7 @@ end
 ---@return table
 function record.make(job, config, size, gpu, proven)
   local is_tuned = conjunction(equalities(job, size))
-  if not job.accepts then return with(plan.make(plan.scope(job, config, size, gpu)), "accepts", is_tuned) end
+  if not job.accepts then return with(at_one_size(job, config, size, gpu), "accepts", is_tuned) end
   if proven then verify(job, config, size, gpu) end
   local recorded, accepts, _, baked = trace(job, config, size, gpu)
   if job.domain then
@@ -202,6 +230,10 @@ function record.make(job, config, size, gpu, proven)
   end
   local terms = equalities(job, size, baked)
   if accepts ~= true then terms[#terms + 1] = symbolic.operand(accepts) end
+  for number = 1, job.stride_count or 0 do -- The tuned size overrides `accepts` only as it was tuned.
+    local stride = { op = "size", operands = { #job.size_names + number - 1 } }
+    is_tuned = conjunction { is_tuned, { op = "is", operands = { stride, layout.DENSE } } }
+  end
   recorded.accepts = #terms == 0 and conjunction {} or { op = "or", operands = { is_tuned, conjunction(terms) } }
   return recorded
 end

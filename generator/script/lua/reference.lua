@@ -12,6 +12,10 @@ local function described(given, scope)
     result.parameters = result.parameters or {}
     result.parameters[name] = plan.macro_text(scope.c[name])
   end
+  for name, value in pairs(result and result.python and scope.job.chosen or {}) do
+    result.parameters = result.parameters or {}
+    result.parameters[name] = tostring(value)
+  end
   return result
 end
 

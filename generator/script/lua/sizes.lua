@@ -1,6 +1,7 @@
 ---Checks a job's sizes and its domain, and reads lists of sizes from files.
 local arguments = require "gridsmith.arguments"
 local check = require "gridsmith.check"
+local choices = require "gridsmith.choices"
 local inputs = require "gridsmith.inputs"
 local native = require "gridsmith.native"
 local symbolic = require "gridsmith.symbolic"
@@ -39,7 +40,7 @@ function sizes.read(path)
       elseif name ~= "" then
         check.that(size[name] == nil, path, "two columns are named '%s'", name)
         size[name] = check.that(
-          value and math.tointeger(value),
+          value and math.tointeger(value) or cell:match "^%a[%w_]*$",
           place,
           "%s is '%s'; write a whole number, with no separators, or delete the column if it is no size",
           name,
@@ -79,6 +80,13 @@ local function size_list(job, field, most)
     list[i] = {}
     for _, name in ipairs(job.size_names) do
       check.that(given[name], here, "item %d of %s lacks '%s'; every size has the same names", i, field, name)
+      check.that(
+        not (origins[given] and type(given[name]) == "string"),
+        here,
+        "%s is '%s'; write a whole number, with no separators, or delete the column if it is no size",
+        name,
+        given[name]
+      )
       list[i][name] = arguments.integer(given[name], 0, math.maxinteger, here, "the size " .. name)
     end
     check.that(not seen[check.pairs_text(list[i])], here, "item %d of %s repeats an earlier one", i, field)
@@ -110,7 +118,7 @@ end
 
 local function span_of(given, name, place)
   if math.type(given) then given = check.tag("span", { first = given, last = given }) end
-  check.that(check.is(given, "span"), place, "domain.%s must come from gs.between, or be one number", name)
+  check.that(check.is(given, "span"), place, "domain.%s must come from gs.between or gs.one_of, or be one number", name)
   place = given.place or place
   local multiple = arguments.integer(given.multiple or 1, 1, 1 << 40, place, "the multiple")
   local least = arguments.integer(given.first, 0, 1 << 40, place, "the first size")
@@ -179,9 +187,23 @@ local function validate_domain(job, weights)
   end
 end
 
+---Leaves the listed sizes that are for this case.
+local function keep_own(job, field)
+  local own = {}
+  if not (job.axes and type(job[field]) == "table") then return end
+  for _, given in ipairs(job[field]) do
+    local size = type(given) == "table" and choices.own_size(job, given, origins[given] or at(job, field))
+    if size then own[#own + 1], origins[size] = size, origins[given] end
+  end
+  check.that(own[1] or job.domain or field ~= "sizes", at(job, field), "sizes lists none for %s", job.name)
+  job[field] = own[1] and own
+end
+
 ---@param job table
 function sizes.validate(job)
   local weights
+  keep_own(job, "sizes")
+  keep_own(job, "check_sizes")
   check.that(
     job.domain == nil or type(job.domain) == "table" and next(job.domain),
     at(job, "domain"),

@@ -1,6 +1,7 @@
 ---Checks the fields of a job that do not depend on a configuration, and fills in defaults.
 local arguments = require "gridsmith.arguments"
 local check = require "gridsmith.check"
+local choices = require "gridsmith.choices"
 local functions = require "gridsmith.functions"
 local native = require "gridsmith.native"
 local plan = require "gridsmith.plan"
@@ -35,6 +36,7 @@ local FIELDS = {
   "reference",
   "verify",
   "rival",
+  "backward",
   "tolerance",
   "accepts",
   "check_sizes",
@@ -140,7 +142,8 @@ local function validate_reference(job)
     at(job, "reference"),
     "reference must come from gs.c_reference, gs.python_reference, gs.kernel_reference or gs.expect"
   )
-  check.that(not job.init or check.is(job.init, "init"), at(job, "init"), "init must come from gs.c_init")
+  local is_init = not job.init or check.is(job.init, "init")
+  check.that(is_init, at(job, "init"), "init must come from gs.c_init or gs.python_init")
   check.that(
     not job.verify or is_in_c(job.verify) and not functions.describe(job.verify).device,
     at(job, "verify"),
@@ -177,9 +180,9 @@ local function validate_reference(job)
   end
 end
 
-local function validate_choice(job, field, choices)
+local function validate_choice(job, field, allowed)
   local value = job[field]
-  for _, choice in ipairs(choices) do
+  for _, choice in ipairs(allowed) do
     if value == nil or value == choice or "a " .. type(value) == choice then return end
   end
   check.that(
@@ -188,7 +191,7 @@ local function validate_choice(job, field, choices)
     "%s cannot be %s%s",
     field,
     check.show(value),
-    native.suggest(tostring(value), choices)
+    native.suggest(tostring(value), allowed)
   )
 end
 
@@ -248,10 +251,24 @@ local function validate_specialize(job)
   end
 end
 
----@param tagged any What the script returned.
+---What it names is in another job, and so is looked for only when both are emitted.
+local function validate_backward(job)
+  local place = at(job, "backward")
+  local given = type(job.backward) == "string" and { job = job.backward } or job.backward
+  check.fields(given, { "job", "gradients" }, place, "backward")
+  job.backward = { job = check.identifier(given.job, place, "backward.job"), gradients = {}, place = place }
+  check.that(type(given.gradients or {}) == "table", place, 'backward.gradients must be such as {y = "dy", x = "dx"}')
+  for name, gradient in pairs(given.gradients or {}) do
+    job.backward.gradients[check.identifier(name, place, "an argument's name")] =
+      check.identifier(gradient, place, "the name of a gradient")
+  end
+end
+
+---@param case table One of those that choices.expand gives.
 ---@param path string
 ---@return table job
-return function(tagged, path)
+return function(case, path)
+  local tagged = case.job
   check.that(check.is(tagged, "job"), path, "a script must end with `return gs.job { ... }`")
   local job = { place = tagged.place or path .. ":1", implied = {}, found = {} }
   for key, value in pairs(check.fields(tagged.fields, FIELDS, job.place, "a job")) do
@@ -267,6 +284,8 @@ return function(tagged, path)
     "the name '%s' is reserved; choose another",
     job.name
   )
+  choices.apply(job, case.axes, case.chosen)
+  if job.backward ~= nil then validate_backward(job) end
   if type(job.source) ~= "function" then check.file(job.source, at(job, "source"), "the source") end
   job.main = job.main and check.file(job.main, at(job, "main"), "main")
   job.include = check.texts(job.include, at(job, "include"), "include")

@@ -106,19 +106,24 @@ static bool changes(const DataSet *set, const Argument *argument) {
 }
 
 /* It has no label if it would change no buffer. */
-static Case case_of(const Variation *variation, Arguments arguments, Arena *arena) {
+static Case case_of(const Variation *variation, Arguments arguments, const Function *init,
+                    Arena *arena) {
     Strings names = {0};
     EACH(argument, arguments)
         if (changes(variation->set, argument) &&
             (variation->buffer == EVERY_BUFFER ||
              variation->buffer == POSITION(argument, arguments)))
             strings_add(&names, arena, arena_format(arena, "'%s'", argument->name));
+    bool is_seeded = init && init->python && !variation->set->range;
+    if (is_seeded && !names.count)
+        strings_add(&names, arena, arena_format(arena, "what %s gives", init->name));
     const char *label = arena_format(
         arena, "with %s in %s%s", variation->set->values, text_join(arena, names, " and "),
         variation->set->range ? " (state a fill if the kernel is not meant for them)" : "");
     return (Case){.label = names.count ? label : NULL,
                   .vary = vary,
                   .how = variation,
+                  .seed = 1 + (variation->set - sets),
                   .pattern = variation->set->pattern};
 }
 
@@ -126,7 +131,7 @@ static const Variation reseeded = {sets, EVERY_BUFFER};
 
 static void prepare(Gate *gate, const Oracle *oracle) {
     SCOPED_ARENA(arena);
-    Case test = case_of(&reseeded, oracle->problem.arguments, &arena);
+    Case test = case_of(&reseeded, oracle->problem.arguments, oracle->reference.init, &arena);
     test.is_ahead = true;
     if (!test.label || oracle->problem.expected.count || gate->tuner->job->domain.count)
         return;
@@ -138,7 +143,8 @@ static void prepare(Gate *gate, const Oracle *oracle) {
 /* A buffer of indices or of variances spoils a set for the reference. The others may still take
  * it, each by itself. */
 static bool try_set(GateRun *run, const DataSet *set, Error *error) {
-    Case test = case_of(&(Variation){set, EVERY_BUFFER}, run->arguments, run->arena);
+    Case test =
+        case_of(&(Variation){set, EVERY_BUFFER}, run->arguments, run->reference.init, run->arena);
     bool is_decided = true;
     size_t takers = 0;
     if (test.label && !case_require_small(run, test, &is_decided, error))
@@ -147,7 +153,7 @@ static bool try_set(GateRun *run, const DataSet *set, Error *error) {
         takers += can_take(argument, set->range);
     for (size_t i = 0; !is_decided && takers > 1 && i < run->arguments.count; i++) {
         Variation alone = {set, i};
-        test = case_of(&alone, run->arguments, run->arena);
+        test = case_of(&alone, run->arguments, run->reference.init, run->arena);
         if (test.label && !case_require_small(run, test, &(bool){true}, error))
             return false;
     }
@@ -156,7 +162,7 @@ static bool try_set(GateRun *run, const DataSet *set, Error *error) {
 
 /* Only the first set is worth the tuned size, which in a domain only an exact variant has. */
 static bool run_check(GateRun *run, Error *error) {
-    Case first = case_of(&reseeded, run->arguments, run->arena);
+    Case first = case_of(&reseeded, run->arguments, run->reference.init, run->arena);
     bool has_inputs = false;
     EACH(argument, run->arguments)
         has_inputs |= argument_is(argument, GS_DATA);

@@ -33,7 +33,7 @@ static Aim aim_of(const Finals *finals, const Candidate *winner, const LockEntry
     const Job *job = finals->set->tuner->job;
     Arena *arena = &finals->set->arena;
     bool is_large = is_among_largest(job, winner->home);
-    Aim aim = {.exact = is_large, job->accepts || !is_large, !is_large};
+    Aim aim = {.exact = is_large, job_serves_more(job) || !is_large, !is_large};
     *LIST_ADD(arena, &aim.plain) = winner->config;
     EACH(trial, finals->trials) {
         const Config *config = &(*trial)->config;

@@ -39,6 +39,7 @@ Problem case_problem(const Case *test, const Oracle *oracle, Arena *arena) {
         problem.data = DIGEST(oracle->conditions.hex, test->label);
     problem.key = DIGEST(problem.data.hex, test->label ? test->label : "");
     problem.dataset = dataset_for(test, problem.arguments);
+    problem.seed = test->seed;
     problem.pattern = test->pattern;
     problem.placement = test->placement;
     problem.poison = test->poison;
@@ -61,11 +62,16 @@ bool case_load(const GateRun *run, const Problem *problem, Error *error) {
     return tuner_run(run->tuner, &(Task){.problem = problem}, 1, error);
 }
 
+/* A padded output is treated as an inout, as device/padding.h says. */
 bool case_plan(const GateRun *run, const Case *test, const Candidate *candidate, Variant *variant) {
+    Place place = tuner_place(run->tuner, test->size);
     Error unplanned;
-    if (!variant_plan(variant, run->job, &candidate->config, tuner_place(run->tuner, test->size),
-                      &unplanned))
+    place.padding = test->padding;
+    if (!variant_plan(variant, run->job, &candidate->config, place, &unplanned))
         return false;
+    EACH(argument, variant->plan.arguments)
+        if (test->padding && argument->strided.count && argument->kind == GS_OUTPUT)
+            argument->kind = GS_INOUT;
     bool is_same = typed_equal(&as_units, &variant->plan.units, &candidate->variant.plan.units);
     vary_all(test, &variant->plan.arguments, &variant->arena);
     variant->builds = is_same ? candidate->variant.builds : (Builds){0};
@@ -200,6 +206,8 @@ static bool load_and_judge(GateRun *run, const Case *test, Oracle *oracle, CaseL
     SCOPED_ARENA(arena);
     Problem problem = case_problem(test, oracle, &arena);
     Task load = {.problem = &problem};
+    if (test->padding)
+        problem.padded = plan_own_arguments(&launches.items->variant.plan);
     if (is_home(test, launches.items->candidate))
         problem.dataset = DATASET_TUNED;
     if (is_varied(test))
@@ -269,7 +277,7 @@ static void widen(Size *bound, Size size, bool upward, Arena *arena) {
 static void note_pass(const GateRun *run, const Case *test, Candidate *candidate) {
     Range *range = &candidate->ranked.range;
     const CaseResult *latest = candidate->latest;
-    if (!latest || latest->verdict != CASE_PASSED || is_varied(test) ||
+    if (!latest || latest->verdict != CASE_PASSED || is_varied(test) || test->padding ||
         (latest->is_vacuous && !is_home(test, candidate)))
         return;
     widen(&range->checked, test->size, true, run->arena);

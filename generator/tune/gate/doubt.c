@@ -60,10 +60,11 @@ static bool find_movement(const GateRun *run, const Problem *problem, const Prob
     return true;
 }
 
-static double usual_abs(const GateRun *run, size_t position) {
+/* Equal inputs can make the terms of a result cancel, and leave a norm that is all rounding. */
+static double usual_error(const GateRun *run, const Case *test, size_t position) {
     EACH(output, run->usual)
         if (output->position == position)
-            return output->abs;
+            return test->pattern ? fmax(output->abs, output->spread) : output->abs;
     return 0;
 }
 
@@ -77,8 +78,9 @@ static bool is_rounding(const GateRun *run, const Case *test, const Problem *pro
     double movement = 0;
     bool works = false;
     nudged.nudge = nudge_for(output);
-    *excused = (test->pattern && miss->close) ||
-               (test->vary && miss->error <= usual_abs(run, POSITION(output, problem->arguments)));
+    *excused =
+        (test->pattern && miss->close) ||
+        (test->vary && miss->error <= usual_error(run, test, POSITION(output, problem->arguments)));
     if (*excused || nudged.nudge == 0 || problem->expected.count)
         return true;
     if (!load(run, &nudged, &works, error) ||

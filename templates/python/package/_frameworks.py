@@ -1,23 +1,61 @@
 """What the extension module needs to know of each framework. None is imported before its user does."""
 
+import contextlib
 import sys
+from collections.abc import Callable
 from functools import partial
 from types import ModuleType
 from typing import Any, Protocol
+
+from ._signatures import FRAMEWORK_TYPES
 
 LEGACY_STREAM = 1  # as DLPack names the default stream
 
 
 class Array(Protocol):
-    """Any contiguous array that speaks DLPack."""
+    """Any array that speaks DLPack."""
 
     def __dlpack_device__(self) -> Any: ...
 
 
 def home_of(array: object) -> str:
-    return next(
-        (home for kind in type(array).__mro__ if (home := kind.__module__.split(".")[0]) in ("torch", "cupy")), ""
-    )
+    homes = (kind.__module__.split(".")[0] for kind in type(array).__mro__)
+    return next((home for home in homes if home in ("torch", "cupy", "numpy")), "")
+
+
+Allocator = Callable[[Any], Any]
+
+
+def allocator_for(first: Any, shape: tuple[int, ...], element: str) -> Allocator:
+    """Gives an array in the framework of one like `first`, and on its device."""
+    home, name = home_of(first), FRAMEWORK_TYPES[element]
+    if not home:
+        raise TypeError(f"outputs cannot be allocated beside a {type(first).__name__}; pass them by name")
+    module = sys.modules[home]
+    if home == "torch":
+        dtype, empty_like = getattr(module, name), module.empty_like  # which takes half the time of the others
+        alike = first.shape == shape and first.dtype == dtype
+        return lambda like: empty_like(like) if alike and like.is_contiguous() else like.new_empty(shape, dtype=dtype)
+    bits = {"bf16": "uint16", "e4m3": "uint8", "e5m2": "uint8"}.get(element)
+    dtype = first.dtype if first.dtype.name == name else bits or name
+
+    def allocate(like: Any) -> Any:
+        with like.device if home == "cupy" else contextlib.nullcontext():
+            return module.empty(shape, dtype)
+
+    return allocate
+
+
+def for_stream(allocate: Allocator, first: Any, stream: object) -> Any:
+    """A framework's pool gives out memory that is free on its current stream alone."""
+    if home_of(first) == "numpy" or getattr(first, "is_cpu", False):
+        return allocate(first)
+    cuda, handle = sys.modules[home_of(first)].cuda, stream_for(first, stream)
+    if home_of(first) == "cupy":
+        with first.device, cuda.ExternalStream(handle):
+            return allocate(first)
+    with cuda.stream(cuda.ExternalStream(handle, first.device) if handle else cuda.default_stream(first.device)):
+        return allocate(first)
 
 
 def stream_for(array: Any, given: Any) -> int | None:

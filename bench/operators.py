@@ -1,0 +1,113 @@
+"""Usage: python3 -m bench.operators   The wheel of tuning/ops.lua against PyTorch, side by side."""
+
+import statistics
+import sys
+import time
+import zipfile
+
+import torch
+from torch.nn import functional
+
+from bench.common import GRIDSMITH, ROOT, run, run_parts, scratch, table
+
+EPSILON = 1e-6
+SHAPES = list(
+    zip((8192, 16384, 8192, 4096, 8192, 4096, 4096, 2048), (768, 1024, 2048, 3584, 4096, 5120, 8192, 16384))
+)
+
+
+def load_wheel():
+    out = scratch()
+    run(GRIDSMITH, "emit", ROOT / "tuning/ops.lua", "--python", "--out", out)
+    zipfile.ZipFile(*out.glob("ops/*.whl")).extractall(out / "site")
+    sys.path.insert(0, str(out / "site"))
+    return __import__("ops")
+
+
+def random(*shape):
+    return torch.randn(shape, device="cuda", dtype=torch.bfloat16)
+
+
+def torch_norm(x, weight, epsilon):
+    return functional.rms_norm(x, x.shape[-1:], weight, epsilon)
+
+
+def in_turns(timers, rounds):
+    """The median of what each gives."""
+    return [statistics.median(own) for own in zip(*([timer() for timer in timers] for _ in range(rounds)))]
+
+
+def on_gpu(work):
+    """Gives a timer of the GPU's side alone, in us: the work is replayed from a graph, with a cold L2 cache."""
+    with torch.cuda.stream(torch.cuda.Stream()):
+        for _ in range(3):
+            work()
+    torch.cuda.synchronize()
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        work()
+
+    def timer():
+        start, end = torch.cuda.Event(True), torch.cuda.Event(True)
+        FLUSH.sum()
+        start.record(), graph.replay(), end.record()
+        end.synchronize()
+        return 1e3 * start.elapsed_time(end)
+
+    return timer
+
+
+def on_cpu(work, repeats=500):
+    def timer():
+        torch.cuda.synchronize()
+        start = time.perf_counter()
+        for _ in range(repeats):
+            work()
+        torch.cuda.synchronize()
+        return 1e6 * (time.perf_counter() - start) / repeats
+
+    return timer
+
+
+def eager():
+    x, weight = random(1, 1024), random(1024)
+    pairs = {
+        "RMSNorm": (lambda: functional.rms_norm(x, (1024,), weight, EPSILON), lambda: ops.rmsnorm(x, weight, EPSILON)),
+        "softmax": (lambda: torch.softmax(x, -1), lambda: ops.softmax(x)),
+    }
+    rows = [[name, *in_turns([on_cpu(work) for work in both], 21)] for name, both in pairs.items()]
+    table("One eager call with its allocation, in us", ["operator", "PyTorch", "ours"], rows)
+
+
+def step(norm, x, weight, dy):
+    def work():
+        leaves = x.detach().requires_grad_(), weight.detach().requires_grad_()
+        torch.autograd.grad(norm(*leaves, EPSILON), leaves, dy)
+
+    return work
+
+
+def training():
+    rows = []
+    for shape in SHAPES:
+        torch.compiler.reset()
+        arrays = random(*shape), random(shape[1]), random(*shape)
+        norms = torch_norm, torch.compile(torch_norm, dynamic=False), ops.rmsnorm
+        times = in_turns([on_gpu(step(norm, *arrays)) for norm in norms], 31)
+        rows.append(["%d x %d" % shape, *times, times[1] / times[2]])
+    rows.append(["geometric mean", "", "", "", statistics.geometric_mean(row[-1] for row in rows)])
+    headings = ["shape", "PyTorch", "torch.compile", "ours", "share of torch.compile's speed"]
+    table("RMSNorm forward and backward, bf16, in us on the GPU", headings, rows)
+
+
+def strides():
+    rows = []
+    for count, columns in SHAPES[::2]:
+        view, weight = random(count, 3 * columns)[:, columns : 2 * columns], random(columns)
+        times = in_turns([on_gpu(lambda x=x: ops.rmsnorm(x, weight, EPSILON)) for x in (view.contiguous(), view)], 31)
+        rows.append([f"{count} x {columns}", *times, times[1] / times[0]])
+    table("RMSNorm of the middle third of each row, in us", ["shape", "dense", "strided", "ratio"], rows)
+
+
+ops = load_wheel()
+FLUSH = torch.zeros(1 << 27, device="cuda")
+run_parts([eager, strides, training])
