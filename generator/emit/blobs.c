@@ -3,19 +3,28 @@
 #include "emit/views.h"
 #include "runtime/array_file.h"
 
-enum { BYTES_PER_LINE = 24, MAX_BUILT_IN_DATA = 4 << 20 };
+enum { BYTES_PER_LINE = 256, MAX_BUILT_IN_DATA = 4 << 20 };
 
+/* A compiler reads a string many times quicker than a list of numbers, and ends it as PTX needs. */
 static const char *add(Blobs *blobs, Arena *arena, const char *kind, const Buffer *bytes) {
     const char *name =
         arena_format(arena, "gs_%s_%.8s", kind, digest_of(bytes->data, bytes->size).hex);
     if (strings_find(blobs->names, name) >= 0)
         return name;
     strings_add(&blobs->names, arena, name);
-    buffer_format(&blobs->text, "\nstatic _Alignas(16) const unsigned char %s[] = {", name);
-    for (size_t i = 0; i <= bytes->size; i++) /* with the NUL that ends PTX */
-        buffer_format(&blobs->text, i % BYTES_PER_LINE ? "%d," : "\n    %d,",
-                      (unsigned char)bytes->data[i]);
-    buffer_put(&blobs->text, "\n};\n");
+    buffer_format(&blobs->text, "\nstatic _Alignas(16) const unsigned char %s[] =\n    \"", name);
+    for (size_t i = 0; i < bytes->size; i++) {
+        unsigned char byte = (unsigned char)bytes->data[i];
+        const char escape[] = {'\\', (char)('0' + (byte >> 6)), (char)('0' + (byte >> 3 & 7)),
+                               (char)('0' + (byte & 7))};
+        if (i && i % BYTES_PER_LINE == 0)
+            buffer_put(&blobs->text, "\"\n    \"");
+        if (byte >= ' ' && byte <= '~' && !strchr("\"\\?", byte))
+            buffer_add(&blobs->text, &byte, 1);
+        else
+            buffer_add(&blobs->text, escape, sizeof escape);
+    }
+    buffer_put(&blobs->text, "\";\n");
     return name;
 }
 

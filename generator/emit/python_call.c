@@ -80,7 +80,7 @@ const char *python_expression(Arena *arena, CallValues values, const Expression 
         if (expression->op == OP_SIZE && !value->axis && !value->argument &&
             value->position == (size_t)operands->number)
             return value->name;
-    if (!operands)
+    if (!operands || expression->op >= COUNT_OF(patterns) || !patterns[expression->op])
         return arena_format(arena, "%ld", expression->number);
     for (const char *at = patterns[expression->op]; *at; at++) {
         const Expression *operand = strchr("123", *at) ? &operands[*at - '1'] : NULL;

@@ -73,8 +73,9 @@ static bool shows(const Cases *self, size_t array, const size_t *extent, const C
         const Job *job = self->cases.items[POSITION(values, self->values)].job;
         const Expression *own =
             extent && *extent < value->extents.count ? &value->extents.items[*extent] : NULL;
-        Value chosen =
-            wanted->axis ? settings_get(job->group->chosen, wanted->axis->name) : (Value){0};
+        Value chosen = wanted->axis && job->group
+                           ? settings_get(job->group->chosen, wanted->axis->name)
+                           : (Value){0};
         bool is_shown =
             !extent ? value_equal(chosen, TEXT_VALUE(gs_type_name(value->argument->type)))
             : !own  ? false
@@ -97,7 +98,7 @@ static const char *sources_of(const Cases *self, const CallValue *wanted) {
         Strings *own = &sources[call_value_is_output(value)];
         if (call_value_is_array(value) && shows(self, array, NULL, wanted))
             strings_add(own, arena, arena_format(arena, "_Source(%zu, \"type\")", array));
-        for (size_t extent = 0; extent < value->extents.count; extent++)
+        for (size_t extent = 0; value->argument && extent < value->extents.count; extent++)
             if (shows(self, array, &extent, wanted))
                 strings_add(own, arena,
                             arena_format(arena,

@@ -224,6 +224,7 @@ GS_API size_t gs_workspace_for(const gs_library *library, const gs_context *cont
 GS_API size_t gs_workspace_size(const gs_library *library, const int64_t *size) {
     gs_context *context = NULL;
     gs_choice choice;
+    choice.variant = -1;
     bool has_work = gs_enter(library, NULL, &context) == 0 &&
                     gs_choose(library, context, size, &choice) == 0 && choice.variant >= 0;
     return has_work ? gs_workspace_for(library, context, size, &choice) : 0;

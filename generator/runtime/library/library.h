@@ -125,6 +125,8 @@ GS_API bool gs_plan_variant(const gs_library *library, const gs_context *context
                             const int64_t *size, gs_plan *plan);
 GS_API int gs_choose(const gs_library *library, const gs_context *context, const int64_t *size,
                      gs_choice *choice);
+GS_API int gs_launch(const gs_library *library, gs_phases phases, void *stream, const int64_t *size,
+                     void **given, void *workspace, size_t bytes);
 GS_API int gs_select(const gs_library *library, const int64_t *size, gs_choice *choice,
                      gs_match *match);
 /* Enough for the chosen variant, and for any runner-up that might be tried in its place. */

@@ -5,6 +5,7 @@
 #include "../arithmetic.h"
 #include "../kinds.h"
 #include "../launch.h"
+#include "../layout.h"
 #include "../timer.h"
 #include "../verdict.h"
 

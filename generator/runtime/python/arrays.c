@@ -57,7 +57,7 @@ static PyObject *gs_tuple_of(const int64_t *numbers, int count) {
 static bool gs_wrong_stride(const gs_parameter *parameter, int rank, const int64_t *strides,
                             int axis, int64_t dense) {
     PyObject *given = gs_tuple_of(strides, rank);
-    if (given && parameter->strided >> axis & 1)
+    if (given && gs_is_free(parameter, axis))
         PyErr_Format(PyExc_ValueError,
                      "%s has the strides %R, in elements, and none may be negative",
                      parameter->name, given);
@@ -80,14 +80,14 @@ static bool gs_take_strides(const gs_parameter *parameter, int rank, const int64
     int64_t *undecided = NULL;
     int64_t dense = 1;
     for (int axis = rank; axis--;) {
-        int64_t *own = axis < GS_MAX_RANK && parameter->strided >> axis & 1 ? --next : undecided;
+        int64_t *own = gs_is_free(parameter, axis) ? --next : undecided;
         undecided = extents[axis] == 1 ? own : NULL;
         if (extents[axis] == 1)
             continue;
-        if (strides[axis] != dense && (!own || strides[axis] < 0))
-            return gs_wrong_stride(parameter, rank, strides, axis, dense);
-        if (strides[axis] != dense)
+        if (own && strides[axis] != dense && strides[axis] >= 0)
             *own = strides[axis];
+        else if (strides[axis] != dense)
+            return gs_wrong_stride(parameter, rank, strides, axis, dense);
         dense = extents[axis] * strides[axis];
     }
     return true;

@@ -29,6 +29,10 @@ typedef struct {
     bool has_backward;
 } gs_binding;
 
+static inline bool gs_is_free(const gs_parameter *parameter, int axis) {
+    return (unsigned)axis < GS_MAX_RANK && parameter->strided >> axis & 1;
+}
+
 static inline bool gs_starts_argument(const gs_binding *job, const gs_parameter *parameter) {
     return parameter == job->parameters || parameter[-1].position != parameter->position;
 }

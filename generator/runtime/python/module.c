@@ -1,6 +1,5 @@
 /* The functions of a wheel's extension module. Each takes the job's number first. */
 #include "arrays.c"
-#include "scalars.c"
 #include "xla.c"
 
 enum { GS_MAX_DEVICES = 64 };
@@ -197,7 +196,7 @@ static bool gs_refuse(const gs_request *request, int status) {
     for (const gs_parameter *parameter = request->job->parameters;
          status == GS_ERROR_STRIDE && parameter->name; parameter++)
         for (int axis = 0; axis < GS_MAX_RANK; axis++)
-            if (parameter->strided >> axis & 1 && *stride++ != GS_DENSE)
+            if (gs_is_free(parameter, axis) && *stride++ != GS_DENSE)
                 snprintf(text + strlen(text), sizeof text - strlen(text),
                          "; %s has a stride of %lld along axis %d", parameter->name,
                          (long long)stride[-1], axis);

@@ -1,6 +1,6 @@
 /* The handler of XLA's foreign function interface. A call is checked and packed while JAX traces
  * it, and travels as the one attribute of the custom call. */
-#include "binding.h"
+#include "scalars.c"
 
 /* The starts of the structs of XLA's C interface, in version 0.1. */
 
@@ -121,7 +121,7 @@ static int gs_choose_here(const gs_library *library, gs_packed *packed, gs_choic
 static PyObject *gs_xla_pack(PyObject *module, PyObject *const *objects, Py_ssize_t count) {
     gs_packed packed = {.job = PyLong_AsLong(*objects++)};
     const gs_library *library = gs_jobs[packed.job].library;
-    gs_choice choice;
+    gs_choice choice = {.variant = -1};
     size_t used = 0;
     (void)module, (void)count;
     gs_visit visit = gs_note_context(library);
