@@ -1,5 +1,7 @@
 #include "compile/diagnosis.h"
 
+#include "compile/source/tokens.h"
+
 #include <string.h>
 
 enum { OTHERS = 8 };
@@ -59,11 +61,28 @@ bool diagnosis_is_shared(const Job *job, const Variant *failed, Place place, Poo
     return worked;
 }
 
+/* A compiler's log quotes the line at fault, as it was written. */
+static bool declares_a_parameter(const Unit *unit, const char *log) {
+    SCOPED_ARENA(arena);
+    Token before = {"", 0};
+    for (Token token; (token = token_next(&log)).length; before = token)
+        if (token_is_any(before,
+                         "int unsigned long short size_t bool float double auto typename class") &&
+            pairs_get(unit->parameters, token_text(token, &arena)))
+            return true;
+    return false;
+}
+
 const char *diagnosis_advice(const Variant *failed, Pool *pool) {
     const Unit *first = failed->plan.units.items;
     SCOPED(variant_free)
     Variant again = variant_of_plan(&failed->plan,
                                     (Place){.gpu = &(Gpu){.arch = first->target}, COMPILER_NVCC});
+    if (declares_a_parameter(first, variant_failure(failed)->log))
+        return "\nThe source declares a name that is also a parameter, and so a macro. Rename one, "
+               "or give the parameter "
+               "{macro = false} and pass its value another way, such as in `kernel = function(c) "
+               "... end`.";
     if (first->compiler != COMPILER_NVRTC)
         return "";
     if (!variant_build(&again, pool, &(Error){0}))

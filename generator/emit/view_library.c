@@ -246,6 +246,23 @@ static const char *emptiness(const View *view) {
     return count && writes_nothing_at(view, SIZE_MAX) ? text_join(arena, zeros, " && ") : "false";
 }
 
+/* All of it is names and numbers, which need no quoting in C or in CSV. */
+static const char *census_of(const View *view) {
+    SCOPED_BUFFER(header);
+    SCOPED_BUFFER(values);
+    const Job *job = view->job;
+    Parameters axes = job->group ? job->group->axes : (Parameters){0};
+    EACH(axis, axes) {
+        buffer_format(&header, "%s,", axis->name);
+        buffer_format(&values, "%s,",
+                      value_text(view->arena, settings_get(job->group->chosen, axis->name)));
+    }
+    EACH(name, job->size_names)
+        buffer_format(&header, "%s,", *name);
+    return arena_format(view->arena, "\"%s\", \"%sweight\", \"%s\"", job_public_name(job),
+                        buffer_text(&header), buffer_text(&values));
+}
+
 bool view_library(View *view, Blobs *blobs, Error *error) {
     Library library = {view, view->arena, blobs};
     EACH(shipped, view->shipment->variants)
@@ -256,7 +273,7 @@ bool view_library(View *view, Blobs *blobs, Error *error) {
     view_define(view, M4_TEXT("identity", arena_text(view->arena, identity.hex)),
                 M4_ROWS("variants", library.variants), M4_ROWS("images", library.images),
                 M4_TEXT("own", arena_format(view->arena, "gs_job_%s", view->job->name)),
-                M4_TEXT("emptiness", emptiness(view)),
+                M4_TEXT("emptiness", emptiness(view)), M4_TEXT("census", census_of(view)),
                 M4_NUMBER("least_cuda", view->shipment->least_cuda));
     return true;
 }

@@ -121,7 +121,10 @@ static bool heads_sizes(Strings row, Strings next) {
             (*cell)[strspn(*cell,
                            "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_")])
             return false;
-    return next.count && strchr("+-0123456789", next.items[0][0]);
+    EACH(cell, next) /* the values of a gs.one_of may be names */
+        if ((**cell || cell == next.items) && strchr("+-0123456789", **cell))
+            return true;
+    return false;
 }
 
 typedef struct {

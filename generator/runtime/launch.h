@@ -3,7 +3,7 @@
 
 #include "driver.h"
 
-enum { GS_MAX_STEPS = 16, GS_MAX_ARGUMENTS = 64, GS_MAX_SIZES = 8 };
+enum { GS_MAX_STEPS = 64, GS_MAX_ARGUMENTS = 64, GS_MAX_SIZES = 8 };
 
 typedef enum { GS_PREPARE = 1, GS_RUN = 2, GS_PREPARE_AND_RUN = 3 } gs_phases;
 

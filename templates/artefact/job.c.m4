@@ -80,6 +80,7 @@ static const gs_library M_own = {
     .variant_count = sizeof M_own[||]_variants / sizeof *M_own[||]_variants,
     .least_cuda = M_least_cuda,
     .state = &M_own[||]_state,
+    .census = {M_census},
 };
 
 int M_name[||]_init(void) {

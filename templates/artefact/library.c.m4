@@ -8,6 +8,7 @@
 
 #include "runtime/library/M_adaptive(adaptive, fixed).c"
 #include "runtime/call.c"
+#include "runtime/library/census.c"
 #include "runtime/library/context.c"
 #include "runtime/library/dispatch.c"
 #include "runtime/driver_[||]M_host(host, cuda).c"

@@ -20,13 +20,13 @@ static const Standard standard[] = {
     {"stddef.h cstddef", "cstddef", "stddef.h", true},
     {"math.h cmath", NULL, "math.h", true},
     {"type_traits", "type_traits", NULL, true},
-    {"cstdlib", "cstdlib", NULL, true},
+    {"cstdlib", "cstdlib", "stdlib.h", true},
+    {"stdlib.h sys/types.h cuda_runtime.h", NULL, "stdlib.h", true},
     {"cstring", "cstring", NULL, true},
     {"algorithm", "algorithm"},
     {"algorithm", "__algorithm_"},
-    {"stdio.h cstdio stdlib.h string.h assert.h cassert stdbool.h cuda_runtime.h "
-     "device_launch_parameters.h",
-     NULL, NULL, true},
+    {"stdio.h cstdio string.h assert.h cassert stdbool.h device_launch_parameters.h", NULL, NULL,
+     true},
 };
 
 /* In CUDA 13, and in CUDA 12. */
@@ -82,7 +82,9 @@ static void add_standard(HeaderSet *set, const char *name, const Standard *row) 
                             source_shielded_include(set->compilation->unit, path, arena));
     else if (path && !(row->may_be_empty && is_included(set, name)))
         return;
-    set->headers.uses_standard |= is_included(set, name) && (row->twin || row->addition);
+    set->headers.uses_standard |=
+        is_included(set, name) &&
+        (row->twin || (row->addition && !text_equal(row->addition, "stdlib.h")));
     add(set, name, arena_format(arena, "%s%s", addition_of(row, arena), twin));
 }
 

@@ -1,4 +1,5 @@
-/* Chooses the variant for a size, and launches it. Nothing here allocates or takes a lock. */
+/* Chooses the variant for a size, and launches it. Nothing here allocates or takes a lock, unless
+ * GRIDSMITH_SIZES is set. */
 #include "library.h"
 
 #include <float.h>
@@ -193,6 +194,8 @@ static int gs_launch_here(const gs_library *library, gs_phases phases, void *str
 GS_API int gs_launch(const gs_library *library, gs_phases phases, void *stream, const int64_t *size,
                      void **given, void *workspace, size_t bytes) {
     gs_visit visit;
+    if (phases & GS_RUN)
+        gs_census_note(library, size);
     GS_TRY(gs_visit_stream(library, stream, &visit));
     return gs_leave(visit, gs_launch_here(library, phases, stream, size, given, workspace, bytes));
 }

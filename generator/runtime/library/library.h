@@ -64,6 +64,11 @@ typedef struct {
     int variant_count;
     int least_cuda; /* that the driver must be for, as 12040 for 12.4 */
     gs_state *state;
+    struct {
+        const char *name;   /* of the job, as its script has it */
+        const char *header; /* the names of its axes and sizes, and "weight" */
+        const char *values; /* of its axes, each with a comma */
+    } census;
 } gs_library;
 
 /* How well a variant suits a GPU; the lowest wins. */
@@ -134,6 +139,8 @@ GS_API size_t gs_workspace_for(const gs_library *library, const gs_context *cont
                                const int64_t *size, const gs_choice *choice);
 GS_API int gs_set_constant(const gs_library *library, int number, void *stream, const void *values,
                            size_t count);
+/* Counts a call, if GRIDSMITH_SIZES names a file. */
+GS_API void gs_census_note(const gs_library *library, const int64_t *size);
 GS_API const char *gs_strerror(int status);
 GS_API int gs_run(const gs_library *library, gs_context *context, const gs_choice *choice,
                   void *stream, void **given, void *workspace, size_t bytes);

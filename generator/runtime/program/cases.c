@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { GS_MAX_AXES = 64, GS_EXIT_USAGE = 2 };
+enum { GS_MAX_AXES = 8, GS_EXIT_USAGE = 2 };
 
 /* A list of either ends with one that is all 0. */
 typedef struct {

@@ -1,4 +1,5 @@
 /* What an emitted executable does: run, --bench, --verify and --info. */
+#include "../call.h"
 #include "../samples.h"
 #include "program_data.c"
 
@@ -190,6 +191,14 @@ static const char *gs_open_device(gs_session *session) {
     return problem;
 }
 
+/* The library launches nothing for a size that it refuses or that has no work, but may count it. */
+static void gs_call_without_buffers(gs_session *session) {
+    static _Alignas(16) char zeros[GS_MAX_COMPOSED_BYTES];
+    for (int i = 0; i < session->program->item_count; i++)
+        session->device[i] = zeros;
+    gs_launch_phases(session, GS_PREPARE_AND_RUN, NULL);
+}
+
 GS_API int gs_main(const gs_program *program, int count, char **words) {
     static gs_session session;
     static gs_figures figures;
@@ -202,7 +211,10 @@ GS_API int gs_main(const gs_program *program, int count, char **words) {
     }
     if (problem)
         gs_die(program, GS_EXIT_MISSING, "%s", problem);
-    gs_must(&session, program->select(session.options.size, &session.selection));
+    int status = program->select(session.options.size, &session.selection);
+    if (status == GS_ERROR_SIZE || (!status && session.selection.number < 0))
+        gs_call_without_buffers(&session);
+    gs_must(&session, status);
     if (session.selection.number >= 0)
         gs_perform(&session, &figures);
     gs_must(&session,

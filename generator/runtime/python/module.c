@@ -219,6 +219,7 @@ static bool gs_serve(gs_request *request, PyObject *stream, unsigned long long f
         return false;
     if (request->wants_gradient)
         return true;
+    gs_census_note(library, request->size);
     if (!gs_succeeded(library, gs_enter_device(request)) ||
         !gs_succeeded(library, gs_enter(library, gs_stream_of(request), &context)))
         return false;

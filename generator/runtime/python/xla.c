@@ -110,7 +110,10 @@ static bool gs_pack_parameter(gs_packed *packed, const gs_parameter *parameter, 
 static int gs_choose_here(const gs_library *library, gs_packed *packed, gs_choice *choice) {
     gs_context *context = NULL;
     GS_TRY(gs_enter(library, NULL, &context));
-    GS_TRY(gs_choose(library, context, packed->size, choice));
+    int status = gs_choose(library, context, packed->size, choice);
+    if (status) /* so it will never be launched */
+        gs_census_note(library, packed->size);
+    GS_TRY(status);
     packed->workspace =
         choice->variant < 0 ? 0 : gs_workspace_for(library, context, packed->size, choice);
     return 0;

@@ -3,7 +3,7 @@ local check = require "gridsmith.check"
 
 local choices = {}
 
-local MAX_CASES = 64
+local MAX_CASES, MAX_AXES = 64, 8
 ---Those that may be a function of the choices.
 local BY_CASE = { "reference", "verify", "rival", "init", "tolerance", "params" }
 
@@ -46,6 +46,7 @@ function choices.expand(jobs)
   local cases = {}
   for _, job in ipairs(jobs) do
     local axes, count = check.is(job, "job") and axes_of(job.fields) or {}, 1
+    check.that(#axes <= MAX_AXES, axes[1] and job.place, "a domain has at most %d axes from gs.one_of", MAX_AXES)
     for _, axis in ipairs(axes) do
       count = count * #axis.values
       check.that(count <= MAX_CASES, job.place, "the values of gs.one_of make more than %d combinations", MAX_CASES)

@@ -159,12 +159,20 @@ local function instance_of(kernel, x)
   )
 end
 
----The macro by which the source knows a block's extent, if it has one.
+local function declares(text, name)
+  for word in text:gmatch("([%w_]+)[ \t]+" .. name .. "%s*[=;,>{]") do
+    if word ~= "return" then return true end
+  end
+  return false
+end
+
+---The macro by which the source knows a block's extent, or else a name that the source does not use.
 local function block_name(text, axis)
   for _, name in ipairs { "block_size_" .. axis, "BLOCK_SIZE_" .. axis:upper(), axis == "x" and "BLOCK_SIZE" or nil } do
-    if mentions(text, name) then return name end
+    if mentions(text, name) and not declares(text, name) then return name end
   end
-  return "BLOCK_" .. axis:upper()
+  local name = "BLOCK_" .. axis:upper()
+  return declares(text, name) and "TUNED_" .. name or name
 end
 
 local function launch_fields(kernel, text, extents)
