@@ -1,5 +1,4 @@
 /* What an emitted executable does: run, --bench, --verify and --info. */
-#include "../call.h"
 #include "../samples.h"
 #include "program_data.c"
 
@@ -193,7 +192,7 @@ static const char *gs_open_device(gs_session *session) {
 
 /* The library launches nothing for a size that it refuses or that has no work, but may count it. */
 static void gs_call_without_buffers(gs_session *session) {
-    static _Alignas(16) char zeros[GS_MAX_COMPOSED_BYTES];
+    static _Alignas(16) char zeros[1 << 15]; /* as much as a kernel's parameters may be */
     for (int i = 0; i < session->program->item_count; i++)
         session->device[i] = zeros;
     gs_launch_phases(session, GS_PREPARE_AND_RUN, NULL);
@@ -212,7 +211,7 @@ GS_API int gs_main(const gs_program *program, int count, char **words) {
     if (problem)
         gs_die(program, GS_EXIT_MISSING, "%s", problem);
     int status = program->select(session.options.size, &session.selection);
-    if (status == GS_ERROR_SIZE || (!status && session.selection.number < 0))
+    if (gs_is_refusal(status) || (!status && session.selection.number < 0))
         gs_call_without_buffers(&session);
     gs_must(&session, status);
     if (session.selection.number >= 0)

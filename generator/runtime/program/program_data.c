@@ -19,13 +19,18 @@ typedef struct {
     size_t workspace_bytes;
 } gs_session;
 
+/* Of the call itself. The first two of the library's errors are about the machine. */
+static bool gs_is_refusal(int status) {
+    return status < -2;
+}
+
 static void gs_must(const gs_session *session, int status) {
     const gs_program *program = session->program;
     if (status > 0)
         gs_die(program, status == GS_CU_OUT_OF_MEMORY ? GS_EXIT_USAGE : GS_EXIT_MISSING, "%s",
                gs_driver_error(&session->driver, status));
     if (status < 0)
-        gs_die(program, status >= -2 ? GS_EXIT_MISSING : GS_EXIT_USAGE, "%s; see --info",
+        gs_die(program, gs_is_refusal(status) ? GS_EXIT_USAGE : GS_EXIT_MISSING, "%s; see --info",
                program->strerror(status));
 }
 
