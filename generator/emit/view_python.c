@@ -165,10 +165,10 @@ static void define_tables(const Cases *self, const Bundle *bundle, Macros *macro
         if (value->argument)
             continue;
         strings_add(&sources, arena, sources_of(self, value));
-        if (default_of(self, value))
-            strings_add(
-                &defaults, arena,
-                arena_format(arena, "%zu: %s", POSITION(value, values), default_of(self, value)));
+        const char *only = default_of(self, value);
+        if (only)
+            strings_add(&defaults, arena,
+                        arena_format(arena, "%zu: %s", POSITION(value, values), only));
     }
     m4_define(arena, macros, M4_ROWS("parameters", parameters_of(values, arena)),
               M4_ROWS("cases", cases), M4_TEXT("sources", text_join(arena, sources, ", ")),

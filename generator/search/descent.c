@@ -15,13 +15,13 @@ static const Scored *find(const Descent *self, const Config *config) {
     return NULL;
 }
 
-static double score_of(const Descent *self, const Config *config) {
-    const Scored *scored = find(self, config);
+double descent_score(const Descent *descent, const Config *config) {
+    const Scored *scored = find(descent, config);
     return scored ? scored->score : INFINITY;
 }
 
 static double cost_of(const Descent *self, const Config *config) {
-    double score = score_of(self, config);
+    double score = descent_score(self, config);
     double kinds = 0;
     for (SpecialKind kind = 0; kind < SPECIAL_KINDS; kind++)
         kinds += config->special.form[kind] != 0;
@@ -46,7 +46,7 @@ Configs descent_best(const Descent *descent, size_t most) {
         EACH(scored, descent->tried)
             if (specialization_is_any(scored->config.special) &&
                 specialization_is_within(scored->config.special, descent->forms) &&
-                beats(scored->score, score_of(descent, descent->plain.items), LEAST_GAIN) &&
+                beats(scored->score, descent_score(descent, descent->plain.items), LEAST_GAIN) &&
                 !has(best, &scored->config) &&
                 (!next || cost_of(descent, &scored->config) < cost_of(descent, next)))
                 next = &scored->config;
@@ -141,7 +141,7 @@ static Config combined(const Descent *self, const Config *centre) {
     EACH(plain, self->plain) {
         Config config = *plain;
         config.special = centre->special;
-        all = score_of(self, &config) < score_of(self, &all) ? config : all;
+        all = descent_score(self, &config) < descent_score(self, &all) ? config : all;
     }
     for (SpecialKind kind = 0; kind < SPECIAL_KINDS; kind++) {
         Config best = *centre;
@@ -171,8 +171,8 @@ bool descent_step(Descent *descent, bool *gains, Error *error) {
     add(descent, &last, combined(descent, &centre));
     if (!measure(descent, last, &centre, error))
         return false;
-    *gains = beats(score_of(descent, descent_best(descent, 1).items), score_of(descent, &centre),
-                   LEAST_STEP);
+    *gains = beats(descent_score(descent, descent_best(descent, 1).items),
+                   descent_score(descent, &centre), LEAST_STEP);
     return true;
 }
 
@@ -185,10 +185,11 @@ bool descent_gains(Descent *descent, const Config *config, double gains[SPECIAL_
         return false;
     for (SpecialKind kind = 0; kind < SPECIAL_KINDS; kind++) {
         Config without = with_form(*config, kind, 0);
-        double ratio = score_of(descent, &without) / score_of(descent, config);
-        gains[kind] = config->special.form[kind] && isfinite(ratio) && score_of(descent, config) > 0
-                          ? ratio
-                          : 0;
+        double ratio = descent_score(descent, &without) / descent_score(descent, config);
+        gains[kind] =
+            config->special.form[kind] && isfinite(ratio) && descent_score(descent, config) > 0
+                ? ratio
+                : 0;
     }
     return true;
 }

@@ -26,6 +26,8 @@ bool descent_begin(Descent *descent, const Config *seed, bool *gains, Error *err
 /* One further round. `gains` is cleared once there is no point in another. */
 bool descent_step(Descent *descent, bool *gains, Error *error);
 
+/* Infinite if it failed, or has not been tried. */
+double descent_score(const Descent *descent, const Config *config);
 /* Up to so many of the specialized ones that have these forms and beat the plain one, the best
  * first. */
 Configs descent_best(const Descent *descent, size_t most);

@@ -256,3 +256,20 @@ bool oracle_run(Oracle *oracle, Task *tasks, size_t count, Error *error) {
                         &task->result, error);
     return ran;
 }
+
+bool oracle_run_configs(Oracle *oracle, Configs configs, Task *tasks, Error *error) {
+    SCOPED_ARENA(arena);
+    Variant *variants = arena_new(&arena, configs.count, sizeof *variants);
+    bool ran = true;
+    for (size_t i = 0; ran && i < configs.count; i++) {
+        tasks[i].variant = &variants[i];
+        ran = oracle_plan(oracle, &configs.items[i], &variants[i], NULL, error) &&
+              variant_request(&variants[i], oracle->tuner->pool, COMPILE_BATCHED, error);
+    }
+    ran = ran && oracle_run(oracle, tasks, configs.count, error);
+    for (size_t i = 0; i < configs.count; i++) {
+        variant_free(&variants[i]);
+        tasks[i].variant = NULL;
+    }
+    return ran;
+}

@@ -53,3 +53,6 @@ bool oracle_plan(Oracle *oracle, const Config *config, Variant *variant, Digest 
 /* Gives each task the problem that judges its variant, runs them as tuner_run does, and scores
  * them. */
 bool oracle_run(Oracle *oracle, Task *tasks, size_t count, Error *error);
+/* The same for configurations, each with a task that has no variant. They are compiled in batches.
+ */
+bool oracle_run_configs(Oracle *oracle, Configs configs, Task *tasks, Error *error);

@@ -27,24 +27,14 @@ static bool measure(void *context, Configs batch, const Config *best, double *sc
     SCOPED_ARENA(arena);
     Specializer *self = context;
     SizeTuner *size_tuner = self->size_tuner;
-    Variant *variants = arena_new(&arena, batch.count, sizeof *variants);
     Task *tasks = arena_new(&arena, batch.count, sizeof *tasks);
-    Sampling sampling = {0};
-    bool measured = true;
-    EACH(scored, self->descent.tried)
-        if (best && config_equal(&scored->config, best) && isfinite(scored->score) &&
-            size_tuner->tuner->job->objective == OBJECTIVE_TIME)
-            sampling = (Sampling){scored->score, scored->score};
-    for (size_t i = 0; measured && i < batch.count; i++) {
-        tasks[i] = (Task){&variants[i], sampling};
-        measured = oracle_plan(&size_tuner->oracle, &batch.items[i], &variants[i], NULL, error) &&
-                   variant_request(&variants[i], size_tuner->tuner->pool, COMPILE_BATCHED, error);
-    }
-    measured = measured && oracle_run(&size_tuner->oracle, tasks, batch.count, error);
-    for (size_t i = 0; i < batch.count; i++) {
+    double to_beat = best ? descent_score(&self->descent, best) : INFINITY;
+    if (isfinite(to_beat) && size_tuner->tuner->job->objective == OBJECTIVE_TIME)
+        for (size_t i = 0; i < batch.count; i++)
+            tasks[i].sampling = (Sampling){to_beat, to_beat};
+    bool measured = oracle_run_configs(&size_tuner->oracle, batch, tasks, error);
+    for (size_t i = 0; i < batch.count; i++)
         scores[i] = tasks[i].result.status == STATUS_OK ? tasks[i].result.score : INFINITY;
-        variant_free(&variants[i]);
-    }
     if (measured && size_tuner->oracle.ready)
         gate_prepare(size_tuner->options.gate, &size_tuner->oracle);
     size_tuner->options.observe(size_tuner);

@@ -19,22 +19,21 @@ static void require_equal(Expression *condition, Expression recorded, int64_t va
                 arena);
 }
 
+static int64_t blocks_of(const Step *step) {
+    gs_shape shape = step_shape(step);
+    return shape.grid[0] * shape.grid[1] * shape.grid[2];
+}
+
 /* A coarsened variant was measured with the GPU full, and is left to sizes that fill it too. */
-static void require_enough_blocks(Expression *condition, const Step *step, gs_shape home,
+static void require_enough_blocks(Expression *condition, const Step *step, const Step *home,
                                   const KernelFacts *facts, const Gpu *gpu, Arena *arena) {
-    int64_t least = LESSER(home.grid[0] * home.grid[1] * home.grid[2],
-                           FULL_WAVES * facts->coarsen * gpu->sm_count);
+    int64_t least = LESSER(blocks_of(home), FULL_WAVES * facts->coarsen * gpu->sm_count);
     Expression blocks = step->grid[0];
     for (size_t axis = 1; axis < 3; axis++)
         if (!expression_is(&step->grid[axis], 1))
             blocks = EXPRESSION(arena, OP_MULTIPLY, blocks, step->grid[axis]);
     if (blocks.op != OP_NUMBER)
         require(condition, EXPRESSION(arena, OP_AT_MOST, {least}, blocks), arena);
-}
-
-static int64_t blocks_of(const Step *step) {
-    gs_shape shape = step_shape(step);
-    return shape.grid[0] * shape.grid[1] * shape.grid[2];
 }
 
 bool specialize_covers(const Plan *home, const Plan *other, const Gpu *gpu) {
@@ -145,8 +144,8 @@ bool specialize_plan(const Job *job, const Config *config, Place place, PlanMode
         size_t i = POSITION(step, plan->steps);
         require_facts(&condition, plan, step, &facts[i], arena);
         if (facts[i].coarsen && !facts[i].grid[0])
-            require_enough_blocks(&condition, step, step_shape(&planned.plain->steps.items[i]),
-                                  &facts[i], place.gpu, arena);
+            require_enough_blocks(&condition, step, &planned.plain->steps.items[i], &facts[i],
+                                  place.gpu, arena);
         if (facts[i].coarsen)
             coarsen_step(plan, step, &facts[i], arena);
     }

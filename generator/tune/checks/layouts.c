@@ -11,15 +11,9 @@ static bool group_by_size(const GateRun *run, Candidates candidates, SizeGroups 
                           Error *error) {
     EACH(member, candidates) {
         Candidate *candidate = *member;
-        Sizes sizes = {0};
         size_groups_add(groups, candidate->small, candidate, run->arena);
-        if (run->job->accepts && !run->gate->only.count && !candidate->is_pinned &&
-            !job_sizes(run->job, SIZES_RAGGED, &candidate->config,
-                       tuner_place(run->tuner, candidate->home), &sizes, run->arena, error))
+        if (!candidate->is_pinned && !small_add_ragged(run, candidate, groups, error))
             return false;
-        EACH(size, sizes)
-            if (size_is_small(run, candidate, *size))
-                size_groups_add(groups, *size, candidate, run->arena);
     }
     return true;
 }

@@ -16,20 +16,6 @@ static const Case layouts[] = {
      .poison = 0xFB},
 };
 
-/* A tail is where a read strays, and the tuned size may have none. */
-static bool add_ragged_sizes(const GateRun *run, Candidate *candidate, SizeGroups *groups,
-                             Error *error) {
-    const Job *job = run->job;
-    Sizes sizes = {0};
-    if (!job_sizes(job, SIZES_RAGGED, &candidate->config, tuner_place(run->tuner, candidate->home),
-                   &sizes, run->arena, error))
-        return false;
-    EACH(size, sizes)
-        if (size_is_small(run, candidate, *size))
-            size_groups_add(groups, *size, candidate, run->arena);
-    return true;
-}
-
 /* One that is wrong there between guard bands too is left to the `sizes` check. */
 static bool try_layouts(GateRun *run, const SizeGroup *at_size, size_t count, Error *error) {
     Candidates standing = candidates_standing(at_size->group, run->arena);
@@ -57,8 +43,8 @@ static bool run_check(GateRun *run, Error *error) {
         size_groups_add(&small, candidate->small, candidate, run->arena);
         if (!size_equal(candidate->small, candidate->home))
             size_groups_add(&large, candidate->home, candidate, run->arena);
-        if (run->job->accepts && !run->gate->only.count && !candidate_is_exact(candidate) &&
-            !add_ragged_sizes(run, candidate, &small, error))
+        /* A tail is where a read strays. */
+        if (!candidate_is_exact(candidate) && !small_add_ragged(run, candidate, &small, error))
             return false;
     }
     EACH(at_size, small)

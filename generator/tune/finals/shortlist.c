@@ -9,24 +9,20 @@ enum { SAMPLES_AGAIN = 5 };
 /* Moves each one's rank so far toward its new score. */
 static bool time_again(SizeTuner *size_tuner, Trials trials, double weight, Error *error) {
     SCOPED_ARENA(arena);
-    Variant *variants = arena_new(&arena, trials.count, sizeof *variants);
     Task *tasks = arena_new(&arena, trials.count, sizeof *tasks);
+    Configs configs = {0};
     double slowdown = drift_most(&size_tuner->drift, size_tuner->drift.epoch);
-    bool timed = true;
-    for (size_t i = 0; timed && i < trials.count; i++) {
-        const Trial *trial = trials.items[i];
-        tasks[i] = (Task){&variants[i], {.exactly = trial->result.time_ms > 1 ? 1 : SAMPLES_AGAIN}};
-        timed = oracle_plan(&size_tuner->oracle, &trial->config, &variants[i], NULL, error) &&
-                variant_request(&variants[i], size_tuner->tuner->pool, COMPILE_BATCHED, error);
-    }
-    timed = timed && oracle_run(&size_tuner->oracle, tasks, trials.count, error);
     for (size_t i = 0; i < trials.count; i++) {
-        if (timed && tasks[i].result.status == STATUS_OK)
+        *LIST_ADD(&arena, &configs) = trials.items[i]->config;
+        tasks[i].sampling.exactly = trials.items[i]->result.time_ms > 1 ? 1 : SAMPLES_AGAIN;
+    }
+    if (!oracle_run_configs(&size_tuner->oracle, configs, tasks, error))
+        return false;
+    for (size_t i = 0; i < trials.count; i++)
+        if (tasks[i].result.status == STATUS_OK)
             trials.items[i]->rank_by +=
                 weight * (tasks[i].result.score / slowdown - trials.items[i]->rank_by);
-        variant_free(&variants[i]);
-    }
-    return timed;
+    return true;
 }
 
 /* Where more are within reach than the finals take, two quick rounds sort them first. These use the

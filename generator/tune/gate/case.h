@@ -102,6 +102,8 @@ PRINTF_LIKE(2, 3) void gate_skip(const GateRun *run, const char *pattern, ...);
 bool small_find(GateRun *run, double bytes, double seconds, SizeGroups *found, Error *error);
 /* Whether a size of the gate's own choosing is cheap enough to be one among many. */
 bool size_is_small(const GateRun *run, const Candidate *candidate, Size size);
+/* Groups the candidate under each small size that leaves a tail, which its home may not. */
+bool small_add_ragged(const GateRun *run, Candidate *candidate, SizeGroups *groups, Error *error);
 
 /* doubt.c */
 

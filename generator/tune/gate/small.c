@@ -120,3 +120,16 @@ bool size_is_small(const GateRun *run, const Candidate *candidate, Size size) {
                          size_is_affordable(run->tuner, &candidate->config, run->known_cost, size,
                                             AWKWARD_BYTES, AWKWARD_S));
 }
+
+bool small_add_ragged(const GateRun *run, Candidate *candidate, SizeGroups *groups, Error *error) {
+    Sizes sizes = {0};
+    if (!run->job->accepts || run->gate->only.count)
+        return true;
+    if (!job_sizes(run->job, SIZES_RAGGED, &candidate->config,
+                   tuner_place(run->tuner, candidate->home), &sizes, run->arena, error))
+        return false;
+    EACH(size, sizes)
+        if (size_is_small(run, candidate, *size))
+            size_groups_add(groups, *size, candidate, run->arena);
+    return true;
+}

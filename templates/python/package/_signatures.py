@@ -75,6 +75,7 @@ class Job:
         self.sizes = slice(len(positions("axis")), len(self.inferred))
         self.operands = positions("input", "inout", "scalar")
         self.outputs = positions("output")
+        self.inouts = positions("inout")
         self.arrays = positions("input", "inout") + self.outputs
         self.shaped = [i for i in self.arrays if parameters[i].rank]
         self.is_functional = bool(self.outputs and (self.shaped or backward or positions("axis")))

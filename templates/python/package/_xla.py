@@ -30,8 +30,7 @@ def target_of(native: Any) -> str:
 
 def written(job: Job, values: Values) -> list[int]:
     """The outputs, and then the inouts, which JAX returns as new arrays."""
-    inouts = [position for position in job.operands if job.parameters[position].kind == "inout"]
-    return [position for position in job.outputs + inouts if values[position] is not None]
+    return [position for position in job.outputs + job.inouts if values[position] is not None]
 
 
 def run(job: Job, given: Values) -> Values:
@@ -114,5 +113,4 @@ def call(job: Job, stream: object, values: Values) -> Any:
         if position not in job.arrays and isinstance(values[position], jax.core.Tracer):
             raise TypeError(f"{parameter.name} must be a plain number, and not traced; make it a static argument")
     filled = (run_with_gradients if job.backward else run)(job, values)
-    inouts = [position for position in job.operands if job.parameters[position].kind == "inout"]
-    return _signatures.as_returned([filled[position] for position in job.outputs + inouts])
+    return _signatures.as_returned([filled[position] for position in job.outputs + job.inouts])
