@@ -17,11 +17,13 @@ LIBRARIES := -l:liblua5.4.a -l:libxxhash.a -l:libcsv.a -l:libz.a -lsqlite3 -ljan
 
 # The rest of the runtime is compiled only into artefacts.
 RUNTIME := $(addprefix generator/runtime/,array_file.c call.c driver_cuda.c driver_host.c fill.c launch.c timer.c verdict.c)
-SOURCES := $(sort $(filter-out generator/runtime/%,$(wildcard generator/*/*.c generator/*/*/*.c))) $(RUNTIME)
-EMBEDDED := $(sort $(wildcard generator/script/lua/*.lua tuning/searches/*.lua \
+# This library runs inside a captured program. The binary holds a copy of it.
+RECORDER := $(wildcard generator/capture/recorder/*.c)
+SOURCES := $(sort $(filter-out generator/runtime/% $(RECORDER),$(wildcard generator/*/*.c generator/*/*/*.c))) $(RUNTIME)
+EMBEDDED := $(sort $(wildcard generator/script/lua/*.lua generator/script/lua/*/*.lua tuning/searches/*.lua \
 	templates/artefact/* templates/python/*.* templates/python/package/*.py templates/report/* \
 	$(addprefix generator/,$(addsuffix /*,compile/host device/kernels runtime/kinds runtime/library runtime/program runtime/python) compile/headers/*.h device/*.py runtime/*.[ch])))
-OBJECTS := $(SOURCES:%.c=out/obj/%.o) out/obj/embedded.o
+OBJECTS := $(SOURCES:%.c=out/obj/%.o) out/obj/embedded.o out/obj/recorder.o
 CHECKED := $(patsubst out/obj/%,out/checked/%,$(OBJECTS))
 UNIT_TESTS := $(patsubst %.c,out/checked/%,$(wildcard tests/unit/*.c))
 JOBS := $(patsubst tuning/%.lua,%,$(wildcard tuning/*.lua))
@@ -52,6 +54,14 @@ out/obj/embedded.c: generator/base/embed.sh $(EMBEDDED) $(SOURCES)
 out/obj/embedded.o out/checked/embedded.o: out/obj/embedded.c
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) -c $< -o $@
+
+out/obj/recorder.so: $(RECORDER) generator/base/memory.c generator/base/text.c generator/capture/format.h \
+		$(wildcard generator/capture/recorder/*.h) | out/obj/packages
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -s -shared -fPIC -fvisibility=hidden -Wl,-z,defs $(filter %.c,$^) -ldl -lpthread -o $@
+
+out/obj/recorder.o out/checked/recorder.o: generator/capture/recorder.S out/obj/recorder.so
+	@mkdir -p $(@D)
+	$(CC) -c $< -o $@
 
 out/checked/%.o: %.c | out/obj/packages
 	@mkdir -p $(@D)
@@ -107,7 +117,7 @@ retune: $(GRIDSMITH)
 	@for job in $(JOBS); do $(GRIDSMITH) tune tuning/$$job.lua || exit; done
 
 types:
-	$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only $(SOURCES)
+	$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only $(SOURCES) $(RECORDER)
 
 lint: types
 	@sh tools/lint.sh $(LANGUAGE)

@@ -153,6 +153,41 @@ bool process_succeed(const Command *command, Arena *arena, CommandOutput *output
     return process_run(command, arena, output, error) && succeeded(command, output, error);
 }
 
+static volatile sig_atomic_t program_in_front;
+
+/* A terminal's signals reach the whole group by themselves. */
+static void pass_signal(int number, siginfo_t *signal, void *context) {
+    (void)context;
+    if (signal->si_code != SI_KERNEL && program_in_front)
+        kill(program_in_front, number);
+}
+
+bool process_run_in_front(const Command *command, int *status, Error *error) {
+    SCOPED_ARENA(arena);
+    const char *program = process_find(command, &arena, error);
+    if (!program)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
+        if (signal(stop_signals[i], SIG_IGN) != SIG_IGN)
+            sigaction(stop_signals[i],
+                      &(struct sigaction){.sa_sigaction = pass_signal, .sa_flags = SA_SIGINFO},
+                      NULL);
+    fflush(NULL);
+    pid_t child = fork();
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        signal(SIGXFSZ, SIG_DFL);
+        execvp(program, (char *const *)command->argv.items);
+        perror(program);
+        _exit(126);
+    }
+    program_in_front = GREATER(child, 0);
+    *status = child > 0 ? process_wait(child) : 0;
+    program_in_front = 0;
+    process_catch_signals();
+    return child > 0 || fail(error, ERROR_MISSING, "cannot start %s: %s", program, strerror(errno));
+}
+
 bool process_succeed_all(const Command *commands, size_t count, Error *error) {
     SCOPED_ARENA(arena);
     Child *children = arena_new(&arena, count, sizeof *children);

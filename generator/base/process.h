@@ -26,6 +26,9 @@ bool process_run(const Command *command, Arena *arena, CommandOutput *output, Er
 /* As process_run, and an exit status other than 0 is an error that quotes the program. */
 bool process_succeed(const Command *command, Arena *arena, CommandOutput *output, Error *error);
 
+/* Runs a program on our standard files and in our process group, as a shell would, and passes on
+ * the signals that ask us to stop. */
+bool process_run_in_front(const Command *command, int *status, Error *error);
 /* As process_succeed, for commands that run side by side. */
 bool process_succeed_all(const Command *commands, size_t count, Error *error);
 /* The program that an environment variable such as CC names, with any arguments. */

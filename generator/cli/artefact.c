@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "emit/emit.h"
+#include "emit/way_back.h"
 
 #include <stdio.h>
 
@@ -23,6 +24,9 @@ bool artefact_make(Project *project, Error *error) {
                                artefact_options(project->options), error))
             return false;
         pairs_merge(&invocation->shipped_files, &invocation->arena, shipment->files);
+        if (invocation->job->captured && !invocation->job->group)
+            invocation->way_back =
+                way_back_text(&bundle, shipment, invocation->folder, &invocation->arena);
     }
     return emit_artefact(&bundle, project->jobs.items->folder, error) &&
            (!project->options->depfile || depfile_write(project, &bundle, error));
@@ -61,4 +65,7 @@ void artefact_announce(const Project *project, const char *state) {
     else
         printf("%s %s/lib%s.a, with its header and %zu executables%s\n", state, first->folder,
                project->name, count, wheel);
+    EACH(invocation, project->jobs)
+        if (invocation->way_back)
+            fputs(invocation->way_back, stdout);
 }

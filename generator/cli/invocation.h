@@ -11,9 +11,10 @@ typedef struct {
     Pool *pool;
     const char *lock_path;
     LockEntries lock;
-    const char *folder;  /* of the artefact and the report */
-    LockEntries shipped; /* those that go into the artefact */
-    Pairs shipped_files; /* digests of its sources, once it is made */
+    const char *folder;   /* of the artefact and the report */
+    LockEntries shipped;  /* those that go into the artefact */
+    Pairs shipped_files;  /* digests of its sources, once it is made */
+    const char *way_back; /* likewise, for a captured kernel: how its program calls it */
     bool is_host;
     double start;
     Arena arena;

@@ -6,23 +6,17 @@
 #include <string.h>
 
 extern const Subcommand command_build, command_tune, command_emit, command_check, command_space,
-    command_replay, command_explain, command_report, command_export, command_merge, command_init,
-    command_devices;
+    command_replay, command_explain, command_report, command_export, command_merge, command_capture,
+    command_init, command_devices;
 
 static const Subcommand *const commands[] = {
-    &command_build,
-    &command_tune,
-    &command_emit,
-    &command_check,
-    &command_space,
-    &command_replay,
-    &command_explain,
-    &command_report,
-    &command_export,
-    &command_merge,
-    &command_init,
-    &command_devices,
-    NULL,
+    &command_build,   &command_tune,
+    &command_emit,    &command_check,
+    &command_space,   &command_replay,
+    &command_explain, &command_report,
+    &command_export,  &command_merge,
+    &command_capture, &command_init,
+    &command_devices, NULL,
 };
 
 static void print_help(FILE *out) {

@@ -30,7 +30,7 @@ static const Flag flags[] = {
     {"seed", "K", INTEGER, AT(seed), TAKES_SEARCH, "seed of the search (default 0)", 0, 9e18},
     {"jobs", "J", INTEGER, AT(jobs), TAKES_WORKERS | FOR_REPLAY, "compile workers (default: the usable cores; 1 under replay)", 1, 512},
     {"batch", "N", INTEGER, AT(batch), TAKES_TUNING | FOR_CHECK, "at most N variants in one compilation; 1 turns batching off", 1, 1e6},
-    {"timeout", "S", REAL, AT(timeout), TAKES_WORKERS, "limit on one launch of a variant (default 10)", 1e-3, 1e6},
+    {"timeout", "S", REAL, AT(timeout), TAKES_WORKERS | FOR_INIT, "limit on one launch of a variant (default 10)", 1e-3, 1e6},
     {"compile-timeout", "S", REAL, AT(compile_timeout), TAKES_WORKERS, "limit on one compilation (default 300)", 1e-3, 1e6},
     {"reference-timeout", "S", REAL, AT(reference_timeout), TAKES_WORKERS, "limit on a C reference (default: 30 times --timeout, and at least 10)", 1e-3, 1e6},
     {"compiler", "nvrtc | nvcc", TEXT, AT(compiler), TAKES_TUNING | FOR_CHECK, "nvcc takes sources that NVRTC cannot"},
@@ -61,8 +61,15 @@ static const Flag flags[] = {
     {"gpu", "NAME", TEXT, AT(gpu), FOR_EXPORT | FOR_EXPLAIN, "which GPU (default: the latest)"},
     {"no-counters", NULL, SWITCH, AT(no_counters), FOR_EXPLAIN, "use the stored results alone, though there is a GPU"},
     {"kernel", "NAME", TEXT, AT(kernel), FOR_INIT, "which kernel of the file"},
+    {"capture", "DIR", TEXT, AT(capture), FOR_INIT, "take the sizes, the launch and the data from this capture"},
+    {"include", "DIR", LIST, AT(include), FOR_INIT, "a folder of headers that the source needs; may be repeated"},
+    {"flag", "OPTION", LIST, AT(flags), FOR_INIT, "a compiler option that the source needs, such as -DNDEBUG; may be repeated"},
     {"output", "FILE", TEXT, AT(output), FOR_INIT, "the script to write (default: beside the input, with .lua)"},
     {"force", NULL, SWITCH, AT(force), FOR_INIT, "replace that file if it exists"},
+    {"out", "DIR", TEXT, AT(out), FOR_CAPTURE, "the capture's folder (default capture)"},
+    {"kernel", "NAME", TEXT, AT(kernel), FOR_CAPTURE, "keep the memory of this kernel alone, and at more of its shapes"},
+    {"limit", "GIB", REAL, AT(limit), FOR_CAPTURE, "the most disk that memory may take (default 8)", 0, 1e6},
+    {"force", NULL, SWITCH, AT(force), FOR_CAPTURE, "replace a capture that is there"},
     {"editor", NULL, SWITCH, AT(editor), FOR_INIT, "also write definitions for the Lua language server"},
     {"job", "NAME", LIST, AT(chosen_jobs), TAKES_SCRIPT, "only this one of a script's jobs; may be repeated"},
     {"set", "KEY=VALUE", LIST, AT(settings), TAKES_SCRIPT, "a value for gs.options; may be repeated"},
@@ -126,7 +133,7 @@ static bool parse_devices(Options *options, Error *error) {
 }
 
 static bool check_operands(const Options *options, const Subcommand *command, Error *error) {
-    size_t least = command->operands[0] != '\0';
+    size_t least = command->operands[0] && command->operands[0] != '[';
     size_t most = text_ends_with(command->operands, "...") ? SIZE_MAX : least;
     return (options->operands.count >= least && options->operands.count <= most) ||
            fail(error, ERROR_INPUT, "usage: gridsmith %s %s [options]; see gridsmith %s --help",
@@ -134,14 +141,15 @@ static bool check_operands(const Options *options, const Subcommand *command, Er
 }
 
 bool options_parse(Options *options, const Subcommand *command, Strings words, Error *error) {
-    *options = (Options){words,          .out = "out",           .device = "cuda",
-                         .timeout = 10,  .compile_timeout = 300, .slack = 10,
-                         .format = "csv"};
+    const char *out = command->groups & FOR_CAPTURE ? "capture" : "out";
+    *options = (Options){words,       .out = out,     .device = "cuda",
+                         .limit = 8,  .timeout = 10,  .compile_timeout = 300,
+                         .slack = 10, .format = "csv"};
     bool only_operands = false;
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
         bool is_operand = only_operands || word[0] != '-';
-        only_operands |= text_equal(word, "--");
+        only_operands |= text_equal(word, "--") || (is_operand && command->groups & FOR_CAPTURE);
         if (is_operand)
             strings_add(&options->operands, &options->arena, word);
         if (is_operand || only_operands)

@@ -22,6 +22,7 @@ typedef enum {
     FOR_INIT = 1 << 14,
     TAKES_NAME = 1 << 15,
     FOR_EXPLAIN = 1 << 16,
+    FOR_CAPTURE = 1 << 17,
 } OptionGroup;
 
 /* A number that was not given is 0, and a string NULL, unless it has a default. */
@@ -63,6 +64,10 @@ typedef struct {
     const char *gpu;
     const char *kernel;
     const char *output;
+    const char *capture;
+    double limit;
+    Strings include;
+    Strings flags;
     bool json, profile, sanitize, allow_rebuild, cuda_source, shared, python, no_counters, measure,
         compile, list, force, editor, help;
     Arena arena;
@@ -70,7 +75,8 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    const char *operands; /* as the usage line shows them; "..." at the end allows several */
+    const char
+        *operands; /* as the usage line shows them; "[" first allows none, and "..." last several */
     unsigned groups;
     const char *summary;
     const char *example;

@@ -59,7 +59,7 @@ static void add_machine(Strings *parts, Arena *arena) {
     EACH(device, devices)
         if (text_starts_with(*device, "/dev/nvidia"))
             strings_add(parts, arena, *device);
-    add_file(parts, arena, toolkit ? toolkit_nvrtc(arena, toolkit) : NULL);
+    add_file(parts, arena, toolkit ? toolkit_library(arena, toolkit, "nvrtc") : NULL);
     add_file(parts, arena, path_of_program(arena, "cc"));
     add_file(parts, arena, path_of_program(arena, "c++"));
 }

@@ -30,6 +30,11 @@ const char *signature_probe(const Unit *unit, Arena *arena) {
         buffer_format(&text,
                       "    gs_list<%1$zu, 0>(gs_out + 256 * %1$zu, decltype(gs_plain(%2$s))());\n",
                       POSITION(kernel, unit->kernels), *kernel);
+    EACH(type, unit->types)
+        buffer_format(&text,
+                      "    gs_out[256 * %1$zu + %2$zu] = "
+                      "gs_spell<gs_parameter<%1$zu, %2$zu, sizeof(%3$s), %3$s>>();\n",
+                      unit->kernels.count, POSITION(type, unit->types), *type);
     buffer_put(&text, "}\n");
     return buffer_finish(&text, arena);
 }
@@ -41,11 +46,6 @@ Variant signature_probes(const Variant *variant) {
         unit->probe = true;
     return probe;
 }
-
-typedef struct {
-    size_t bytes; /* 0 past the last parameter */
-    const char *type;
-} Formal;
 
 /* The binary holds "gs_parameter<0, 1, 8, const float *>]" for the second of the first kernel. */
 static bool find_formal(const Buffer *binary, size_t kernel, size_t position, Formal *formal,
@@ -59,6 +59,13 @@ static bool find_formal(const Buffer *binary, size_t kernel, size_t position, Fo
     type += strspn(type, ", ");
     formal->type = arena_copy(arena, type, (size_t)GREATER(strrchr(at, '>') - type, 0));
     return true;
+}
+
+Formals signature_read(const Buffer *binary, size_t kernel, Arena *arena) {
+    Formals formals = {0};
+    for (Formal next; find_formal(binary, kernel, formals.count, &next, arena) && next.bytes;)
+        *LIST_ADD(arena, &formals) = next;
+    return formals;
 }
 
 /* The element type that a C++ type is made of, or GS_TYPE_COUNT if it is not a plain one. */

@@ -12,6 +12,16 @@ const char *signature_probe(const Unit *unit, Arena *arena);
 /* A variant's units as probes. It borrows the plan. */
 Variant signature_probes(const Variant *variant);
 
+typedef struct {
+    size_t bytes;
+    const char *type;
+} Formal;
+
+typedef LIST(Formal) Formals;
+
+/* The parameters of one of a probe's kernels. After the last kernel come the unit's `types`. */
+Formals signature_read(const Buffer *binary, size_t kernel, Arena *arena);
+
 /* The probe must be built. A wrong count, size or type is an error.
  * A probe that did not compile shows nothing. */
 bool signature_check(const Variant *probe, const Job *job, Error *error);

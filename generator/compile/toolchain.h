@@ -43,7 +43,7 @@ const char *toolchain_changed_file(const Toolchain *toolchain, Pairs files);
 
 /* The folder of the CUDA toolkit, or NULL. */
 const char *toolkit_find(Arena *arena, Error *error);
-/* The path of its NVRTC library, or NULL. */
-const char *toolkit_nvrtc(Arena *arena, const char *toolkit);
+/* The path of one of its libraries, such as "nvrtc", or NULL. */
+const char *toolkit_library(Arena *arena, const char *toolkit, const char *name);
 /* The folders of its headers. */
 Strings toolkit_includes(Arena *arena, const char *toolkit);

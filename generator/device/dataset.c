@@ -131,6 +131,11 @@ static bool apply_fill(const Job *job, const Fill *description, const Argument *
         fill_in_parallel(&fill, argument, data);
         return true;
     }
+    if (description->is_captured)
+        return fail(error, ERROR_INPUT,
+                    "there is no captured data for '%s' at this size; capture a run that has it, "
+                    "or give the buffer another fill",
+                    argument->name);
     gs_array_file array = {job_data_path(job, &arena, description), argument->type,
                            (size_t)argument->count.number, ""};
     return gs_array_read(&array, data) ||
@@ -169,8 +174,13 @@ static bool fill_inputs(const Dataset *dataset, const Job *job, const Problem *p
                         Error *error) {
     Arguments arguments = problem->arguments;
     EACH(argument, arguments) {
-        void *data = dataset->given[POSITION(argument, arguments)];
-        if (data && !apply_fill(job, &argument->fill, argument, data, error))
+        size_t i = POSITION(argument, arguments);
+        void *data = argument->absent ? NULL : dataset->given[i];
+        Fill captured = {GS_FILL_DATA, .file = problem->captured.count
+                                                   ? problem->captured.items[i].before
+                                                   : NULL};
+        if (data &&
+            !apply_fill(job, captured.file ? &captured : &argument->fill, argument, data, error))
             return false;
         if (data)
             pattern_apply(problem->pattern, argument, data);
@@ -211,6 +221,33 @@ bool dataset_compute(Dataset *dataset, const Job *job, const Problem *problem, E
         return false;
     dataset->header->computed = problem->data;
     return true;
+}
+
+static bool is_as_captured(const Job *job, const Argument *argument, const void *computed,
+                           const char *file, gs_judge *judge, Error *error) {
+    SCOPED_ARENA(arena);
+    size_t bytes = argument_bytes(argument);
+    void *captured = arena_new(&arena, bytes + 1, 1);
+    gs_verdict verdict = {argument->name, argument->type, argument->rule, judge,
+                          (size_t)argument->count.number};
+    if (!apply_fill(job, &(Fill){GS_FILL_DATA, .file = file}, argument, captured, error))
+        return false;
+    return memcmp(computed, captured, bytes) == 0 ||
+           gs_verdict_compare(&verdict, arena_copy(&arena, computed, bytes), captured,
+                              verdict.count) ||
+           fail(error, ERROR_CHECK,
+                "the %s does not give the output that the program had, which is in %s; if the "
+                "kernel is meant to have changed, capture the program again: %s",
+                job->reference == REFERENCE_BASELINE ? "baseline" : "reference", file,
+                verdict.complaint);
+}
+
+bool dataset_check_captured(const Dataset *dataset, const Job *job, const Problem *problem,
+                            size_t position, gs_judge *judge, Error *error) {
+    const char *file = problem->captured.items[position].after;
+    return !file || problem->nudge > 0 ||
+           is_as_captured(job, &problem->arguments.items[position], dataset->want[position], file,
+                          judge, error);
 }
 
 bool dataset_check_written(const Dataset *dataset, Arguments arguments, Error *error) {

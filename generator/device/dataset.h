@@ -4,6 +4,7 @@
 #pragma once
 
 #include "device/protocol.h"
+#include "runtime/verdict.h"
 
 typedef struct {
     Digest computed; /* the problem's `data`, once dataset_compute has done its part */
@@ -28,3 +29,7 @@ void dataset_unmap(Dataset *dataset);
 bool dataset_compute(Dataset *dataset, const Job *job, const Problem *problem, Error *error);
 /* Fails if the reference has left an output as it found it. */
 bool dataset_check_written(const Dataset *dataset, Arguments arguments, Error *error);
+/* Fails unless the reference gave what the captured program had in this buffer, if that is known.
+ */
+bool dataset_check_captured(const Dataset *dataset, const Job *job, const Problem *problem,
+                            size_t position, gs_judge *judge, Error *error);

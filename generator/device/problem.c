@@ -106,8 +106,12 @@ static bool compute(Bench *bench, Dataset *dataset, Error *error) {
     bench->owner->pulse->ticket = RUNNING_UNKNOWN;
     if (!computed || digest_equal(dataset->header->complete, problem->data))
         return computed;
-    return (!problem->kernel || run_reference(bench, dataset, error)) &&
-           dataset_check_written(dataset, problem->arguments, error);
+    if (problem->kernel && !run_reference(bench, dataset, error))
+        return false;
+    for (size_t i = 0; i < problem->captured.count; i++)
+        if (!dataset_check_captured(dataset, bench->job, problem, i, bench->slots[i].judge, error))
+            return false;
+    return dataset_check_written(dataset, problem->arguments, error);
 }
 
 static bool find_judges(Bench *bench, Error *error) {

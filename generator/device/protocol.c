@@ -31,6 +31,7 @@ const Schema as_problem = RECORD(Problem,
     FIELD(Problem, python, POINTER_TO(&as_function), OPTIONAL),
     FIELD(Problem, kernel, POINTER_TO(&as_runnable), OPTIONAL),
     FIELD(Problem, expected, LIST_OF(&as_fill)),
+    FIELD(Problem, captured, &as_captured_buffers, OPTIONAL),
     FIELD(Problem, judges, LIST_OF(&as_image)),
     FIELD(Problem, checker, POINTER_TO(&as_image), OPTIONAL),
     FIELD(Problem, timer, POINTER_TO(&as_image), OPTIONAL));

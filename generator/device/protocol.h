@@ -66,6 +66,7 @@ typedef struct {
     const Function *python;
     const Runnable *kernel;
     Fills expected;
+    CapturedBuffers captured;
     Images judges; /* one for each argument that has a comparison of its own */
     /* Our own kernels. The host device needs no timer. */
     const Image *checker;

@@ -56,6 +56,10 @@ const char *blob_fill(Blobs *blobs, Arena *arena, const Argument *argument, int6
                       bool always, Error *error) {
     const Fill *fill = &argument->fill;
     const char *low = expression_text(arena, &fill->low);
+    if (fill->is_captured && always)
+        return "{.kind = GS_FILL_NONE}";
+    if (fill->is_captured && fill->kind == GS_FILL_DATA)
+        return "{.kind = GS_FILL_DATA}";
     switch (fill->kind) {
     case GS_FILL_NUMBER:
         return arena_format(arena, "{GS_FILL_NUMBER, .low = (gs_bits)%s}", low);

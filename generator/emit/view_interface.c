@@ -262,6 +262,7 @@ bool view_interface(View *view, Error *error) {
         return fail(error, ERROR_INPUT,
                     "--adaptive could change the count of a gs.total output from one launch to the "
                     "next; leave it out");
+    view->launch_parameters = interface.declared;
     add_launchers(view);
     add_strides(view, &interface);
     view_define(

@@ -15,7 +15,8 @@ typedef struct {
     const Job *job;
     const Shipment *shipment;
     Arena *arena;
-    Macros macros;   /* each view adds its own */
+    Macros macros;             /* each view adds its own */
+    Strings launch_parameters; /* as view_interface declares them */
     Shipments cases; /* only in the view of a whole group, whose job is then the first of them */
 } View;
 
@@ -36,7 +37,8 @@ bool view_source(View *view, const ShippedVariant *shipped, const char *launcher
 /* Each gives a C expression in the arena, or NULL on failure. The image may be NULL. */
 const char *blob_of_image(Blobs *blobs, Arena *arena, const char *kind, const Image *image,
                           Error *error);
-/* A gs_fill for an argument of so many elements. Data above a limit is left out unless `always`. */
+/* A gs_fill for an argument of so many elements. Data above a limit is left out unless `always`,
+ * which is for the library's constants. Captured data is never put in. */
 const char *blob_fill(Blobs *blobs, Arena *arena, const Argument *argument, int64_t count,
                       bool always, Error *error);
 void blobs_free(Blobs *blobs);

@@ -31,7 +31,8 @@ const Schema as_fill =
     FIELD(Fill, high, &as_expression, .applies = is_random),
     FIELD(Fill, seed, &as_integer, .applies = is_random),
     FIELD(Fill, digest, &as_digest, OPTIONAL),
-    FIELD(Fill, file, &as_text, OPTIONAL));
+    FIELD(Fill, file, &as_text, OPTIONAL),
+    FIELD(Fill, is_captured, &as_flag, OPTIONAL));
 
 static const Schema as_comparison =
     CHOICE(((const char *const[]){"elements", "norm", "unordered", "total", "function", NULL}));

@@ -23,6 +23,8 @@ typedef struct {
     int64_t seed;
     Digest digest;    /* of data */
     const char *file; /* that holds it; NULL for a Lua table, which the cache holds */
+    /* A program's data stands in for it, where the reference has some. None of that is shipped. */
+    bool is_captured;
 } Fill;
 
 /* One of the user's functions, in C or in Python. */

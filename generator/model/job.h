@@ -74,6 +74,7 @@ struct Job {
     size_t siblings;       /* the jobs that its script returns, itself included */
     CompilerKind compiler; /* of its kernels on a GPU; --compiler overrides the script */
     const char *main;      /* NULL for the generated one */
+    const char *captured;  /* the folder of a program's data; may be NULL */
     bool accepts;
     bool states_check_sizes;
     bool prepares; /* some configuration may have a step that does */

@@ -34,6 +34,14 @@ const Schema as_runnable =
     FIELD(Runnable, plan, &as_plan),
     FIELD(Runnable, images, LIST_OF(&as_image)));
 
+static const Schema as_captured_buffer =
+    RECORD(CapturedBuffer,
+    FIELD(CapturedBuffer, before, &as_text, OPTIONAL),
+    FIELD(CapturedBuffer, after, &as_text, OPTIONAL));
+
+const Schema as_captured_buffers = {FORM_LIST, sizeof(CapturedBuffers),
+                                    .item = &as_captured_buffer};
+
 const Schema as_reference = RECORD(Reference,
     FIELD(Reference, init, POINTER_TO(&as_function), OPTIONAL),
     FIELD(Reference, call, POINTER_TO(&as_function), OPTIONAL),
@@ -41,7 +49,8 @@ const Schema as_reference = RECORD(Reference,
     FIELD(Reference, expected, LIST_OF(&as_fill), OPTIONAL),
     FIELD(Reference, judges, LIST_OF(&as_function), OPTIONAL),
     FIELD(Reference, verify, POINTER_TO(&as_function), OPTIONAL),
-    FIELD(Reference, rival, POINTER_TO(&as_function), OPTIONAL));
+    FIELD(Reference, rival, POINTER_TO(&as_function), OPTIONAL),
+    FIELD(Reference, captured, &as_captured_buffers, OPTIONAL));
 
 gs_shape step_shape(const Step *step) {
     gs_shape shape = {.shared = step->shared.number,

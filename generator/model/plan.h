@@ -44,18 +44,30 @@ typedef struct {
 
 typedef LIST(Fill) Fills;
 
+/* The files that hold what a program had in one buffer, before a launch and after. Each may be
+ * NULL. */
+typedef struct {
+    const char *before;
+    const char *after;
+} CapturedBuffer;
+
+/* One for each argument, or none. */
+typedef LIST(CapturedBuffer) CapturedBuffers;
+
 /* How a size's inputs and right outputs are made. It has one of `call`, `plan` and `expected`. */
 typedef struct {
     const Function *init;
     const Function *call;
-    const Plan *plan;       /* of a reference kernel, or of the baseline */
-    Fills expected;         /* for each argument; none for what is not checked */
-    LIST(Function) judges;  /* of the arguments that have one, in order */
-    const Function *verify; /* for the executable alone */
-    const Function *rival;  /* for the finals alone */
+    const Plan *plan;         /* of a reference kernel, or of the baseline */
+    Fills expected;           /* for each argument; none for what is not checked */
+    LIST(Function) judges;    /* of the arguments that have one, in order */
+    const Function *verify;   /* for the executable alone */
+    const Function *rival;    /* for the finals alone */
+    CapturedBuffers captured; /* no lock entry depends on these */
 } Reference;
 
-extern const Schema as_units, as_arguments, as_steps, as_plan, as_runnable, as_reference;
+extern const Schema as_units, as_arguments, as_steps, as_plan, as_runnable, as_captured_buffers,
+    as_reference;
 
 /* These need a plain plan. */
 gs_shape step_shape(const Step *step);

@@ -43,7 +43,9 @@ const Schema as_unit = RECORD(Unit,
     FIELD(Unit, text, &as_text, OPTIONAL),
     FIELD(Unit, builtin, &as_flag, OPTIONAL),
     FIELD(Unit, ptx, &as_flag, OPTIONAL),
-    FIELD(Unit, probe, &as_flag, OPTIONAL));
+    FIELD(Unit, probe, &as_flag, OPTIONAL),
+    FIELD(Unit, types, &as_strings, OPTIONAL),
+    FIELD(Unit, traced, &as_flag, OPTIONAL));
 
 const Schema as_image =
     RECORD(Image,

@@ -67,8 +67,10 @@ typedef struct {
     const char *target; /* the architecture that it is compiled for */
     const char *text;   /* stands in for the source's own */
     bool builtin;
-    bool ptx;   /* that later architectures can also run, in place of a cubin */
-    bool probe; /* see compile/signature.h */
+    bool ptx;      /* that later architectures can also run, in place of a cubin */
+    bool probe;    /* see compile/signature.h */
+    Strings types; /* that a probe also spells out */
+    bool traced;   /* see compile/trace.h */
 } Unit;
 
 typedef LIST(Unit) Units;

@@ -20,6 +20,7 @@ enum {
     GS_ERROR_VALUE = -7,
     GS_ERROR_OVERLAP = -8,
     GS_ERROR_STRIDE = -9,
+    GS_ERROR_UNSET = -10,
 };
 
 typedef struct {

@@ -27,6 +27,7 @@ struct Script {
 
     double time_limit; /* of the call in progress, in seconds */
     double started;    /* 0 until the call has run for a while */
+    int raised;        /* the kind of the C error that the call ends with, if it does */
     Evaluator evaluator;
 };
 
@@ -50,5 +51,6 @@ void push_typed(lua_State *lua, Typed typed);
 void pop_typed(lua_State *lua, const Schema *schema, void *data, Arena *arena);
 
 int native_parse_json(lua_State *lua);
-/* Opens the module gridsmith.native. */
+/* These open the modules gridsmith.native and gridsmith.inspection. */
 int open_native(lua_State *lua);
+int open_inspection(lua_State *lua);

@@ -15,6 +15,7 @@ Script *script_of(lua_State *lua) {
 }
 
 int script_raise(lua_State *lua, const Error *error) {
+    script_of(lua)->raised = error->kind;
     lua_pushstring(lua, error->message);
     return lua_error(lua);
 }
@@ -59,7 +60,7 @@ static int locate_error(lua_State *lua) {
 bool script_finish_call(Script *script, int status, Error *error) {
     const char *message = status == LUA_OK ? NULL : lua_tostring(script->lua, -1);
     if (status != LUA_OK && process_check(error))
-        error_set(error, ERROR_INPUT, "%s",
+        error_set(error, script->raised == ERROR_MISSING ? ERROR_MISSING : ERROR_INPUT, "%s",
                   message ? message : "the script raised an error that is not a string");
     script->time_limit = CALL_SECONDS;
     lua_pop(script->lua, 2);
@@ -69,6 +70,7 @@ bool script_finish_call(Script *script, int status, Error *error) {
 void script_begin_call(Script *script, double seconds) {
     script->time_limit = seconds;
     script->started = 0;
+    script->raised = ERROR_NONE;
     lua_pushcfunction(script->lua, locate_error);
 }
 
@@ -116,7 +118,8 @@ bool script_call(Script *script, const char *module, const char *function, const
 static int find_module(lua_State *lua) {
     const char *name = luaL_checkstring(lua, 1);
     const char *file = text_starts_with(name, "gridsmith.") ? strchr(name, '.') + 1 : name;
-    const char *text = embedded_text(lua_pushfstring(lua, "generator/script/lua/%s.lua", file));
+    const char *text = embedded_text(
+        lua_pushfstring(lua, "generator/script/lua/%s.lua", luaL_gsub(lua, file, ".", "/")));
     if (!text || !text_starts_with(name, "gridsmith"))
         return 0;
     if (luaL_loadbuffer(lua, text, strlen(text), lua_pushfstring(lua, "=gridsmith.%s", file)) !=
@@ -126,9 +129,10 @@ static int find_module(lua_State *lua) {
 }
 
 /* Standard output is for results, so a script prints to standard error. */
-static const char prelude[] = "local find_module, open_native = ...\n"
+static const char prelude[] = "local find_module, open_native, open_inspection = ...\n"
                               "table.insert(package.searchers, 1, find_module)\n"
                               "package.preload['gridsmith.native'] = open_native\n"
+                              "package.preload['gridsmith.inspection'] = open_inspection\n"
                               "math.randomseed(0)\n"
                               "io.output(io.stderr)\n"
                               "function print(...)\n"
@@ -142,7 +146,8 @@ static int start_lua(lua_State *lua) {
     luaL_loadbuffer(lua, prelude, sizeof prelude - 1, "=gridsmith.prelude");
     lua_pushcfunction(lua, find_module);
     lua_pushcfunction(lua, open_native);
-    lua_call(lua, 2, 0);
+    lua_pushcfunction(lua, open_inspection);
+    lua_call(lua, 3, 0);
     lua_sethook(lua, watch_time, LUA_MASKCOUNT, HOOK_INSTRUCTIONS);
     return 0;
 }

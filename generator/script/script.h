@@ -1,17 +1,19 @@
 /* The Lua side of Gridsmith, behind plain types. Nothing outside this folder sees lua.h. */
 #pragma once
 
+#include "script/inspection.h"
 #include "search/search.h"
 
 typedef struct Script Script;
 
 typedef struct {
-    const char *path;     /* NULL for Lua without a job, which serves searches and starters */
-    Strings settings;     /* "key=value" */
-    const char *device;   /* "cuda" or "host" */
-    const char *cache;    /* where tables of data are kept */
-    size_t member;        /* which of the jobs that the script returns, from 0 */
-    const char *compiler; /* in place of the job's own; may be NULL */
+    const char *path;       /* NULL for Lua without a job, which serves searches and starters */
+    Strings settings;       /* "key=value" */
+    const char *device;     /* "cuda" or "host" */
+    const char *cache;      /* where tables of data are kept */
+    size_t member;          /* which of the jobs that the script returns, from 0 */
+    const char *compiler;   /* in place of the job's own; may be NULL */
+    Inspection *inspection; /* for `init` alone */
 } ScriptOptions;
 
 /* NULL on failure. The options' strings must outlive the script. */

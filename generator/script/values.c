@@ -29,6 +29,17 @@ static void push_plain(lua_State *lua, Typed plain) {
     push_value(lua, is_whole ? INTEGER_VALUE(value.real) : value);
 }
 
+static void set_fields(lua_State *lua, Typed record) {
+    for (const Field *field = record.schema->fields; field && field->name; field++)
+        if (field->traits & FLAT) {
+            if (!field->applies || field->applies(record.data))
+                set_fields(lua, field_of(field, record.data));
+        } else if (!field->traits || !schema_is_blank(field_of(field, record.data))) {
+            push_typed(lua, field_of(field, record.data));
+            lua_setfield(lua, -2, field->name);
+        }
+}
+
 void push_typed(lua_State *lua, Typed typed) {
     luaL_checkstack(lua, 3, NULL);
     if (schema_is_plain(typed.schema)) {
@@ -40,11 +51,7 @@ void push_typed(lua_State *lua, Typed typed) {
         return;
     }
     lua_newtable(lua);
-    for (const Field *field = typed.schema->fields; field && field->name; field++)
-        if (!field->traits || !schema_is_blank(field_of(field, typed.data))) {
-            push_typed(lua, field_of(field, typed.data));
-            lua_setfield(lua, -2, field->name);
-        }
+    set_fields(lua, typed);
     for (size_t i = 0; typed.schema->item && i < schema_count(typed); i++) {
         Typed item = schema_item(typed, i);
         bool is_map = typed.schema->form == FORM_MAP;

@@ -1,5 +1,6 @@
 #include "tune/oracle.h"
 
+#include "base/file.h"
 #include "compile/c_function.h"
 #include "compile/diagnosis.h"
 #include "compile/fingerprint.h"
@@ -8,13 +9,44 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* The files may be large, and the gate opens many oracles. */
+static bool add_captured_file(const Job *job, const char *path, Pairs *files, Arena *arena,
+                              Error *error) {
+    Digest key = DIGEST("captured", path);
+    Digest *known = digest_map_get(&job->memo->known, key);
+    if (!known) {
+        known = arena_new(&job->memo->arena, 1, sizeof *known);
+        if (!file_digest(path_join(arena, job->folder, path), known, error))
+            return false;
+        digest_map_set(&job->memo->known, key, known);
+    }
+    pairs_set(files, arena, path, known->hex);
+    return true;
+}
+
+static bool add_captured(Oracle *oracle, Pairs *files, Error *error) {
+    const Job *job = oracle->tuner->job;
+    if (job->captured && !folder_exists(path_join(&oracle->arena, job->folder, job->captured)))
+        return fail(error, ERROR_INPUT,
+                    "%s: there is no folder '%s' of captured data; capture the program and run "
+                    "`gridsmith init` again, or remove `captured` to tune on random data",
+                    job->path, job->captured);
+    EACH(buffer, oracle->reference.captured)
+        if ((buffer->before &&
+             !add_captured_file(job, buffer->before, files, &oracle->arena, error)) ||
+            (buffer->after && !add_captured_file(job, buffer->after, files, &oracle->arena, error)))
+            return false;
+    return true;
+}
+
 static bool identify(Oracle *oracle, Error *error) {
     const Tuner *tuner = oracle->tuner;
     SCOPED(variant_free) Variant again = {0};
     Conditions conditions = {tuner->job,           tuner->hardware,    oracle->place.size,
                              &oracle->anchor.plan, &oracle->reference, .compiler = tuner->compiler};
     if (!reference_add_sources(tuner->job, &oracle->reference, tuner->pool->toolchain,
-                               SOURCES_OF_RESULT, &conditions.files, &oracle->arena, error))
+                               SOURCES_OF_RESULT, &conditions.files, &oracle->arena, error) ||
+        !add_captured(oracle, &conditions.files, error))
         return false;
     oracle->conditions = identity_of_conditions(&conditions);
     oracle->data = identity_of_data(&oracle->anchor.plan);
@@ -184,6 +216,7 @@ static void describe_data(Oracle *oracle) {
         .call = variant_image(&oracle->parts[ORACLE_CALL], 0),
         .python = call && call->python ? call : NULL,
         .expected = oracle->reference.expected,
+        .captured = oracle->reference.captured,
     };
 }
 

@@ -23,7 +23,8 @@ enum {
     M_upper[||]_ERROR_COUNT = -6,     /* there are more values than a constant holds */
     M_upper[||]_ERROR_VALUE = -7,     /* a scalar does not fit its type, or is not the one value allowed */
     M_upper[||]_ERROR_OVERLAP = -8,   /* a buffer that is written overlaps another */
-    M_upper[||]_ERROR_STRIDE = -9     /* the size is accepted, but not with these strides */
+    M_upper[||]_ERROR_STRIDE = -9,    /* the size is accepted, but not with these strides */
+    M_upper[||]_ERROR_UNSET = -10     /* a constant whose values were captured has not been set */
 };
 
 typedef struct {
@@ -67,7 +68,8 @@ size_t M_name[||]_count_[||]M_symbol[||](M_size_parameters);
 size_t M_name[||]_workspace_size(M_size_parameters);
 |])M_constants([|
 /* Copies `count` values from host memory, after the stream's earlier work, and waits for that.
- * Every other context gets them at its next call. Until then the constant holds the script's fill. */
+ * Every other context gets them at its next call. Until then the constant holds the script's fill;
+ * if that is gs.captured, launches are refused. */
 int M_name[||]_set_[||]M_symbol[||](void *stream, const M_type *values, size_t count);
 |])
 /* Says which variant a launch at this size would run. */

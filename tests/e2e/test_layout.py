@@ -5,7 +5,7 @@ import unittest
 
 from tests.support import ROOT
 
-LAYERS = "cli script tune emit search space compile device report formats store model base runtime".split()
+LAYERS = "cli script tune emit search space capture compile device report formats store model base runtime".split()
 SOURCES = {str(path.relative_to(ROOT / "generator")): path.read_text() for path in ROOT.glob("generator/*/**/*.[ch]")}
 JSON_FILES = r"base/(json|codec)\.|store/lock\.c|formats/(formats|t4|tuner_cache)\.|script/documents\.c"
 

@@ -135,6 +135,10 @@ static bool build_kernel(Compilation *compilation, const char *folder, const cha
                 path_folder(arena, compilation->unit->source), "-c", source, "-o", object));
     add_portable_options(compilation, &compile);
     strings_extend(&compile, arena, STRINGS("-I", headers));
+    if (compilation->unit->traced)
+        strings_extend(
+            &compile, arena,
+            STRINGS("-fsanitize=thread", "-include", path_join(arena, headers, "host/trace.h")));
     strings_extend(&link, arena,
                    STRINGS("-shared", "-s", "-Wl,-z,defs", object, "-o", library, "-lm"));
     if (!file_write_text(source, with_exports(compilation), error) ||
@@ -152,7 +156,8 @@ static bool build_kernel(Compilation *compilation, const char *folder, const cha
 static void add_c_options(const Compilation *compilation, Strings *argv) {
     Arena *arena = compilation->arena;
     const char *toolkit = compilation->unit->uses_cuda ? toolkit_find(arena, &(Error){0}) : NULL;
-    const char *libraries = toolkit ? path_folder(arena, toolkit_nvrtc(arena, toolkit)) : NULL;
+    const char *libraries =
+        toolkit ? path_folder(arena, toolkit_library(arena, toolkit, "nvrtc")) : NULL;
     strings_extend(argv, arena, STRINGS("-x", "none"));
     compilation_add_options(compilation, argv);
     Strings headers = toolkit ? toolkit_includes(arena, toolkit) : (Strings){0};

@@ -118,7 +118,7 @@ static void find_known_options(void) {
 /* Only the banner of generated PTX has the patch level. This also warms NVRTC for workers. */
 static const char *open_nvrtc(Toolchain *toolchain, Error *error) {
     Arena *arena = &toolchain->arena;
-    if (!load_library(toolkit_nvrtc(arena, toolchain->toolkit), arena, error))
+    if (!load_library(toolkit_library(arena, toolchain->toolkit, "nvrtc"), arena, error))
         return NULL;
     if (release() < 1204) {
         error_set(error, ERROR_MISSING, "the toolkit under %s is CUDA %d.%d; install 12.4 or later",
@@ -293,7 +293,7 @@ static bool compile_nvrtc(Compilation *compilation, Error *error) {
                     "this CUDA toolkit cannot compile for %s, only for %s; install one that can",
                     arch, text_join(compilation->arena, archs, " "));
     compilation->declares_host_functions = strings_find(compilation->scan->foreign, "cuda.h") >= 0;
-    if (compile_for(compilation, arch) && compilation->unit->ptx)
+    if (compile_for(compilation, arch) && compilation->unit->ptx && !compilation->unit->traced)
         widen_ptx(compilation, (Strings){archs.items, (size_t)position});
     return true;
 }

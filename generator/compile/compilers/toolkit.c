@@ -8,12 +8,13 @@
 #include <limits.h>
 #include <stdlib.h>
 
-const char *toolkit_nvrtc(Arena *arena, const char *toolkit) {
-    Strings folders =
-        STRINGS("lib64", "lib", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu", "cuda_nvrtc/lib");
+const char *toolkit_library(Arena *arena, const char *toolkit, const char *name) {
+    Strings folders = STRINGS("lib64", "lib", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu",
+                              "extras/CUPTI/lib64", arena_format(arena, "cuda_%s/lib", name));
     for (int major = 13; major >= 12; major--)
         EACH(folder, folders) {
-            const char *path = arena_format(arena, "%s/%s/libnvrtc.so.%d", toolkit, *folder, major);
+            const char *path =
+                arena_format(arena, "%s/%s/lib%s.so.%d", toolkit, *folder, name, major);
             if (file_exists(path))
                 return path;
         }
@@ -53,7 +54,7 @@ static const char *first_toolkit(Arena *arena, Strings places) {
     Strings within = STRINGS("", "/cu13", "/nvidia/cu13", "/nvidia");
     EACH(place, places)
         EACH(folder, within)
-            if (toolkit_nvrtc(arena, arena_format(arena, "%s%s", *place, *folder)))
+            if (toolkit_library(arena, arena_format(arena, "%s%s", *place, *folder), "nvrtc"))
                 return path_absolute(arena, arena_format(arena, "%s%s", *place, *folder));
     return NULL;
 }

@@ -8,8 +8,10 @@
 #include "compile/cubin.h"
 #include "compile/pool/cache.h"
 #include "compile/signature.h"
+#include "compile/source/host_code.h"
 #include "compile/source/source.h"
 #include "compile/specialize/rewrite.h"
+#include "compile/trace.h"
 
 #include <errno.h>
 #include <regex.h>
@@ -94,10 +96,14 @@ static bool compile(Compilation *compilation, const char *text, Error *error) {
     const char *first = "";
     if (unit->compiler == COMPILER_NVCC && unit->parameters.count + unit->defines.count)
         text = source_shield(unit, compilation->scan, text, &first, arena);
+    if (unit->compiler == COMPILER_HOST)
+        text = host_code_removed(text, arena);
     compilation->text = arena_format(arena, "%s%s%s", first, source_with_macros(unit, text, arena),
                                      unit->probe ? signature_probe(unit, arena) : "");
     if (!compilers[unit->compiler]->compile(compilation, error))
         return false;
+    if (unit->traced && unit->ptx && compilation->binary.size)
+        trace_instrument(&compilation->binary);
     const char *missing = cubin_unresolved(&compilation->binary);
     if (missing) {
         compilation->log = arena_format(

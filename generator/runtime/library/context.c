@@ -237,7 +237,8 @@ static int gs_keep_setting(const gs_library *library, int number, const void *va
         void *room = realloc(setting->values, bytes + 1);
         if (!room)
             return GS_CU_OUT_OF_MEMORY;
-        *setting = (gs_setting){room, count};
+        setting->values = room;
+        setting->count = count;
     }
     memcpy(setting->values, values, bytes);
     library->state->revision++;
@@ -278,13 +279,15 @@ GS_API const char *gs_strerror(int status) {
         [-GS_ERROR_STRIDE] =
             ("these strides are not accepted: one is negative, too large, not aligned as the "
              "kernel needs, or makes elements of an output coincide"),
+        [-GS_ERROR_UNSET] = ("a constant has not been set in full; the library holds none of the "
+                             "captured values, so set it before the first launch"),
     };
     const char *problem = gs_api_problem;
     if (status == GS_ERROR_DRIVER)
         return problem ? problem : "the NVIDIA driver is not available";
     if (status <= 0)
-        return status == 0                 ? "no error"
-               : status >= GS_ERROR_STRIDE ? texts[-status]
-                                           : "unknown error";
+        return status == 0                ? "no error"
+               : status >= GS_ERROR_UNSET ? texts[-status]
+                                          : "unknown error";
     return gs_driver_error(&gs_api, status);
 }

@@ -154,6 +154,15 @@ static int gs_check_overlap(const gs_call *call) {
     return 0;
 }
 
+static bool gs_lacks_constant(const gs_library *library, const gs_variant *variant) {
+    for (int i = 0; i < library->constant_count; i++) {
+        const gs_constant *constant = &library->images[variant->recipe.steps->image].constants[i];
+        if (!constant->fill.kind && library->state->settings[i].count < constant->count)
+            return true;
+    }
+    return false;
+}
+
 GS_API int gs_run(const gs_library *library, gs_context *context, const gs_choice *choice,
                   void *stream, void **given, void *workspace, size_t bytes) {
     gs_address scratch[GS_MAX_ARGUMENTS];
@@ -161,6 +170,8 @@ GS_API int gs_run(const gs_library *library, gs_context *context, const gs_choic
     gs_call call; /* with no initialiser, which would clear all of it for each launch */
     if (variant->allows && !variant->allows(choice->size, &context->gpu, &(gs_math){false}, given))
         return GS_ERROR_VALUE;
+    if (gs_lacks_constant(library, variant))
+        return GS_ERROR_UNSET;
     call.driver = &gs_api;
     call.recipe = &variant->recipe;
     call.plan = &choice->plan;

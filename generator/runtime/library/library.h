@@ -8,13 +8,13 @@ typedef struct {
     const char *name; /* in the binary */
     gs_type type;
     size_t count;
-    gs_fill fill; /* its contents until it is set */
+    gs_fill fill; /* its contents until it is set; with none, it must be set */
 } gs_constant;
 
 /* What a caller has set a constant to, which every context gets. */
 typedef struct {
     void *values;
-    size_t count;
+    _Atomic size_t count;
 } gs_setting;
 
 /* What changes as a library runs. */

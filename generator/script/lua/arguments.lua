@@ -104,9 +104,9 @@ local function random_fill(fill, argument, label)
   check.that(
     symbolic.is(low) or symbolic.is(high) or fill.low <= fill.high,
     fill.place,
-    "gs.random takes the low end first"
+    "a range has its low end first"
   )
-  return { kind = "random", low = low, high = high, seed = native.hash(argument.name) }
+  return { kind = "random", low = low, high = high, seed = native.hash(argument.name), is_captured = fill.is_captured }
 end
 
 ---@param fill gs.Fill
@@ -120,6 +120,7 @@ function arguments.fill(fill, argument)
   end
   if fill.kind == "random" then return random_fill(fill, argument, label) end
   if fill.kind == "iota" then return { kind = "iota" } end
+  if fill.is_captured then return { kind = "data", is_captured = true } end
   local path = check.file(fill.file, fill.place, "the data file")
   file_digests[path] = file_digests[path] or native.file_digest(path)
   return { kind = "data", file = path, digest = file_digests[path] }

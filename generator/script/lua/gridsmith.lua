@@ -183,6 +183,7 @@ local symbolic = require "gridsmith.symbolic"
 ---@field flush? boolean False leaves the L2 cache warm between samples.
 ---@field timing? "events"|"graph"
 ---@field main? string
+---@field captured? string The folder of a program's data, as `gridsmith init --capture` writes it.
 
 local gs = {}
 
@@ -378,6 +379,15 @@ function gs.iota() return check.tag("fill", { kind = "iota" }) end
 ---@param path string
 ---@return gs.Tagged
 function gs.file(path) return check.tag("fill", { kind = "data", file = path }) end
+
+---The buffer's data in the job's `captured` folder, none of which is shipped. With a range, the checks
+---also try random values within it, and so does any size that was not captured.
+---@param low? number
+---@param high? number
+---@return gs.Tagged
+function gs.captured(low, high)
+  return check.tag("fill", { kind = (low or high) and "random" or "data", low = low, high = high, is_captured = true })
+end
 
 ---A C function that takes the arguments in order, less scratch, and writes the right outputs.
 ---@param file string

@@ -59,6 +59,7 @@ function methods.open(member)
     reference = job.reference_kind,
     compiler = job.compiler,
     main = job.main,
+    captured = job.captured,
     objective = type(job.objective) == "function" and "function" or job.objective or "time",
     energy = job.energy or job.objective == "energy",
     objectives = job.objectives,

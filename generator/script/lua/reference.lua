@@ -2,6 +2,7 @@
 local arguments = require "gridsmith.arguments"
 local check = require "gridsmith.check"
 local functions = require "gridsmith.functions"
+local native = require "gridsmith.native"
 local plan = require "gridsmith.plan"
 
 local reference = {}
@@ -46,6 +47,38 @@ local function expected_fills(given, scope, list)
   return fills
 end
 
+---The file that holds a buffer's captured data at a size.
+---@param folder string
+---@param size gs.Size
+---@param name string Of the buffer.
+---@param is_after? boolean What it held after the launch.
+---@return string
+function reference.captured_path(folder, size, name, is_after)
+  local within = check.pairs_text(size):gsub(" ", ",")
+  return ("%s/%s%s%s.bin"):format(folder, within == "" and "" or within .. "/", name, is_after and ".after" or "")
+end
+
+---A constant's data does not depend on the size. An output is known only for the inputs that it came from.
+local function captured_buffers(scope, list)
+  local job, buffers, is_whole = scope.job, {}, not scope.job.init
+  local function found(size, argument, is_after)
+    local path = reference.captured_path(job.captured, size, argument.c_name, is_after)
+    return native.exists(path) and path or nil
+  end
+  for i, argument in ipairs(list) do
+    buffers[i] = {}
+    if argument.fill and argument.fill.is_captured then buffers[i].before = found(scope.s, argument) end
+    if argument.align and argument.fill and argument.role ~= "scratch" and not buffers[i].before then
+      local is_shared = argument.role == "constant" and argument.fill.is_captured
+      buffers[i].before, is_whole = is_shared and found(job.sizes[1], argument) or nil, false
+    end
+  end
+  for i, argument in ipairs(is_whole and list or {}) do
+    buffers[i].after = argument.rel and found(scope.s, argument, true)
+  end
+  return buffers
+end
+
 ---@param scope Scope
 ---@return table
 function reference.make(scope)
@@ -56,6 +89,7 @@ function reference.make(scope)
     init = described(job.init, scope),
     verify = described(job.verify, scope) or call and not (call.device or call.python) and call or nil,
     call = call,
+    captured = job.captured and captured_buffers(scope, list),
     rival = described(job.rival, scope),
     judges = judges_of(list),
     expected = job.reference_kind == "files" and expected_fills(given, scope, list) or nil,

@@ -2,6 +2,8 @@
 local check = require "gridsmith.check"
 local cuda = require "gridsmith.cuda"
 local native = require "gridsmith.native"
+local parameters = require "gridsmith.parameters"
+local program = require "gridsmith.program"
 
 local starter = {}
 
@@ -23,7 +25,7 @@ return gs.job {
   name   = $name,
   source = $source,
   kernel = $instance
-  sizes  = { $size }, -- CONFIRM: the sizes that you run; each is tuned
+$compiling  sizes  = { $size }, -- CONFIRM: the sizes that you run; each is tuned
 
   -- A parameter reaches the source as a macro, unless it has `macro = false`.
   params = {
@@ -47,8 +49,8 @@ $args  } end,
 }
 ]]
 
-local function choose_kernel(text, request)
-  local kernels, names = cuda.kernels(text), {}
+local function choose_kernel(kernels, request)
+  local names = {}
   check.that(
     #kernels > 0,
     request.path,
@@ -74,12 +76,12 @@ local function choose_kernel(text, request)
   return kernels[1]
 end
 
-local function mentions(text, word) return text:find("%f[%w_]" .. word .. "%f[^%w_]") ~= nil end
+local mentions = cuda.mentions
 
 local function is_integer(parameter) return not parameter.pointer and parameter.type and parameter.type:find "^[iu]" end
 
-local function flattened(parameters, all)
-  for _, parameter in ipairs(parameters) do
+local function flattened(list, all)
+  for _, parameter in ipairs(list) do
     all[#all + 1] = parameter
     flattened(parameter.fields or {}, all)
   end
@@ -113,7 +115,7 @@ end
 
 local function argument_line(kernel, parameter, extents, count)
   local name, element = cuda.quoted(parameter.name), parameter.type or "f32"
-  local doubt = (not parameter.type or parameter.lanes > 1 and not parameter.pointer)
+  local doubt = not parameter.type
       and (" -- CONFIRM: the source has '%s'; gs.struct describes a struct"):format(parameter.written)
     or ""
   local special = SPECIAL[parameter.written]
@@ -145,7 +147,7 @@ local function argument_line(kernel, parameter, extents, count)
 end
 
 local function instance_of(kernel, x)
-  if not kernel.template then return cuda.quoted(kernel.name) .. "," end
+  if not kernel.template then return kernel.name end
   local values = {}
   for part in kernel.template:gmatch "[^,]+" do
     local is_type = mentions(part, "typename") or mentions(part, "class")
@@ -154,9 +156,7 @@ local function instance_of(kernel, x)
       or part:lower():find "block" and x
       or "1"
   end
-  return ("%s, -- CONFIRM: the template's arguments"):format(
-    cuda.quoted(("%s<%s>"):format(kernel.name, table.concat(values, ", ")))
-  )
+  return ("%s<%s>"):format(kernel.name, table.concat(values, ", "))
 end
 
 local function declares(text, name)
@@ -175,9 +175,8 @@ local function block_name(text, axis)
   return declares(text, name) and "TUNED_" .. name or name
 end
 
-local function launch_fields(kernel, text, extents)
-  local x, y = block_name(text, "x"), block_name(text, "y")
-  local fields = { instance = instance_of(kernel, x), where = "", coverage = "one thread for each element" }
+local function launch_fields(kernel, x, y, extents)
+  local fields = { where = "", coverage = "one thread for each element" }
   local width = find_extent(kernel, kernel.body:find "Idx%.y" and WIDTHS or COUNTS)
   if kernel.body:find "Idx%.y" then
     local height = find_extent(kernel, HEIGHTS, width)
@@ -213,22 +212,35 @@ local function launch_fields(kernel, text, extents)
   return fields, "s." .. n
 end
 
----@param text string CUDA source.
----@param request {path: string, script: string, folder: string, kernel?: string}
+---A source may need macros that only its user knows. Its types are then taken as they are written.
+local function read_parameters(source, kernel, instance, defines)
+  source.defines = defines
+  local formals, log = program.compile(source, instance)
+  kernel.parameters = parameters.describe(source, instance, kernel.parameters, formals)
+  if formals then return "" end
+  local complaint = (log:match "[^\n]*error[^\n]*" or log):gsub("%c", " ")
+  return ("  -- CONFIRM: it did not compile, and may need `params`, `defines` or `include`:\n  --   %s\n"):format(complaint)
+end
+
+---@param request Request
 ---@return string script
-function starter.write(text, request)
-  local kernel, extents, lines = choose_kernel(text, request), {}, {}
-  local fields, count = launch_fields(kernel, text, extents)
+function starter.write(request)
+  local source = program.open(request)
+  local kernel, extents, lines = choose_kernel(source.kernels, request), {}, {}
+  local x, y = block_name(source.text, "x"), block_name(source.text, "y")
+  local instance = instance_of(kernel, x)
+  local warning = read_parameters(source, kernel, instance, { [x] = "16", [y] = "16" })
+  local fields, count = launch_fields(kernel, x, y, extents)
   for i, parameter in ipairs(kernel.parameters) do
     lines[i] = "    " .. argument_line(kernel, parameter, extents, count) .. "\n"
   end
-  local file = request.path:match "[^/]*$"
+  fields.instance = cuda.quoted(instance) .. (kernel.template and ", -- CONFIRM: the template's arguments" or ",")
+  fields.compiling = warning .. program.fields(source)
   fields.args, fields.kernel, fields.script = table.concat(lines), kernel.name, request.script:gsub("%c", "?")
   local waits = kernel.body:find "cudaGridDependencySynchronize" or kernel.body:find "griddepcontrol%.wait"
   fields.dependent = waits and "  dependent = true, -- it may start before the kernel before it has ended\n" or ""
   fields.job = cuda.job_name(kernel.name)
-  fields.name, fields.source =
-    cuda.quoted(fields.job), cuda.quoted(request.folder == "." and file or request.folder .. "/" .. file)
+  fields.name, fields.source = cuda.quoted(fields.job), cuda.quoted(request.source)
   return (SCRIPT:gsub("%$(%l+)", fields))
 end
 

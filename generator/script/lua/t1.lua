@@ -413,10 +413,10 @@ $args  } end,
 $more}
 ]]
 
+---@param request Request
 ---@param text string
----@param request {path: string, folder: string}
 ---@return string script
-function t1.write(text, request)
+function t1.write(request, text)
   local document = native.parse_json(text, request.path)
   local path = request.path
   local space, kernel =

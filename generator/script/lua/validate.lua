@@ -50,6 +50,7 @@ local FIELDS = {
   "flush",
   "timing",
   "main",
+  "captured",
 }
 
 local function at(job, field) return check.place_of_field(job.place, field) end
@@ -288,6 +289,7 @@ return function(case, path)
   if job.backward ~= nil then validate_backward(job) end
   if type(job.source) ~= "function" then check.file(job.source, at(job, "source"), "the source") end
   job.main = job.main and check.file(job.main, at(job, "main"), "main")
+  job.captured = job.captured and check.text(job.captured, at(job, "captured"), "captured")
   job.include = check.texts(job.include, at(job, "include"), "include")
   job.tolerance = job.tolerance and arguments.tolerance(job.tolerance, at(job, "tolerance"))
   check.that(

@@ -29,14 +29,24 @@ static size_t dataset_for(const Case *test, Arguments arguments) {
     return test->is_ahead ? DATASET_RESEEDED : DATASET_CASE;
 }
 
+/* A buffer keeps the program's data only if it has nothing else. */
+static void drop_captured(Problem *problem) {
+    EACH(buffer, problem->captured) {
+        const Fill *fill = &problem->arguments.items[POSITION(buffer, problem->captured)].fill;
+        *buffer = (CapturedBuffer){fill->kind == GS_FILL_DATA ? buffer->before : NULL};
+    }
+}
+
 Problem case_problem(const Case *test, const Oracle *oracle, Arena *arena) {
     Problem problem = oracle->problem;
     schema_own(&as_problem, &problem, arena);
     vary_all(test, &problem.arguments, arena);
     if (problem.kernel)
         vary_all(test, (Arguments *)&problem.kernel->plan.arguments, arena);
-    if (is_varied(test))
+    if (is_varied(test)) {
         problem.data = DIGEST(oracle->conditions.hex, test->label);
+        drop_captured(&problem);
+    }
     problem.key = DIGEST(problem.data.hex, test->label ? test->label : "");
     problem.dataset = dataset_for(test, problem.arguments);
     problem.seed = test->seed;
