@@ -27,6 +27,7 @@ local ANY_ARCH = "sm_90"
 ---@field defines table<string, string>
 ---@field compiler? "nvrtc"|"nvcc"|"host" Nil until one has compiled it.
 ---@field target? string
+---@field needs_nvcc? boolean
 
 ---@param self Program
 ---@param fields table
@@ -80,17 +81,19 @@ end
 ---@param self Program
 ---@param kernel string
 ---@return {bytes: integer, type: string}[]? parameters
----@return string? log If none succeeded: that of nvcc, or else of NVRTC.
+---@return string? log If it does not compile for a GPU: that of nvcc, or else of NVRTC.
 function program.compile(self, kernel)
   local on_gpu = self.request.arch and self.request.arch ~= "host"
-  local arch, log = on_gpu and self.request.arch or ANY_ARCH, nil
+  local arch, log, nvcc_failed = on_gpu and self.request.arch or ANY_ARCH, nil, false
   for _, compiler in ipairs { "nvrtc", "nvcc", not on_gpu and "host" or nil } do
     local compiled = try(self, kernel, compiler, compiler == "host" and "host" or arch)
     if compiled.log and compiled.log:find "not supported on .target" then
       compiled = try(self, kernel, compiler, arch .. "a")
     end
-    if not compiled.log then return compiled.parameters end
-    log = (not log or compiler == "nvcc" and not compiled.lacks_compiler) and compiled.log or log
+    if not compiled.log then return compiled.parameters, nvcc_failed and log or nil end
+    nvcc_failed = compiler == "nvcc" and not compiled.lacks_compiler
+    self.needs_nvcc = self.needs_nvcc or not compiled.lacks_compiler
+    log = (not log or nvcc_failed) and compiled.log or log
   end
   return nil, log
 end
@@ -122,7 +125,7 @@ function program.fields(self)
   for _, folder in ipairs(self.include) do
     headers[#headers + 1] = self.found[folder]
   end
-  if self.compiler == "nvcc" then lines[#lines + 1] = '  compiler = "nvcc",\n' end
+  if self.needs_nvcc and self.compiler and self.compiler ~= "nvrtc" then lines[#lines + 1] = '  compiler = "nvcc",\n' end
   if self.target and self.target:find "a$" then lines[#lines + 1] = ('  arch = "%s",\n'):format(self.target) end
   if self.request.flags[1] then lines[#lines + 1] = ("  flags = %s,\n"):format(list_text(self.request.flags)) end
   if self.include[1] then

@@ -217,7 +217,7 @@ local function read_parameters(source, kernel, instance, defines)
   source.defines = defines
   local formals, log = program.compile(source, instance)
   kernel.parameters = parameters.describe(source, instance, kernel.parameters, formals)
-  if formals then return "" end
+  if not log then return "" end
   local complaint = (log:match "[^\n]*error[^\n]*" or log):gsub("%c", " ")
   return ("  -- CONFIRM: it did not compile, and may need `params`, `defines` or `include`:\n  --   %s\n"):format(complaint)
 end

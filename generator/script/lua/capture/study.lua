@@ -82,7 +82,7 @@ local function read_signature(study)
   local definition = definition_of(source, study.kernel)
   check.that(formals or definition, source.request.path, "it does not define %s; give the file that does", name)
   check.that(
-    formals,
+    not log,
     source.request.path,
     "it does not compile; give the folders and the options that the program was built with, with --include and --flag:\n%s",
     log
