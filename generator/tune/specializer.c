@@ -10,6 +10,9 @@
 #define OVER_WIDE 0.01
 #define BUDGET_SHARE 0.25 /* of a budget in seconds, after which no further step begins */
 #define LEAST_PATIENCE_S 8.0
+/* Unrolling can make a compilation a hundred times longer, and such a variant is not waited for. */
+#define COMPILE_FACTOR 4.0
+#define LEAST_COMPILE_S 3.0
 enum { MOST_STEPS = 4, EXACT_FINALISTS = 3, WIDE_FINALISTS = 2 };
 
 typedef struct {
@@ -18,6 +21,7 @@ typedef struct {
     CandidateSet *set;
     Descent descent;
     double deadline;
+    double compile_limit; /* in seconds */
     Candidates finalists;
 } Specializer;
 
@@ -32,7 +36,11 @@ static bool measure(void *context, Configs batch, const Config *best, double *sc
     if (isfinite(to_beat) && size_tuner->tuner->job->objective == OBJECTIVE_TIME)
         for (size_t i = 0; i < batch.count; i++)
             tasks[i].sampling = (Sampling){to_beat, to_beat};
+    Pool *pool = size_tuner->tuner->pool;
+    double usual_limit = pool->timeout;
+    pool->timeout = fmin(usual_limit, self->compile_limit);
     bool measured = oracle_run_configs(&size_tuner->oracle, batch, tasks, error);
+    pool->timeout = usual_limit;
     for (size_t i = 0; i < batch.count; i++)
         scores[i] = tasks[i].result.status == STATUS_OK ? tasks[i].result.score : INFINITY;
     if (measured && size_tuner->oracle.ready)
@@ -144,6 +152,19 @@ static bool hold_finals(Specializer *self, Specialized *found, Error *error) {
     return describe(self, found->exact, plain, error) && describe(self, found->wide, plain, error);
 }
 
+static bool set_compile_limit(Specializer *self, Error *error) {
+    SCOPED(variant_free) Variant plain = {0};
+    Oracle *oracle = &self->size_tuner->oracle;
+    if (!oracle_wait(oracle, error) ||
+        !oracle_plan(oracle, self->aim.plain.items, &plain, NULL, error) ||
+        !variant_build(&plain, oracle->tuner->pool, error))
+        return false;
+    self->compile_limit = LEAST_COMPILE_S;
+    EACH(build, plain.builds)
+        self->compile_limit += COMPILE_FACTOR * 1e-3 * (*build)->binary.compile_ms;
+    return true;
+}
+
 bool specializer_find(SizeTuner *size_tuner, Aim aim, CandidateSet *set, Specialized *found,
                       Pairs *left_out, Error *error) {
     SCOPED_ARENA(arena);
@@ -160,7 +181,8 @@ bool specializer_find(SizeTuner *size_tuner, Aim aim, CandidateSet *set, Special
                             &self.descent.forms, left_out, &set->arena, error))
         return false;
     return !special_forms_are_any(self.descent.forms) ||
-           (search(&self, error) && (!self.finalists.count || hold_finals(&self, found, error)));
+           (set_compile_limit(&self, error) && search(&self, error) &&
+            (!self.finalists.count || hold_finals(&self, found, error)));
 }
 
 /* A twin that has been through the gate at the same home is not put through it again. */

@@ -72,5 +72,5 @@ class Recording(support.Case):
         self.assertIn("if (correlate_launch(stream, n, width, match, signal, pulse) != CORRELATE_OK)", summary)
         self.call(NVCC, "-arch=native", "echo.cu", "-o", "echo", *summary.split("nvcc command:")[1].split())
         self.assertEqual(self.call("./echo", 100000, env={"GRIDSMITH_SIZES": "sizes.csv"}).stdout, before)
-        self.assertRegex(self.read("sizes.csv"), r"100000,96, *1000\b")
+        self.assertRegex(self.read("sizes.csv"), r"100000,96,0*1000\b")
         self.assertIn("the echo is at 1666,", self.call("./echo", 5000).stdout)

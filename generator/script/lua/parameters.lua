@@ -6,7 +6,6 @@ local parameters = {}
 
 local MAX_DEPTH, MAX_FIELDS = 3, 64
 
--- stylua: ignore
 local TYPES = {
   float = "f32", double = "f64", half = "f16", nv_bfloat16 = "bf16", nv_fp8_e4m3 = "e4m3", nv_fp8_e5m2 = "e5m2",
   gs_fp16 = "f16", gs_bf16 = "bf16", bool = "bool", char = "i8", uchar = "u8", short = "i16", ushort = "u16",
@@ -55,7 +54,9 @@ end
 
 ---Parts a declaration into its name and its type.
 local function split(declaration, position)
-  local text = declaration:gsub("%b()", function(group) return group:find "^%(%s*%*" and group or "" end):gsub("=.*", "")
+  local text = declaration
+    :gsub("%b()", function(group) return group:find "^%(%s*%*" and group or "" end)
+    :gsub("=.*", "")
   local words = words_of(text:gsub("%b<>", ""):gsub("%b[]", ""):gsub("[%w_]+%s*::", ""))
   local name = #words > 1 and not TYPES[words[#words]] and words[#words]
   if not name then return "unnamed" .. position, text end

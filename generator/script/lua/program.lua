@@ -125,7 +125,9 @@ function program.fields(self)
   for _, folder in ipairs(self.include) do
     headers[#headers + 1] = self.found[folder]
   end
-  if self.needs_nvcc and self.compiler and self.compiler ~= "nvrtc" then lines[#lines + 1] = '  compiler = "nvcc",\n' end
+  if self.needs_nvcc and self.compiler and self.compiler ~= "nvrtc" then
+    lines[#lines + 1] = '  compiler = "nvcc",\n'
+  end
   if self.target and self.target:find "a$" then lines[#lines + 1] = ('  arch = "%s",\n'):format(self.target) end
   if self.request.flags[1] then lines[#lines + 1] = ("  flags = %s,\n"):format(list_text(self.request.flags)) end
   if self.include[1] then

@@ -219,7 +219,9 @@ local function read_parameters(source, kernel, instance, defines)
   kernel.parameters = parameters.describe(source, instance, kernel.parameters, formals)
   if not log then return "" end
   local complaint = (log:match "[^\n]*error[^\n]*" or log):gsub("%c", " ")
-  return ("  -- CONFIRM: it did not compile, and may need `params`, `defines` or `include`:\n  --   %s\n"):format(complaint)
+  return ("  -- CONFIRM: it did not compile, and may need `params`, `defines` or `include`:\n  --   %s\n"):format(
+    complaint
+  )
 end
 
 ---@param request Request

@@ -44,7 +44,9 @@ end
 local function find_variables(study, shape)
   local regions, symbols = {}, {}
   for _, region in ipairs(shape.snapshot.regions) do
-    if region.variable ~= "" then regions[#regions + 1], symbols[#symbols + 1] = region, region.variable end
+    if region.variable ~= "" then
+      regions[#regions + 1], symbols[#symbols + 1] = region, region.variable
+    end
   end
   for i, name in ipairs(inspection.demangle(symbols)) do
     add_variable(study, regions[i], name)
@@ -100,12 +102,15 @@ local function measure(study, case, slot)
   slot.is_read = slot.is_read or extent.is_read or extent.last == 0
   slot.is_written = slot.is_written or extent.is_written or extent.last == 0 and not slot.const and has_changed(region)
   slot.has_room = slot.has_room or extent.last > 0 and extent.last < room
-  case.bytes[slot] = (extent.last > 0 and math.min(extent.last + element - 1, region.bytes) or room) // element * element
+  case.bytes[slot] = (extent.last > 0 and math.min(extent.last + element - 1, region.bytes) or room)
+    // element
+    * element
 end
 
 local function overlaps(case, left, right)
   local gap = experiments.region_of(case.kept, right).address - experiments.region_of(case.kept, left).address
-  return left ~= right and gap < case.bytes[left] and -gap < case.bytes[right], gap == 0 and case.bytes[left] == case.bytes[right]
+  return left ~= right and gap < case.bytes[left] and -gap < case.bytes[right],
+    gap == 0 and case.bytes[left] == case.bytes[right]
 end
 
 ---An output may be the very memory of an input. No other overlap with a written buffer can be served.
@@ -126,7 +131,11 @@ end
 ---@param case Case
 function buffers.measure(study, case)
   local extents, failure = experiments.extents(study, case.kept, {})
-  study.refuse(extents, "it fails when it is launched again (%s); does it follow a pointer that is in a buffer?", failure)
+  study.refuse(
+    extents,
+    "it fails when it is launched again (%s); does it follow a pointer that is in a buffer?",
+    failure
+  )
   case.extents, case.bytes = extents, {}
   local writes = false
   for _, slot in ipairs(study.buffers) do

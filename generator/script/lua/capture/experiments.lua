@@ -34,7 +34,9 @@ function experiments.prepare(study)
   end
   for i, traced in ipairs { false, true } do
     local fields = { kernels = { study.kernel.name }, variables = names, traced = traced, ptx = traced and not on_host }
-    if on_host then fields.compiler, fields.target = "host", "host" end
+    if on_host then
+      fields.compiler, fields.target = "host", "host"
+    end
     units[i] = program.unit(source, fields)
   end
   local plain, traced = table.unpack(inspection.compile(units))
@@ -59,8 +61,9 @@ local function relaunch(study, shape, change, changed_values, traced, comparison
   for i, variable in ipairs(study.variables) do
     variables[i] = select(2, experiments.region_of(shape, variable))
   end
-  for _, slot in ipairs(change.size and study.slots or {}) do
-    changed_values[slot] = slot.size_name and change.size[slot.size_name]
+  for _, slot in ipairs(study.slots) do
+    if slot.size_name and change.size then changed_values[slot] = change.size[slot.size_name] end
+    if slot.role == "block" and change.block then changed_values[slot] = change.block[1] end
   end
   return inspection.relaunch {
     shape = shape.position,
@@ -146,7 +149,8 @@ function experiments.agrees(study, case, change, poisons)
   local result = relaunch(study, case.kept, change, {}, false, comparisons)
   for i, agreement in ipairs(result.agreements) do
     if agreement.complaint and not is_rounding(compared[i], agreement) then
-      return false, (agreement.complaint:gsub("'it'", "'" .. compared[i].label .. "'"):gsub("\nit", "\n" .. compared[i].name))
+      return false,
+        (agreement.complaint:gsub("'it'", "'" .. compared[i].label .. "'"):gsub("\nit", "\n" .. compared[i].name))
     end
   end
   for i, agreement in ipairs(result.agreements) do

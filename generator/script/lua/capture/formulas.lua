@@ -73,7 +73,9 @@ local function as_sum(names, observations, offset)
   for i, left in ipairs(terms) do
     for _, right in ipairs(table.move(terms, i + 1, #terms, 1, {})) do
       local function predict(each) return value_of(left, each.size) + value_of(right, each.size) + offset end
-      if holds(observations, predict) then return with_offset(text_of(left, 1) .. " + " .. text_of(right, 1), offset) end
+      if holds(observations, predict) then
+        return with_offset(text_of(left, 1) .. " + " .. text_of(right, 1), offset)
+      end
     end
   end
 end

@@ -65,7 +65,9 @@ local function study_block(study, case, axis, own)
   if not extent then return end
   local scaled = (shape.grid[axis] * shape.block[axis] + extent - 1) // extent
   for _, blocks in ipairs { math.min(scaled, shape.grid[axis]), math.max(scaled, shape.grid[axis]) } do
-    if does_the_same(study, case, { block = with(shape.block, axis, extent), grid = with(shape.grid, axis, blocks) }) then
+    if
+      does_the_same(study, case, { block = with(shape.block, axis, extent), grid = with(shape.grid, axis, blocks) })
+    then
       own.is_free, own.scales = true, blocks == scaled
       return
     end

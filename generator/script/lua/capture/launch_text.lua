@@ -22,7 +22,9 @@ local function field(name, items, note)
   elseif reads_size or text:find "%f[%w]c%." then
     names = (text:find "%f[%w]c%." and "c" or "_") .. (reads_size and ", s" or "")
   end
-  local value = names ~= "" and ("function(%s) return %s end"):format(names, text) or items[2] and "{" .. text .. "}" or text
+  local value = names ~= "" and ("function(%s) return %s end"):format(names, text)
+    or items[2] and "{" .. text .. "}"
+    or text
   return (note and "  -- " .. note .. "\n" or "") .. ("  %s = %s,\n"):format(name, value)
 end
 
@@ -31,7 +33,8 @@ local function extents_to_try(study, axis, is_alone)
   local usual = study.cases[1].usual.block
   local others = is_alone and geometry.threads(usual) // usual[axis] or 1
   local least = is_alone and math.max(WARP // others, 1) or axis == 1 and 8 or 1
-  local most = math.min(study.most_threads // others, axis == 3 and MOST_Z or not is_alone and axis > 1 and 32 or 1024)
+  local most =
+    math.min(study.most_threads // others, axis == 3 and MOST_Z or not is_alone and axis > 1 and 32 or 1024)
   local seen, values = {}, {}
   for exponent = 0, 10 do
     seen[1 << exponent] = least <= 1 << exponent and 1 << exponent <= most or nil
@@ -66,14 +69,17 @@ local function add_block(writer, launch)
   if #free > 1 then
     local threads = table.concat(without_last_ones { table.unpack(launch.block) }, " * ")
     local least = math.min(WARP, geometry.threads(study.cases[1].usual.block))
-    table.insert(launch.where, ("function(c) return %d <= %s and %s <= %d end"):format(least, threads, threads, study.most_threads))
+    table.insert(
+      launch.where,
+      ("function(c) return %d <= %s and %s <= %d end"):format(least, threads, threads, study.most_threads)
+    )
   end
   if fixed[1] then
-    launch.block_note = ("The block's %s is not tuned, since the kernel was not seen to work with another. If it does, add a gs.param."):format(
-      table.concat(fixed, " and ")
-    )
+    local note = "The block is fixed in %s: the kernel did not work with another. If it is made to, add a gs.param."
+    launch.block_note = note:format(table.concat(fixed, " and "))
   elseif study.most_threads < 1024 and free[1] then
-    launch.block_note = "The kernel has shared memory, so no block is larger than the program's; add any that it can take."
+    launch.block_note =
+      "The kernel has shared memory, so no block is larger than the program's; add any that it can take."
   end
 end
 
@@ -87,8 +93,10 @@ local function grid_of(writer, launch, axis, own)
     return "s." .. own.size_name .. (own.scales and " // " .. block or "")
   end
   if own.formula then return formulas.grid_text(own.formula, block) end
-  local work = writer.seen(function(case) return case.usual.grid[axis] * (own.scales and case.usual.block[axis] or 1) end)
-  if (work ~= "1" or block ~= "1") and not own.strides then
+  local work = writer.seen(
+    function(case) return case.usual.grid[axis] * (own.scales and case.usual.block[axis] or 1) end
+  )
+  if (work ~= "1" or own.scales) and not own.strides then
     writer.has_fixed, launch.grid_notes[2] = true, "FIXED: the grid is as it was seen."
   end
   return own.scales and ("gs.ceil_div(%s, %s)"):format(work, block) or work
@@ -101,7 +109,8 @@ local function add_grid(writer, launch)
   if writer.study.axes[1].strides then
     add_parameter(launch, "WAVES", "{0, 2, 4, 8, 16, 32}", 0)
     launch.grid[1] = "c.WAVES > 0 and c.WAVES * gpu.sm_count or " .. launch.grid[1]
-    launch.grid_notes[3] = "The kernel strides over its grid. WAVES is the blocks for each SM, or 0 for the program's grid."
+    launch.grid_notes[3] =
+      "The kernel strides over its grid. WAVES is the blocks for each SM, or 0 for the program's grid."
   end
 end
 
@@ -113,9 +122,12 @@ local function shared_of(writer, launch)
     observations[i].size.threads = geometry.threads(shape.block)
   end
   local threads = table.concat(without_last_ones { table.unpack(launch.block) }, " * ")
-  local formula = formulas.of_count({ "threads" }, observations) or #study.cases > 2 and formulas.of_count(names, observations)
+  local formula = formulas.of_count({ "threads" }, observations)
+    or #study.cases > 2 and formulas.of_count(names, observations)
   if formula == "0" then return "" end
-  if formula and not tonumber(formula) then return field("shared", { (formula:gsub("s%.threads%f[^%w_]", threads)) }) end
+  if formula and not tonumber(formula) then
+    return field("shared", { (formula:gsub("s%.threads%f[^%w_]", threads)) })
+  end
   writer.has_fixed = true
   local most = writer.seen(function(case)
     local bytes = 0
@@ -148,11 +160,14 @@ return function(writer)
   local launch = { params = {}, baseline = {}, where = {}, block = {}, grid = {}, grid_notes = {} }
   add_block(writer, launch)
   add_grid(writer, launch)
+  writer.block_width = launch.block[1]
   local shared = shared_of(writer, launch)
   return table.concat {
     launch.params[1] and "  params = {\n" .. table.concat(launch.params) .. "  },\n" or "",
     launch.where[1] and "  where = { " .. table.concat(launch.where, ",\n            ") .. " },\n" or "",
-    launch.params[1] and ("  baseline = {%s}, -- the program's own launch\n"):format(table.concat(launch.baseline, ", ")) or "",
+    launch.params[1] and ("  baseline = {%s}, -- the program's own launch\n"):format(
+      table.concat(launch.baseline, ", ")
+    ) or "",
     field("block", without_last_ones(launch.block), launch.block_note),
     field("grid", without_last_ones(launch.grid), joined_notes(launch.grid_notes)),
     shared,

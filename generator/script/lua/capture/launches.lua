@@ -16,7 +16,7 @@ local UNSUPPORTED = {
 ---@class Slot: Parameter A pointer or a number among the parameters, perhaps within a struct.
 ---@field label string "view.count"
 ---@field offset integer
----@field role "buffer"|"null"|"size"|"counter"|"fixed"|"scalar"
+---@field role "buffer"|"null"|"size"|"block"|"counter"|"fixed"|"scalar"
 ---@field size_name? string
 
 ---@class Shape Launches that differ only in where their buffers are.
@@ -50,7 +50,12 @@ end
 
 local function add_slots(study, own, offset, label)
   local is_plain = own.pointer or own.bytes == 1 or own.bytes == 2 or own.bytes == 4 or own.bytes == 8
-  study.refuse(not UNSUPPORTED[own.written], "'%s' is %s, which a capture does not hold", label, UNSUPPORTED[own.written])
+  study.refuse(
+    not UNSUPPORTED[own.written],
+    "'%s' is %s, which a capture does not hold",
+    label,
+    UNSUPPORTED[own.written]
+  )
   study.refuse(not own.points_to_pointers, "'%s' points to pointers, which cannot be rebuilt", label)
   if own.fields then
     local used = 0
@@ -120,10 +125,19 @@ local function decides_grid(study, slot)
   return false
 end
 
+---Some kernels are told their block's width, though they could read it.
+local function is_block_width(study, slot, values)
+  for _, shape in ipairs(study.shapes) do
+    if shape.value[slot] ~= shape.block[1] then return false end
+  end
+  return #values > 1 or slot.name:lower():find "block_?size" or slot.name:lower():find "threads"
+end
+
 ---An integer that counts steps, or is a seed or a flag, says nothing of how large the problem is.
 local function role_of(study, slot)
   local values = launches.values_of(study.shapes, slot)
   local least, most = values[1], values[#values]
+  if is_block_width(study, slot, values) then return "block" end
   if #values == 1 then return most >= 2 and most <= LARGEST_SIZE and "size" or "fixed" end
   if least < 0 or most > LARGEST_SIZE then return "counter" end
   local counts = least == 0 or #values >= LEAST_RUN and most - least == #values - 1
@@ -225,7 +239,9 @@ function launches.cases(study)
     local case = by_size[check.pairs_text(size)] or { size = size, launches = 0, ns = 0, shapes = {} }
     by_size[check.pairs_text(size)], case.launches, case.ns = case, case.launches + shape.launches, case.ns + shape.ns
     table.insert(case.shapes, shape)
-    if shape.snapshot and not case.kept then case.kept, cases[#cases + 1] = shape, case end
+    if shape.snapshot and not case.kept then
+      case.kept, cases[#cases + 1] = shape, case
+    end
   end
   for _, case in ipairs(cases) do
     case.usual = usual_shape(case.shapes)
@@ -241,7 +257,10 @@ end
 function launches.values_with(shape, changes)
   local values = shape.values
   for slot, value in pairs(changes) do
-    local digits = ("<i8"):pack(value):sub(1, slot.bytes):gsub(".", function(byte) return ("%02x"):format(byte:byte()) end)
+    local digits = ("<i8")
+      :pack(value)
+      :sub(1, slot.bytes)
+      :gsub(".", function(byte) return ("%02x"):format(byte:byte()) end)
     values = values:sub(1, 2 * slot.offset) .. digits .. values:sub(2 * (slot.offset + slot.bytes) + 1)
   end
   return values

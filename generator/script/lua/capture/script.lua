@@ -45,6 +45,7 @@ end
 ---@field study Study
 ---@field folder string Of the data.
 ---@field has_fixed? boolean Some number is as it was seen, and has no formula.
+---@field block_width? string Lua for it.
 ---@field uses_seen? boolean
 ---@field seen fun(of: fun(case: Case): any): string Lua for a value that each size has for itself.
 
@@ -85,15 +86,19 @@ local function captured_fill(self, owner, name)
     low, high = math.min(low, range.low), math.max(high, range.high)
   end
   if not arguments.TYPES[owner.type].is_real then return "gs.captured()" end
-  if low == high then low, high = math.min(low, low / 2), high == 0 and 1 or math.max(high, high / 2) end
+  if low == high then
+    low, high = math.min(low, low / 2), high == 0 and 1 or math.max(high, high / 2)
+  end
   return ("gs.captured(%s, %s)"):format(rounded(low, math.floor), rounded(high, math.ceil))
 end
 
 local function buffer_options(self, slot)
   local options, align = {}, buffers.alignment(self.study, slot)
   options[#options + 1] = align < 16 and "align = " .. align or nil
-  options[#options + 1] = slot.in_place and ('in_place = {"%s"}'):format(table.concat(check.sorted_keys(slot.in_place), '", "'))
-  options[#options + 1] = slot.error and ("tolerance = {abs = %s}"):format(rounded(ERROR_MARGIN * slot.error, math.ceil))
+  options[#options + 1] = slot.in_place
+    and ('in_place = {"%s"}'):format(table.concat(check.sorted_keys(slot.in_place), '", "'))
+  options[#options + 1] = slot.error
+    and ("tolerance = {abs = %s}"):format(rounded(ERROR_MARGIN * slot.error, math.ceil))
   return options[1] and ", {" .. table.concat(options, ", ") .. "}" or ""
 end
 
@@ -113,22 +118,40 @@ local function buffer_line(self, slot, name)
       or "FIXED: no access was seen, so this is all the room that it had"
   end
   notes[#notes + 1] = slot.error and ("rounding moved it by %.2g"):format(slot.error)
-  local line = ('gs.%s("%s", "%s", %s%s%s),'):format(role, slot.name, slot.type, length, fill, buffer_options(self, slot))
+  local line = ('gs.%s("%s", "%s", %s%s%s),'):format(
+    role,
+    slot.name,
+    slot.type,
+    length,
+    fill,
+    buffer_options(self, slot)
+  )
   return line .. (notes[1] and " -- " .. table.concat(notes, "; ") or "")
 end
 
 local function value_line(self, slot)
   local element = slot.type
-  local value = slot.role ~= "size" and self.seen(function(case) return case.kept.value[slot] end, element)
+  local value = slot.role ~= "size"
+    and slot.role ~= "block"
+    and self.seen(function(case) return case.kept.value[slot] end, element)
   local is_negative = value and value:find "%-" and element == "u64"
   local head = ('("%s", "%s", '):format(slot.name, is_negative and "i64" or element)
   if slot.role == "size" then return ("gs.derived%ss.%s),"):format(head, slot.size_name) end
+  if slot.role == "block" then return ("gs.derived%s%s),"):format(head, self.block_width) end
   if slot.role == "null" then
-    return ('gs.scalar("%s", "u64", 0, {also = {}, reinterpret = true}), -- a pointer that was null, and must be'):format(slot.name)
+    return ('gs.scalar("%s", "u64", 0, {also = {}, reinterpret = true}), -- a pointer that must stay null'):format(
+      slot.name
+    )
   end
-  if slot.role == "fixed" then return ("gs.scalar%s%s, {also = {}}), -- the one value seen, and served"):format(head, value) end
+  if slot.role == "fixed" then
+    return ("gs.scalar%s%s, {also = {}}), -- the one value seen, and served"):format(head, value)
+  end
   if slot.role == "counter" and slot.also[1] then
-    return ("gs.scalar%s%s, {also = {%s}}), -- the lengths hold over this range"):format(head, value, table.concat(slot.also, ", "))
+    return ("gs.scalar%s%s, {also = {%s}}), -- the lengths hold over this range"):format(
+      head,
+      value,
+      table.concat(slot.also, ", ")
+    )
   end
   return ("gs.scalar%s%s),"):format(head, value)
 end
@@ -143,7 +166,8 @@ end
 
 local function add_lines(self, lines, own, indent, owner)
   if not own.fields then
-    local line = own.role == "buffer" and buffer_line(self, own, full_name(self.study, own, owner)) or value_line(self, own)
+    local line = own.role == "buffer" and buffer_line(self, own, full_name(self.study, own, owner))
+      or value_line(self, own)
     lines[#lines + 1] = indent .. line .. "\n"
     return
   end
@@ -183,9 +207,10 @@ end
 local function sizes_text(self)
   local study = self.study
   if not study.size_names[1] then return "" end
-  local way = self.has_fixed and "capture a run that has them, or put formulas for the numbers marked FIXED and list them"
+  local way = self.has_fixed
+      and "capture a run that has them, or put formulas for the numbers marked FIXED and list them"
     or "list them, or set `accepts = true`. Each formula held with each size halved"
-  return ('\n  -- Only these sizes are served, and a weight counts launches. To serve others,\n  -- %s.\n'):format(way)
+  return ("\n  -- Only these sizes are served, and a weight counts launches. To serve others,\n  -- %s.\n"):format(way)
     .. ("  sizes = %s,\n"):format(self.uses_seen and "sizes" or sizes_list(study, "  "))
     .. ('  size_names = {"%s"},\n'):format(table.concat(study.size_names, '", "'))
 end
@@ -210,7 +235,8 @@ local function about_text(study)
     kernel.launches
   )
   local others = "\n-- Other instances of it were launched too, for less time; `init --kernel` takes a full name."
-  return text .. (study.namesakes > 0 and others or "")
+  local more = "\n-- `gridsmith capture --kernel` keeps the data of more sizes."
+  return text .. (launches < kernel.launches and more or "") .. (study.namesakes > 0 and others or "")
 end
 
 ---@param request Request
@@ -238,9 +264,10 @@ function script.write(request, capture)
     compiling = program.fields(study.source),
     captured = cuda.quoted(self.folder),
     launch = launch_text(self),
-    args = args_text(self),
   }
+  fields.args = args_text(self)
   fields.s = (fields.args:find "%f[%w]s%." or fields.args:find "seen%(s") and "s" or ""
+  fields.s = fields.args:find ", c%.BLOCK" and (fields.s == "" and "_" or "s") .. ", c" or fields.s
   fields.sizes, fields.preamble = sizes_text(self), preamble_text(self)
   return (SCRIPT:gsub("%${?(%l+)}?", fields))
 end

@@ -54,13 +54,25 @@ local function choose_kernel(capture, source)
   local request, names, matches = source.request, {}, {}
   for i, kernel in ipairs(capture.kernels) do
     names[i], kernel.position = cuda.job_name(kernel.name), i - 1
-    local matching = request.kernel and is_named(kernel, request.kernel) or not request.kernel and definition_of(source, kernel)
-    matches[#matches + 1] = matching and (not matches[1] or names[i] == cuda.job_name(matches[1].name)) and kernel or nil
+    local matching = request.kernel and is_named(kernel, request.kernel)
+      or not request.kernel and definition_of(source, kernel)
+    matches[#matches + 1] = matching and (not matches[1] or names[i] == cuda.job_name(matches[1].name)) and kernel
+      or nil
   end
   check.that(#names > 0, request.capture, "the program launched no kernel")
-  check.that(matches[1] or request.kernel, request.path, "it defines none of the captured kernels; give the file that does")
+  check.that(
+    matches[1] or request.kernel,
+    request.path,
+    "it defines none of the captured kernels; give the file that does"
+  )
   if not matches[1] then
-    check.that(false, request.capture, "no kernel '%s' was launched%s", request.kernel, native.suggest(request.kernel, names))
+    check.that(
+      false,
+      request.capture,
+      "no kernel '%s' was launched%s",
+      request.kernel,
+      native.suggest(request.kernel, names)
+    )
   end
   return matches[1], #matches - 1
 end
@@ -70,7 +82,8 @@ local function require_memory(study)
   for _, shape in ipairs(kernel.shapes) do
     if shape.snapshot then return end
   end
-  local cause = kernel.launches == kernel.graph_launches and "it ran only inside CUDA graphs; capture a run with them off"
+  local cause = kernel.launches == kernel.graph_launches
+      and "it ran only inside CUDA graphs; capture a run with them off"
     or kernel.omissions[#kernel.omissions]
     or ("none of its memory was kept; capture again with --kernel %s"):format(cuda.job_name(kernel.name))
   check.that(false, study.source.request.capture, "%s cannot be tuned from this capture: %s", kernel.name, cause)
@@ -84,7 +97,7 @@ local function read_signature(study)
   check.that(
     not log,
     source.request.path,
-    "it does not compile; give the folders and the options that the program was built with, with --include and --flag:\n%s",
+    "it does not compile; pass on the folders and options of the program's build with --include and --flag:\n%s",
     log
   )
   study.parameters = parameters.describe(source, name, definition and definition.parameters or {}, formals)
@@ -123,7 +136,8 @@ local function find_lengths(study, probes)
     for _, name in ipairs(study.size_names) do
       local probe = probes[name]
       is_shown = is_shown and (probe or study.cases[1].size[name] == 1)
-      observations[#observations + 1] = probe and { size = probe.size, value = -(-probe.extents[slot].last // element) }
+      observations[#observations + 1] = probe
+        and { size = probe.size, value = -(-probe.extents[slot].last // element) }
     end
     local names = {}
     for _, name in ipairs(study.size_names) do
