@@ -22,7 +22,7 @@ RECORDER := $(wildcard generator/capture/recorder/*.c)
 SOURCES := $(sort $(filter-out generator/runtime/% $(RECORDER),$(wildcard generator/*/*.c generator/*/*/*.c))) $(RUNTIME)
 EMBEDDED := $(sort $(wildcard generator/script/lua/*.lua generator/script/lua/*/*.lua tuning/searches/*.lua \
 	templates/artefact/* templates/python/*.* templates/python/package/*.py templates/report/* \
-	$(addprefix generator/,$(addsuffix /*,compile/host device/kernels runtime/kinds runtime/library runtime/program runtime/python) compile/headers/*.h device/*.py runtime/*.[ch])))
+	$(addprefix generator/,$(addsuffix /*,compile/host device/kernels runtime/kinds runtime/library runtime/program runtime/python) compile/headers/*.h compile/compilers/launcher_entry.h device/*.py runtime/*.[ch])))
 OBJECTS := $(SOURCES:%.c=out/obj/%.o) out/obj/embedded.o out/obj/recorder.o
 CHECKED := $(patsubst out/obj/%,out/checked/%,$(OBJECTS))
 UNIT_TESTS := $(patsubst %.c,out/checked/%,$(wildcard tests/unit/*.c))

@@ -1,50 +1,43 @@
-// CUTLASS's warp-specialised GEMM for Hopper, d = a * transpose(b) in bf16, with its tile, stages
-// and cluster left to the tuner.
-#include <cute/tensor.hpp>
-#include <cutlass/epilogue/collective/default_epilogue.hpp>
-#include <cutlass/epilogue/thread/linear_combination.h>
+// CUTLASS's GEMM for Hopper, d = a * transpose(b) in bf16, as its own examples launch it. The tile,
+// the cluster, the stages and the schedule are left to the tuner.
+#include <cutlass/epilogue/collective/collective_builder.hpp>
 #include <cutlass/gemm/collective/collective_builder.hpp>
+#include <cutlass/gemm/device/gemm_universal_adapter.h>
 #include <cutlass/gemm/kernel/gemm_universal.hpp>
 
 using Element = cutlass::bfloat16_t;
 using Rows = cutlass::layout::RowMajor;
-using Strides = cutlass::gemm::TagToStrideC_t<Rows>;
+using Tile = cute::Shape<cute::Int<TILE_ROWS>, cute::Int<TILE_COLUMNS>, cute::_64>;
+using Cluster = cute::Shape<cute::Int<CLUSTER_ROWS>, cute::Int<CLUSTER_COLUMNS>, cute::_1>;
 
+// Two warpgroups either share each tile, or take turns at tiles of their own.
+#if PING_PONG
+using Schedule = cutlass::gemm::KernelTmaWarpSpecializedPingpong;
+using StoreSchedule = cutlass::epilogue::TmaWarpSpecialized;
+#else
+using Schedule = cutlass::gemm::KernelTmaWarpSpecializedCooperative;
+using StoreSchedule = cutlass::epilogue::TmaWarpSpecializedCooperative;
+#endif
+
+using Epilogue = cutlass::epilogue::collective::CollectiveBuilder<
+    cutlass::arch::Sm90, cutlass::arch::OpClassTensorOp, Tile, Cluster,
+    cutlass::epilogue::collective::EpilogueTileAuto, float, float, void, Rows, 8, Element, Rows, 8,
+    StoreSchedule>::CollectiveOp;
 using Mainloop = cutlass::gemm::collective::CollectiveBuilder<
     cutlass::arch::Sm90, cutlass::arch::OpClassTensorOp, Element, Rows, 8, Element,
-    cutlass::layout::ColumnMajor, 8, float,
-    cute::Shape<cute::Int<TILE_ROWS>, cute::Int<TILE_COLUMNS>, cute::_64>,
-    cute::Shape<cute::Int<CLUSTER_ROWS>, cute::Int<CLUSTER_COLUMNS>, cute::_1>,
-    cutlass::gemm::collective::StageCount<STAGE_COUNT>,
-    cutlass::gemm::KernelTmaWarpSpecialized>::CollectiveOp;
-using Scaling = cutlass::epilogue::thread::LinearCombination<
-    Element, 1, float, float, cutlass::epilogue::thread::ScaleType::OnlyAlphaScaling>;
-using Epilogue = cutlass::epilogue::collective::detail::Sm90TmaWarpSpecializedAdapter<
-    cutlass::epilogue::collective::DefaultEpilogue<Element, Strides, Strides, Scaling,
-                                                   cutlass::gemm::EpilogueDefault>>;
-using Gemm =
-    cutlass::gemm::kernel::GemmUniversal<cute::Shape<int, int, int, int>, Mainloop, Epilogue>;
+    cutlass::layout::ColumnMajor, 8, float, Tile, Cluster,
+    cutlass::gemm::collective::StageCount<STAGE_COUNT>, Schedule>::CollectiveOp;
+using Gemm = cutlass::gemm::device::GemmUniversalAdapter<
+    cutlass::gemm::kernel::GemmUniversal<cute::Shape<int, int, int, int>, Mainloop, Epilogue>>;
 
-static_assert(sizeof(Gemm::Params) <= 1024 &&
-                  Gemm::SharedStorageSize <= STAGE_COUNT * (TILE_ROWS + TILE_COLUMNS) * 128 + 1024,
-              "the script allows for no more");
-
-// CUTLASS makes its parameters in host code, which an artefact has none of. This step makes them
-// on the device, once for all later launches.
-extern "C" __global__ void describe(Gemm::Params *params, Element *d,
-                                    const __grid_constant__ cute::TmaDescriptor a,
-                                    const __grid_constant__ cute::TmaDescriptor b, int m, int n,
-                                    int k) {
-    *params = {};
-    params->problem_shape = {m, n, k, 1};
-    params->mainloop.tma_load_a.tma_desc_ = a;
-    params->mainloop.tma_load_b.tma_desc_ = b;
-    params->epilogue.ptr_D = d;
-    params->epilogue.dC = params->epilogue.dD = {n, {}, 0};
-}
-
-extern "C" __global__ void __launch_bounds__(Gemm::MaxThreadsPerBlock)
-    gemm(const Gemm::Params *__restrict__ params) {
-    extern __shared__ __align__(1024) char shared[];
-    Gemm()(*params, shared);
+cutlass::Status gemm(Element *d, const Element *a, const Element *b, int m, int n, int k,
+                     int sm_count, int swizzle, cudaStream_t stream) {
+    Gemm::Arguments arguments = {cutlass::gemm::GemmUniversalMode::kGemm,
+                                 {m, n, k, 1},
+                                 {a, {k, {}, 0}, b, {k, {}, 0}},
+                                 {{1.0f, 0.0f}, nullptr, {n, {}, 0}, d, {n, {}, 0}}};
+    arguments.hw_info.sm_count = sm_count;
+    arguments.scheduler.max_swizzle_size = swizzle;
+    cutlass::Status fits = Gemm::can_implement(arguments);
+    return fits == cutlass::Status::kSuccess ? Gemm().run(arguments, nullptr, stream) : fits;
 }

@@ -7,56 +7,43 @@ local package = assert(gs.options.cutlass, "give --set cutlass=FOLDER, where pip
 local cublas = gs.c_reference("../../kernels/gemm_ref.c", "gemm_bf16",
                               { device = true, libs = {"cublas", "cublasLt", "cudart"} })
 
-local function shared(c) return c.STAGE_COUNT * (c.TILE_ROWS + c.TILE_COLUMNS) * 128 + 1024 end
-local function round_up(tiles, cluster) return gs.ceil_div(tiles, cluster) * cluster end
-
--- As CuTe would encode it: each block of a cluster loads a share of the tile that they have in common.
-local function operand(name, s, rows, share)
-  return gs.tensor_map(name .. "_map", gs.input(name, "bf16", rows * s.k, gs.random(-1, 1)),
-                       { shape = {s.k, rows, 1}, box = {64, share, 1}, swizzle = 128, promotion = 128 })
-end
-
 return gs.job {
-  name    = "cutlass_gemm",
-  source  = "gemm.cu",
-  include = { package .. "/cutlass_library/source/include" },
-  flags   = { "-default-device", "-DNDEBUG" },
-  arch    = "sm_90a",
-  sizes   = { {m = 4096, n = 4096, k = 4096} },
+  name     = "cutlass_gemm",
+  source   = "gemm.cu",
+  launcher = "gemm",
+  include  = { package .. "/cutlass_library/source/include" },
+  flags    = { "--expt-relaxed-constexpr", "-DNDEBUG" },
+  arch     = "sm_90a",
+  sizes    = { {m = 4096, n = 4096, k = 4096} },
   size_names = {"m", "n", "k"},
 
   params = {
-    gs.param("TILE_ROWS", {64, 128}),
-    gs.param("TILE_COLUMNS", {64, 128, 256}),
-    gs.param("STAGE_COUNT", {3, 4, 6}),
+    gs.param("PING_PONG", {false, true}),
+    gs.param("TILE_ROWS", {64, 128, 256}),
+    gs.param("TILE_COLUMNS", {128, 256}),
+    gs.param("STAGE_COUNT", {4, 5, 6}),
     gs.param("CLUSTER_ROWS", {1, 2}),
     gs.param("CLUSTER_COLUMNS", {1, 2}),
+    gs.param("SWIZZLE", {1, 2, 4, 8}, {macro = false}), -- an argument, so its values share a compilation
   },
   where = {
-    function(c, _, gpu) return shared(c) <= gpu.max_shared_per_block end,
-    function(c) return c.TILE_ROWS * c.TILE_COLUMNS <= 128 * 128 end, -- one warpgroup holds the sums
+    function(c) return c.TILE_ROWS * c.TILE_COLUMNS == (c.PING_PONG and 128 or 256) * 128 end, -- fills the registers
+    function(c, _, gpu) return c.STAGE_COUNT * (c.TILE_ROWS + c.TILE_COLUMNS) * 128 < gpu.max_shared_per_block - 16384 end,
   },
-  baseline = { TILE_ROWS = 128, TILE_COLUMNS = 128, STAGE_COUNT = 4, CLUSTER_ROWS = 1, CLUSTER_COLUMNS = 1 },
+  baseline = { PING_PONG = false, TILE_ROWS = 128, TILE_COLUMNS = 256, STAGE_COUNT = 4,
+               CLUSTER_ROWS = 1, CLUSTER_COLUMNS = 1, SWIZZLE = 1 },
+  search = "exhaustive",
 
-  args = function(s, c) return {
-    gs.scratch("params", "u8", 1024, { align = 256 }),
+  args = function(s, c, gpu) return {
     gs.output("d", "bf16", s.m * s.n, { tolerance = {abs = 0.02} }),
-    operand("a", s, s.m, c.TILE_ROWS // c.CLUSTER_COLUMNS),
-    operand("b", s, s.n, c.TILE_COLUMNS // c.CLUSTER_ROWS),
+    gs.input("a", "bf16", s.m * s.k, gs.random(-1, 1)),
+    gs.input("b", "bf16", s.n * s.k, gs.random(-1, 1)),
     gs.derived("m", "i32", s.m),
     gs.derived("n", "i32", s.n),
     gs.derived("k", "i32", s.k),
+    gs.derived("sm_count", "i32", gpu.sm_count),
+    gs.derived("swizzle", "i32", c.SWIZZLE),
   } end,
-
-  steps = {
-    { kernel = "describe", prepare = true, block = 1, grid = 1 },
-    { kernel = "gemm", args = {"params"}, block = 256, shared = shared,
-      cluster = function(c) return c.CLUSTER_ROWS, c.CLUSTER_COLUMNS end,
-      grid = function(c, s)
-        return round_up(gs.ceil_div(s.m, c.TILE_ROWS), c.CLUSTER_ROWS),
-               round_up(gs.ceil_div(s.n, c.TILE_COLUMNS), c.CLUSTER_COLUMNS)
-      end },
-  },
 
   reference = cublas,
   rival     = cublas,

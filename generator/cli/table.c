@@ -89,6 +89,9 @@ static bool print_table(const Job *job, const SizeSummary *summary, const Hardwa
         print_row(&columns, "reserve", &entry->reserves.items[i]);
     if (best.general)
         printf("  %s\n", ranked_gain_text(&best, &arena));
+    if (best.host_ms > 0)
+        printf("  the winner's host code takes %.3g us for each call, apart from those times\n",
+               1e3 * best.host_ms);
     if (entry && entry->rival_ms > 0)
         printf("  the rival takes %.4g ms, so the winner has %.2f of its speed\n", entry->rival_ms,
                entry->rival_ms / best.time_ms);

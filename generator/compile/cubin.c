@@ -10,15 +10,27 @@ typedef struct {
     const char *names;
 } Cubin;
 
-static Cubin cubin_of(const Buffer *buffer) {
+static Cubin elf_of(const Buffer *buffer) {
     const Elf64_Ehdr *header = (const void *)buffer->data;
-    if (buffer->size < sizeof *header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
-        header->e_machine != EM_CUDA)
+    if (buffer->size < sizeof *header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
         return (Cubin){0};
     const Elf64_Shdr *sections = (const void *)(buffer->data + header->e_shoff);
     return (Cubin){buffer->data,
                    {sections, header->e_shnum},
                    buffer->data + sections[header->e_shstrndx].sh_offset};
+}
+
+static Cubin cubin_of(const Buffer *buffer) {
+    Cubin elf = elf_of(buffer);
+    return elf.bytes && ((const Elf64_Ehdr *)elf.bytes)->e_machine == EM_CUDA ? elf : (Cubin){0};
+}
+
+Digest cubin_embedded(const Buffer *object) {
+    Cubin elf = elf_of(object);
+    EACH(section, elf.sections)
+        if (text_equal(elf.names + section->sh_name, ".nv_fatbin"))
+            return digest_of(elf.bytes + section->sh_offset, section->sh_size);
+    return (Digest){0};
 }
 
 /* The name of the first that passes the test, or NULL. */
@@ -47,13 +59,15 @@ static const char *namespace_of(const char *name) {
     return text_starts_with(text, "_INTERNAL_") ? text + strnlen(text, length) : own;
 }
 
-/* The toolkit's libraries bring hundreds of constants and empty function objects, and no state. */
+/* The toolkit's libraries bring hundreds of constants and empty function objects, and no state.
+ * Nor do the pointers by which nvcc is made to spell out names. */
 static bool is_variable(const Elf64_Sym *symbol, const char *name, const char *section) {
     Strings libraries = STRINGS("4cuda", "3cub", "6thrust", "4cute");
     EACH(library, libraries)
         if (text_starts_with(namespace_of(name), *library))
             return false;
-    return symbol->st_size && text_starts_with(section, ".nv.global");
+    return symbol->st_size && text_starts_with(section, ".nv.global") &&
+           !text_starts_with(name, "gs_name_");
 }
 
 bool cubin_is_stateless(const Buffer *buffer) {

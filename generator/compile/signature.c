@@ -6,26 +6,28 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* GS_SPACE is where it runs: on the device for kernels, and on the host for launchers. */
 static const char probe_text[] =
     "template <int, int, int, class> struct gs_parameter;\n"
-    "template <class gs_T> __device__ const char *gs_spell() { return __PRETTY_FUNCTION__; }\n"
-    "template <int gs_K, int gs_I> __device__ void gs_list(const char **out, void (*)()) {\n"
+    "template <class gs_T> GS_SPACE const char *gs_spell() { return __PRETTY_FUNCTION__; }\n"
+    "template <int gs_K, int gs_I> GS_SPACE void gs_list(const char **out, void (*)()) {\n"
     "    *out = gs_spell<gs_parameter<gs_K, gs_I, 0, void>>();\n"
     "}\n"
     "template <int gs_K, int gs_I, class gs_T, class... gs_Rest>\n"
-    "__device__ void gs_list(const char **out, void (*)(gs_T, gs_Rest...)) {\n"
+    "GS_SPACE void gs_list(const char **out, void (*)(gs_T, gs_Rest...)) {\n"
     "    *out = gs_spell<gs_parameter<gs_K, gs_I, sizeof(gs_T), gs_T>>();\n"
     "    gs_list<gs_K, gs_I + 1>(out + 1, (void (*)(gs_Rest...))0);\n"
     "}\n"
-    "template <class... gs_T> __device__ void (*gs_plain(void (*)(gs_T...)))(gs_T...) { return 0; "
-    "}\n";
+    "template <class gs_R, class... gs_T>\n"
+    "GS_SPACE void (*gs_plain(gs_R (*)(gs_T...)))(gs_T...) { return 0; }\n";
 
 const char *signature_probe(const Unit *unit, Arena *arena) {
     SCOPED_BUFFER(text);
-    buffer_format(&text,
-                  "%sextern \"C\" __attribute__((visibility(\"default\"))) __global__ void "
-                  "gs_probe(const char **gs_out) {\n",
-                  probe_text);
+    buffer_format(
+        &text,
+        "#define GS_SPACE %s\n%sextern \"C\" __attribute__((visibility(\"default\"))) %s void "
+        "gs_probe(const char **gs_out) {\n",
+        unit->hosted ? "" : "__device__", probe_text, unit->hosted ? "" : "__global__");
     EACH(kernel, unit->kernels)
         buffer_format(&text,
                       "    gs_list<%1$zu, 0>(gs_out + 256 * %1$zu, decltype(gs_plain(%2$s))());\n",
@@ -141,6 +143,13 @@ static bool check_step(const Plan *plan, const Step *step, const Buffer *binary,
               check_type(&plan->arguments.items[step->arguments.items[count]], count,
                          step_name(plan, step), formal.type, arena, error)))
             return false;
+    Formal stream;
+    if (step->kind == STEP_LAUNCHER &&
+        find_formal(binary, step->kernel, count - 1, &stream, arena) &&
+        !strstr(stream.type, "CUstream_st") && !text_starts_with(stream.type, "void"))
+        return fail(error, ERROR_INPUT,
+                    "the last parameter of %s is '%s', but a launcher's must be a cudaStream_t",
+                    step_name(plan, step), stream.type);
     return !find_formal(binary, step->kernel, count, &formal, arena) ||
            step_fits_count(plan, step, count, error);
 }

@@ -36,7 +36,7 @@ Variant variant_as_ptx(const Variant *variant) {
     portable.plan.units = (Units){0};
     EACH(unit, variant->plan.units)
         if (unit->compiler != COMPILER_HOST && !specialization_is_any(variant->config.special) &&
-            !plan_required_arch(&variant->plan)) {
+            !plan_required_arch(&variant->plan) && !plan_has_launcher(&variant->plan)) {
             Unit *own = LIST_ADD(&portable.arena, &portable.plan.units);
             *own = *unit;
             own->ptx = true;
@@ -122,8 +122,10 @@ Digest variant_behaviour(const Variant *variant) {
 
 Digests variant_hashes(const Variant *variant, Arena *arena) {
     Digests hashes = {0};
-    EACH(build, variant->builds)
-        *LIST_ADD(arena, &hashes) = (*build)->binary.image.hash;
+    EACH(build, variant->builds) {
+        const Image *image = &(*build)->binary.image;
+        *LIST_ADD(arena, &hashes) = image->device_code.hex[0] ? image->device_code : image->hash;
+    }
     return hashes;
 }
 

@@ -20,7 +20,8 @@ Variant variant_of_plan(const Plan *plan, Place place);
 /* One that has only this unit, and no steps. */
 Variant variant_of_unit(Unit unit);
 /* The same variant as PTX. It borrows the plan, and has no units on the host device, where an
- * architecture is required, or if it is specialized, since that was measured on this card alone. */
+ * architecture is required, if it has a launcher, or if it is specialized, since that was measured
+ * on this card alone. */
 Variant variant_as_ptx(const Variant *variant);
 void variant_free(Variant *variant);
 

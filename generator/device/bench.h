@@ -48,6 +48,7 @@ typedef struct {
     double nvml_due; /* when it is next worth asking */
     double flush_mj; /* 0 until it is measured */
     gs_timer timer;
+    bool is_ungated; /* because a launcher waits for the device, and so would wait for the gate */
     Modules modules;
     Digest checker; /* of the image that holds them */
     void *checkers[CHECKER_COUNT];

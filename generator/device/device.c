@@ -88,6 +88,7 @@ void device_launch(Device *device, LaunchBatch batch) {
     send(device, (Request){.batch = batch});
     device->pending++;
     device->has_launched = true;
+    device->runs_launchers |= plan_has_launcher(&batch.items->runnable.plan);
 }
 
 typedef struct {
@@ -127,7 +128,8 @@ static bool is_fault(int signal) {
 static Result verdict_on_death(Device *device, int signal) {
     Result result = {.bench_ms = 1e3 * (process_clock() - device->since),
                      .timeout_s = signal == SIGALRM ? device->limits.launch : 0,
-                     .transient = signal != SIGALRM && !is_fault(signal)};
+                     .transient = signal != SIGALRM && !is_fault(signal) &&
+                                  (signal > 0 || !device->runs_launchers)};
     if (signal == SIGALRM)
         result_set_failure(&result, &device->arena, STATUS_TIMEOUT,
                            "still running after %g s; if that is expected, raise --timeout",

@@ -28,8 +28,9 @@ typedef struct {
     double load_seconds;
 
     DeviceState state;
-    bool has_launched; /* a variant, in this worker */
-    size_t pending;    /* launch batches that have no reply yet */
+    bool has_launched;   /* a variant, in this worker */
+    bool runs_launchers; /* so the variant is to blame if the worker exits */
+    size_t pending;      /* launch batches that have no reply yet */
     Worker worker;
     int datasets[DATASET_COUNT];
     volatile gs_pulse *pulse;

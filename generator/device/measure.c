@@ -3,18 +3,19 @@
 #include "base/deadline.h"
 #include "device/check.h"
 #include "device/energy.h"
-#include "device/launcher.h"
+#include "device/executor.h"
 #include "runtime/samples.h"
 
 #include <math.h>
 #include <string.h>
 
 #define TRUSTED_DOUBT 0.01 /* the first launch is a sample if the CPU added at most this share */
+#define STALLED_MS 400.0   /* the gate opens by itself soon after */
 #define NVML_SHARE 0.02    /* of the time, at most, goes to asking NVML */
 
 /* One variant. */
 typedef struct {
-    Launcher launcher;
+    Executor executor;
     Check check;
     const Launch *launch;
     gs_work work;
@@ -41,13 +42,17 @@ typedef struct {
 
 static int reset(void *context) {
     LaunchState *state = context;
-    GS_TRY(launcher_reset(&state->launcher));
+    GS_TRY(executor_reset(&state->executor));
     GS_TRY(state->poisons ? check_poison(&state->check) : 0);
-    return launcher_overlay(&state->launcher);
+    return executor_overlay(&state->executor);
 }
 
 static int run_steps(void *context, void *stream) {
-    return launcher_run(&((LaunchState *)context)->launcher, stream);
+    LaunchState *state = context;
+    int status = executor_run(&state->executor, stream);
+    double ms = state->executor.host_ms;
+    state->result.host_ms = state->result.host_ms > 0 ? fmin(state->result.host_ms, ms) : ms;
+    return status;
 }
 
 /* Poison disturbs a warm cache, so only with a cold one can the checked launch be a sample too. */
@@ -60,11 +65,12 @@ static size_t launches_in_turn(const LaunchState *state) {
 static int enqueue_launches(LaunchState *state) {
     gs_work repeated = gs_graph_work(&state->graph);
     size_t launches = launches_in_turn(state);
-    GS_TRY(launcher_begin(&state->launcher));
+    GS_TRY(executor_begin(&state->executor));
     for (size_t i = 0; i < launches; i++) {
         state->poisons = i + 1 == launches;
-        GS_TRY(gs_timer_enqueue(&state->check.bench->timer,
-                                state->graph.launches && !state->poisons ? &repeated : &state->work,
+        bool replays =
+            state->graph.launches && (!state->poisons || state->check.bench->problem.in_graph);
+        GS_TRY(gs_timer_enqueue(&state->check.bench->timer, replays ? &repeated : &state->work,
                                 &state->check.check_slot->spans[i],
                                 state->launch->sampling.check_only));
     }
@@ -72,29 +78,51 @@ static int enqueue_launches(LaunchState *state) {
     return 0;
 }
 
-static int enqueue_turn(LaunchState *state, int64_t next_ticket) {
+/* Work that escaped the capture must be over before the outputs are poisoned for the replay. */
+static int open_graph(LaunchState *state, Arena *arena) {
+    Bench *bench = state->check.bench;
+    bool is_check = bench->problem.in_graph;
+    bench->timer.is_strict = state->executor.prepares_each_time = is_check;
+    int status = gs_graph_open(&state->graph, &bench->timer, &state->work,
+                               is_check ? INFINITY : state->first_ms);
+    GS_TRY(bench->driver.context_wait());
+    if (!status || !plan_has_launcher(state->executor.plan))
+        return status;
+    result_set_failure(&state->result, arena, is_check ? STATUS_WRONG : STATUS_LAUNCH_ERROR,
+                       "its launcher synchronises, allocates or fails, so no graph can hold it: %s",
+                       state->executor.refusal ? executor_refusal(&state->executor)
+                                               : gs_driver_error(&bench->driver, status));
+    return state->executor.refusal = status;
+}
+
+static int enqueue_turn(LaunchState *state, int64_t next_ticket, Arena *arena) {
     Bench *bench = state->check.bench;
     double start = gs_clock_ms();
-    if (state->asked && bench->job->graph && !state->graph.launches)
-        GS_TRY(gs_graph_open(&state->graph, &bench->timer, &state->work, state->first_ms));
-    GS_TRY(state->asked ? gs_timer_hold(&bench->timer) : 0);
+    bool needs_graph = bench->problem.in_graph ? state->turns : state->asked && bench->job->graph;
+    GS_TRY(needs_graph && !state->graph.launches ? open_graph(state, arena) : 0);
+    GS_TRY(state->asked && !bench->is_ungated ? gs_timer_hold(&bench->timer) : 0);
     int status = enqueue_launches(state);
     gs_timer_release(&bench->timer);
     state->doubt_ms = bench->driver.is_host ? 0.1 : gs_clock_ms() - start;
+    bench->is_ungated |=
+        state->asked && state->doubt_ms > STALLED_MS && plan_has_launcher(state->executor.plan);
     GS_TRY(status);
     state->is_queued = true;
     return check_enqueue(&state->check, next_ticket);
 }
 
-/* Every variant has at least two turns, since a fault may show only in later launches. */
+/* A fault may show only in later launches, so a variant has at least two turns. The exception is a
+ * slow one that its first launch has shown to be a loser, since that could ship only through the
+ * gate. */
 static void plan_turn(const Measurement *measurement, LaunchState *state) {
     Sampling rule = state->launch->sampling;
     size_t more = rule.check_only ? 0
                   : state->count  ? sampling_more(rule, state->samples, state->count)
                                   : sampling_first(rule, state->first_ms);
     state->asked = LESSER(more, MOST_IN_ROUND);
-    state->is_due =
-        state->result.status == STATUS_OK && measurement->compares && (more || state->turns == 1);
+    bool has_lost = state->turns == 1 && state->count && !rule.exactly && !rule.check_only && !more;
+    state->is_due = state->result.status == STATUS_OK && measurement->compares && !has_lost &&
+                    (more || state->turns == 1);
     if (state->is_due && !rule.check_only && !more)
         state->asked = 1;
 }
@@ -159,13 +187,14 @@ static int run_round(Measurement *measurement) {
         next = next_due(measurement, state + 1);
         if (is_idle)
             arm_deadline(measurement, state);
-        int status = enqueue_turn(state, (next ? next : state)->launch->ticket);
-        GS_TRY(status == state->launcher.refusal ? 0 : status);
+        int status = enqueue_turn(state, (next ? next : state)->launch->ticket, measurement->arena);
+        GS_TRY(status == state->executor.refusal ? 0 : status);
         is_idle = status || !next || check_needs_outputs(&state->check);
         GS_TRY(is_idle ? judge_queued(measurement) : 0);
         if (status && !measurement->is_spoilt) {
-            result_set_failure(&state->result, measurement->arena, STATUS_LAUNCH_ERROR, "%s",
-                               gs_driver_error(&measurement->bench->driver, status));
+            if (state->result.status == STATUS_OK)
+                result_set_failure(&state->result, measurement->arena, STATUS_LAUNCH_ERROR, "%s",
+                                   executor_refusal(&state->executor));
             state->result.transient = status == GS_CU_OUT_OF_MEMORY;
             state->is_due = false;
         }
@@ -201,7 +230,7 @@ static const char *disturbance(Bench *bench) {
 static int measure_energy(Measurement *measurement, LaunchState *state) {
     measurement->bench->owner->pulse->ticket = state->launch->ticket;
     state->is_due = true; /* its check */
-    GS_TRY(launcher_begin(&state->launcher));
+    GS_TRY(executor_begin(&state->executor));
     GS_TRY(energy_measure(measurement->bench, &state->work, state->result.time_ms,
                           &state->result.energy_mj));
     return run_round(measurement);
@@ -255,17 +284,17 @@ static bool open_states(Measurement *measurement, LaunchBatch batch, Error *erro
     measurement->states.items = memset(states, 0, batch.count * sizeof *states);
     measurement->states.count = batch.count;
     for (size_t i = 0; i < batch.count; i++)
-        if (!launcher_reserve(bench, &batch.items[i].runnable.plan, &states[i].result,
+        if (!executor_reserve(bench, &batch.items[i].runnable.plan, &states[i].result,
                               measurement->arena, error))
             return false;
     EACH(state, measurement->states) {
         size_t i = POSITION(state, measurement->states);
         state->launch = &batch.items[i];
-        state->launcher.overlay = measurement->compares ? bench->problem.overlay : (Overlay){0};
+        state->executor.overlay = measurement->compares ? bench->problem.overlay : (Overlay){0};
         state->work = (gs_work){reset, run_steps, state};
         *bench->owner->pulse = (gs_pulse){state->launch->ticket};
         if (state->result.status == STATUS_OK &&
-            !launcher_open(&state->launcher, bench, state->launch, &state->result,
+            !executor_open(&state->executor, bench, state->launch, &state->result,
                            measurement->arena, error))
             return false;
         state->is_due = state->result.status == STATUS_OK;

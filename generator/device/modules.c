@@ -1,6 +1,7 @@
 #include "device/modules.h"
 
 #include "base/file.h"
+#include "runtime/shared_object.h"
 
 #include <dlfcn.h>
 
@@ -11,7 +12,9 @@ bool modules_load(const Modules *modules, const Image *image, void **handle, Err
     SCOPED_BUFFER(bytes);
     if (!file_read(job_cache_path(modules->job, &arena, image->hash), &bytes, error))
         return false;
-    int status = modules->driver->module_load(handle, bytes.data);
+    int status = gs_loader_of(modules->driver, image->hosted)->module_load(handle, bytes.data);
+    if (status && image->hosted)
+        return fail(error, ERROR_MISSING, "a compiled launcher cannot be loaded: %s", dlerror());
     const char *too_old = status ? gs_check_version(modules->driver, 13000) : NULL;
     if (too_old)
         return fail(error, ERROR_MISSING,
@@ -24,8 +27,10 @@ bool modules_load(const Modules *modules, const Image *image, void **handle, Err
                 gs_driver_error(modules->driver, status));
 }
 
+/* A launcher's runtime is slow to start, so one copy serves every size until the gate asks for one.
+ */
 static Digest key_of(const Image *image, Digest instance) {
-    return image->stateless  ? image->hash
+    return image->stateless || (image->hosted && !instance.hex[0]) ? image->hash
            : instance.hex[0] ? DIGEST(image->hash.hex, instance.hex)
                              : (Digest){0};
 }
@@ -48,7 +53,8 @@ bool modules_borrow(Modules *modules, const Image *image, Digest instance, void 
     if (!modules_load(modules, image, handle, error))
         return false;
     modules->items = memory_grow(modules->items, modules->count, sizeof(Module));
-    modules->items[modules->count++] = (Module){*handle, modules->batch, key_of(image, instance)};
+    modules->items[modules->count++] =
+        (Module){*handle, image->hosted, modules->batch, key_of(image, instance)};
     return true;
 }
 
@@ -64,7 +70,7 @@ void modules_end_batch(Modules *modules) {
         if (module->key.hex[0] && modules->batch - module->batch < KEPT_BATCHES)
             modules->items[kept++] = *module;
         else
-            modules->driver->module_unload(module->handle);
+            gs_loader_of(modules->driver, module->hosted)->module_unload(module->handle);
     modules->count = kept;
     modules->batch++;
 }

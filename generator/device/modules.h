@@ -6,6 +6,7 @@
 
 typedef struct {
     void *handle;
+    bool hosted;
     size_t batch; /* the latest to use it */
     Digest key;   /* empty if it serves one variant alone */
 } Module;

@@ -58,6 +58,7 @@ typedef struct {
     Overlay overlay;
     size_t poison;     /* if not 0, the byte in guard bands, scratch and shared memory */
     double patience_s; /* if not 0, the reference is given no longer than this */
+    bool in_graph;     /* a variant's second launch is the replay of a CUDA graph */
     bool is_case;      /* of the gate, so that modules stay loaded and the outputs are described */
     const Image *init; /* of C; may be NULL */
     const Function *python_init; /* likewise */

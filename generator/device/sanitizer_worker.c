@@ -3,8 +3,8 @@
 
 #include "base/deadline.h"
 #include "base/file.h"
+#include "device/executor.h"
 #include "device/gpu.h"
-#include "device/launcher.h"
 #include "device/problem.h"
 
 #include <fcntl.h>
@@ -31,20 +31,21 @@ static bool adopt(Bench *bench, const SanitizerLaunch *launch, Error *error) {
     return adopted;
 }
 
-static int launch_once(Launcher *launcher) {
-    GS_TRY(launcher_begin(launcher));
-    GS_TRY(launcher_reset(launcher));
-    GS_TRY(launcher_run(launcher, NULL));
-    return launcher->bench->driver.stream_wait(NULL);
+static int launch_once(Executor *executor) {
+    GS_TRY(executor_begin(executor));
+    GS_TRY(executor_reset(executor));
+    int status = executor_run(executor, NULL);
+    GS_TRY(status == GS_ERROR_SIZE ? 0 : status); /* a launcher may decline */
+    return executor->bench->driver.stream_wait(NULL);
 }
 
 static bool run(Bench *bench, const SanitizerLaunch *launch, Result *result, Arena *arena,
                 Error *error) {
-    static Launcher launcher;
+    static Executor executor;
     return adopt(bench, launch, error) &&
-           launcher_reserve(bench, &launch->launch.runnable.plan, result, arena, error) &&
-           launcher_open(&launcher, bench, &launch->launch, result, arena, error) &&
-           (result->status != STATUS_OK || bench_succeeded(bench, launch_once(&launcher), error));
+           executor_reserve(bench, &launch->launch.runnable.plan, result, arena, error) &&
+           executor_open(&executor, bench, &launch->launch, result, arena, error) &&
+           (result->status != STATUS_OK || bench_succeeded(bench, launch_once(&executor), error));
 }
 
 static bool answer(bool done, Result *result, const Error *error, Arena *arena) {

@@ -30,9 +30,13 @@ static int poison_gpu(void *stream) {
                       (void *[]){&word, &count});
 }
 
+int shared_memory_poison(const Bench *bench, void *stream) {
+    poisoned = bench;
+    return bench->driver.is_host ? dl_iterate_phdr(poison_module, NULL) : poison_gpu(stream);
+}
+
 static int launch(const gs_launch_config *config, void *function, void **parameters, void **extra) {
-    GS_TRY(poisoned->driver.is_host ? dl_iterate_phdr(poison_module, NULL)
-                                    : poison_gpu(config->stream));
+    GS_TRY(shared_memory_poison(poisoned, config->stream));
     return poisoned->driver.launch(config, function, parameters, extra);
 }
 

@@ -5,3 +5,5 @@
 
 /* The bench's driver, but each launch first fills shared memory with the problem's poison. */
 const gs_driver *shared_memory_poisoner(const Bench *bench);
+/* The same, once. */
+int shared_memory_poison(const Bench *bench, void *stream);

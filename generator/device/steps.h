@@ -2,12 +2,12 @@
  * defines `step_NAME`. */
 #pragma once
 
-#include "device/launcher.h"
+#include "device/executor.h"
 
 typedef struct {
-    /* Loads what the step calls into `launcher->kernels`. A step that cannot run sets the result's
+    /* Loads what the step calls into `executor->kernels`. A step that cannot run sets the result's
      * status; an error is a fault of the script or of the device. */
-    bool (*open)(Launcher *launcher, size_t step, const Image *image, Result *result, Arena *arena,
+    bool (*open)(Executor *executor, size_t step, const Image *image, Result *result, Arena *arena,
                  Error *error);
     int (*enqueue)(const gs_call *call, int step, void *stream);
 } StepRunner;

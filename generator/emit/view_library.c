@@ -46,7 +46,7 @@ static int image_of(Library *library, const ShippedVariant *shipped, size_t unit
         arena_format(arena, "%s %s", image->hash.hex, typed_digest(TYPED(as_rows, &constants)).hex);
     if (strings_find(library->image_keys, key) < 0) {
         m4_add_row(arena, &library->images, M4_NUMBER("number", library->image_keys.count),
-                   M4_TEXT("binary", binary), M4_TEXT("ptx", ptx),
+                   M4_TEXT("binary", binary), M4_TEXT("ptx", ptx), M4_FLAG("hosted", image->hosted),
                    M4_FLAG("has_constants", constants.count > 0),
                    M4_ROWS("image_constants", constants));
         strings_add(&library->image_keys, arena, key);
@@ -111,7 +111,8 @@ static bool add_steps(Library *library, const ShippedVariant *shipped, Rows *ste
         EACH(position, step->arguments)
             strings_add(&positions, arena, arena_format(arena, "%zu", *position));
         add_shape(arena, step, steps->count, assignments);
-        add_line(arena, steps, "{gs_enqueue_kernel, %d, %s, %zu, {%s}, %s},", image,
+        add_line(arena, steps, "{gs_enqueue_%s, %d, %s, %zu, {%s}, %s},",
+                 step->kind == STEP_LAUNCHER ? "launcher" : "kernel", image,
                  text_c_literal(arena, lowered), positions.count,
                  positions.count ? text_join(arena, positions, ", ") : "0",
                  step->prepares ? "true" : "false");

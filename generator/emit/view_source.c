@@ -132,6 +132,11 @@ bool view_source(View *view, const ShippedVariant *shipped, const char *launcher
     Rows lines = shipped_is_specialized(shipped) ? refusals_of(view, record) : (Rows){0};
     Rows fills = {0};
     Rows steps = {0};
+    if (plan_has_launcher(record))
+        return fail(error, ERROR_INPUT,
+                    "--cuda-source writes a launcher for a kernel, and %s has its own; compile its "
+                    "source with the winner's parameters as macros, or use the library",
+                    view->job->name);
     EACH(argument, record->arguments) {
         size_t at = POSITION(argument, record->arguments);
         if (argument_is(argument, GS_COMPOSED))

@@ -3,7 +3,7 @@
 #pragma once
 
 /* The quickest come first, so that few wrong variants reach the slow ones. */
-#define CHECKS(X) X(data) X(scalars) X(reads) X(in_place) X(layouts) X(sizes) X(races)
+#define CHECKS(X) X(data) X(streams) X(scalars) X(reads) X(in_place) X(layouts) X(sizes) X(races)
 
 /* Raise this when the checks become stricter, so that earlier verdicts are reached afresh. */
 enum { CHECKS_REVISION = 3 };

@@ -30,9 +30,10 @@ typedef struct Ranked {
     int64_t samples;
     double energy_mj;
     double score;     /* only for an objective in Lua */
-    double registers; /* these three as in a Result */
+    double registers; /* these four as in a Result */
     double local_bytes;
     double occupancy;
+    double host_ms;
     Digests cubins;
     Digests ptx; /* that passed the gate too; none if it has no PTX to ship */
     Digest plan; /* of the recorded plan */

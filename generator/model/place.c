@@ -70,6 +70,7 @@ bool size_is_within(Size size, Size limit) {
 }
 
 Unit unit_at(Unit unit, Place place) {
+    place.compiler = unit.hosted ? COMPILER_NVCC : place.compiler;
     unit.compiler = place_compiler(place);
     unit.target = unit.arch && !gpu_is_host(place.gpu) ? unit.arch : place.gpu->arch;
     return unit;

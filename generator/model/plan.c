@@ -71,6 +71,13 @@ const Step *plan_main_step(const Plan *plan) {
     return step;
 }
 
+bool plan_has_launcher(const Plan *plan) {
+    EACH(step, plan->steps)
+        if (step->kind == STEP_LAUNCHER)
+            return true;
+    return false;
+}
+
 static bool is_or_holds(const Plan *plan, size_t whole, size_t position) {
     EACH(part, plan->arguments.items[whole].parts)
         if (is_or_holds(plan, *part, position))
@@ -88,6 +95,8 @@ bool plan_prepares(const Plan *plan, size_t position) {
 
 void plan_note_shape(const Plan *plan, Result *result) {
     gs_shape shape = step_shape(plan_main_step(plan));
+    if (plan_main_step(plan)->kind == STEP_LAUNCHER)
+        return;
     result->block_x = (double)shape.block[0];
     result->block_y = (double)shape.block[1];
     result->threads = result->block_x * result->block_y * (double)shape.block[2];
@@ -128,10 +137,12 @@ bool step_fits_parameter(const Plan *plan, const Step *step, size_t position, si
 }
 
 bool step_fits_count(const Plan *plan, const Step *step, size_t count, Error *error) {
-    return count == step->arguments.count ||
+    bool takes_stream = step->kind == STEP_LAUNCHER;
+    return count == step->arguments.count + takes_stream ||
            fail(error, ERROR_INPUT,
-                "%s takes %zu parameters, but is given %zu arguments; make `args` match the kernel",
-                step_name(plan, step), count, step->arguments.count);
+                "%s takes %zu parameters, but is given %zu arguments%s; make `args` match the %s",
+                step_name(plan, step), count, step->arguments.count,
+                takes_stream ? " and then a cudaStream_t" : "", as_step_kind.names[step->kind]);
 }
 
 bool plan_has_field(const Plan *plan, size_t position) {

@@ -9,7 +9,7 @@
 #include "runtime/launch.h"
 
 /* What a step calls. device/steps.h says how each kind is loaded and run. */
-#define STEP_KINDS(X) X(STEP_KERNEL, kernel) X(STEP_FUNCTION, function)
+#define STEP_KINDS(X) X(STEP_KERNEL, kernel) X(STEP_FUNCTION, function) X(STEP_LAUNCHER, launcher)
 #define STEP_SYMBOL(symbol, name) symbol,
 typedef enum { STEP_KINDS(STEP_SYMBOL) } StepKind;
 
@@ -73,12 +73,13 @@ extern const Schema as_units, as_arguments, as_steps, as_plan, as_runnable, as_c
 gs_shape step_shape(const Step *step);
 /* The first step that is timed. */
 const Step *plan_main_step(const Plan *plan);
+bool plan_has_launcher(const Plan *plan);
 /* Whether a preparing step is given this scratch buffer. */
 bool plan_prepares(const Plan *plan, size_t position);
 /* Sets the result's block_x, block_y, threads and blocks. */
 void plan_note_shape(const Plan *plan, Result *result);
 
-/* The kernel as the script names it. */
+/* The kernel or the launcher, as the script names it. */
 static inline const char *step_name(const Plan *plan, const Step *step) {
     return plan->units.items[step->unit].kernels.items[step->kernel];
 }

@@ -32,6 +32,8 @@ typedef struct {
     double time_ms;      /* the median of the samples */
     double spread_ms;    /* a robust estimate of their standard deviation */
     double samples;
+    double
+        host_ms; /* that its launchers' own code takes in one call, which is no part of time_ms */
     double energy_mj; /* of one launch */
     double score;     /* the job's objective; lower is better */
     double compile_ms;

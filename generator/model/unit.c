@@ -35,6 +35,7 @@ const Schema as_unit = RECORD(Unit,
     FIELD(Unit, uses_cuda, &as_flag, OPTIONAL),
     FIELD(Unit, kernels, &as_strings),
     FIELD(Unit, variables, &as_strings),
+    FIELD(Unit, hosted, &as_flag, OPTIONAL),
     FIELD(Unit, arch, &as_text, OPTIONAL),
     FIELD(Unit, flaw, &as_text, OPTIONAL),
     FIELD(Unit, facts, LIST_OF(&as_kernel_facts), OPTIONAL),
@@ -52,12 +53,15 @@ const Schema as_image =
     FIELD(Image, hash, &as_digest),
     FIELD(Image, names, &as_strings),
     FIELD(Image, is_ptx, &as_flag, OPTIONAL),
+    FIELD(Image, device_code, &as_digest, OPTIONAL),
+    FIELD(Image, hosted, &as_flag, OPTIONAL),
     FIELD(Image, stateless, &as_flag, OPTIONAL));
 
 const Schema as_binary =
     RECORD(Binary,
     FIELD(Binary, image, &as_image, FLAT),
     FIELD(Binary, code, &as_digest, OPTIONAL),
+    FIELD(Binary, instructions, &as_digest, OPTIONAL),
     FIELD(Binary, blame, &as_blame, OPTIONAL),
     FIELD(Binary, extras, &as_pairs),
     FIELD(Binary, log, &as_text),

@@ -54,10 +54,11 @@ typedef struct {
     Pairs defines;      /* the others */
     Strings flags;
     Strings include;
-    Strings libs;    /* for C alone, as the linker takes them */
+    Strings libs;    /* for C and for launchers, as the linker takes them */
     bool uses_cuda;  /* C that needs the toolkit's headers and libraries */
     Strings kernels; /* to look up afterwards, as are the variables */
     Strings variables;
+    bool hosted;      /* its "kernels" are launchers, and its binary is a shared object */
     const char *arch; /* that its source requires, such as "sm_90a"; NULL if any will do */
     const char *flaw; /* why no driver could launch it; it then fails to compile, with this log */
 
@@ -79,6 +80,9 @@ typedef struct {
     Digest hash;   /* of its bytes, which the cache holds */
     Strings names; /* by which it knows the unit's kernels, then its variables */
     bool is_ptx;
+    Digest
+        device_code; /* of a shared object's kernels, which is all that a lock entry holds it to */
+    bool hosted;
     bool stateless; /* no launch can leave anything in it, so one loaded copy serves all */
 } Image;
 
@@ -94,7 +98,8 @@ static inline bool blame_is_transient(Blame blame) {
 
 typedef struct {
     Image image;
-    Digest code; /* of its kernels alone; empty if that does not decide what they do */
+    Digest code;         /* of its kernels alone; empty if that does not decide what they do */
+    Digest instructions; /* of its kernels, whatever else they depend on; empty if it is no cubin */
     Blame blame;
     Pairs extras; /* digests of the included files that a scan cannot see, by path */
     const char *log;

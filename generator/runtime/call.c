@@ -1,5 +1,6 @@
 #include "call.h"
 
+#include "host_module.h"
 #include "kinds/assembly.h"
 #include "kinds/plain.h"
 #include "kinds/tensor_map.h"
@@ -15,13 +16,31 @@ GS_API int gs_bind(gs_call *call) {
     return 0;
 }
 
-GS_API int gs_enqueue_kernel(const gs_call *call, int step, void *stream) {
+static void gs_gather_parameters(const gs_call *call, int step, void **parameters) {
     const gs_step *own = &call->recipe->steps[step];
-    void *parameters[GS_MAX_ARGUMENTS];
     for (int i = 0; i < own->argument_count; i++)
         parameters[i] = call->bound[own->arguments[i]];
+}
+
+GS_API int gs_enqueue_kernel(const gs_call *call, int step, void *stream) {
+    void *parameters[GS_MAX_ARGUMENTS];
+    gs_gather_parameters(call, step, parameters);
     return gs_enqueue(call->driver, stream, call->kernels[step], &call->plan->shapes[step],
                       parameters);
+}
+
+static _Thread_local char gs_reason[GS_REASON_BYTES];
+
+GS_API int gs_enqueue_launcher(const gs_call *call, int step, void *stream) {
+    void *parameters[GS_MAX_ARGUMENTS + 1];
+    gs_gather_parameters(call, step, parameters);
+    int outcome =
+        ((const gs_host_launcher *)call->kernels[step])->call(parameters, stream, gs_reason);
+    return outcome == GS_LAUNCHED ? 0 : outcome == GS_DECLINED ? GS_ERROR_SIZE : GS_ERROR_LAUNCHER;
+}
+
+GS_API const char *gs_launcher_reason(void) {
+    return gs_reason;
 }
 
 GS_API int gs_enqueue_call(const gs_call *call, void *stream, gs_phases phases) {

@@ -21,6 +21,7 @@ enum {
     GS_ERROR_OVERLAP = -8,
     GS_ERROR_STRIDE = -9,
     GS_ERROR_UNSET = -10,
+    GS_ERROR_LAUNCHER = -11,
 };
 
 typedef struct {
@@ -77,6 +78,10 @@ struct gs_call {
 /* Sets `bound`, which serves for as long as `given` does. */
 GS_API int gs_bind(gs_call *call);
 GS_API int gs_enqueue_kernel(const gs_call *call, int step, void *stream);
+/* A launcher that declines the call gives GS_ERROR_SIZE. */
+GS_API int gs_enqueue_launcher(const gs_call *call, int step, void *stream);
+/* Why this thread's last launcher did not launch. */
+GS_API const char *gs_launcher_reason(void);
 GS_API int gs_enqueue_call(const gs_call *call, void *stream, gs_phases phases);
 /* No launch that uses one may be under way. */
 GS_API void gs_destroy_textures(const gs_driver *driver, struct gs_texture *_Atomic *textures);

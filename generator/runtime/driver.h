@@ -100,6 +100,7 @@ typedef struct { /* CUmemAccessDesc */
     X(context_get, cuCtxGetCurrent, (void **))                                                     \
     X(context_id, cuCtxGetId, (void *, unsigned long long *))                                      \
     X(context_device, cuCtxGetDevice, (int *))                                                     \
+    X(context_wait, cuCtxSynchronize, (void))                                                      \
     X(module_load, cuModuleLoadData, (void **, const void *))                                      \
     X(module_unload, cuModuleUnload, (void *))                                                     \
     X(module_function, cuModuleGetFunction, (void **, void *, const char *))                       \

@@ -2,25 +2,17 @@
  * returns, so streams and contexts mean nothing here. */
 #include "driver_host.h"
 
-#include "host_module.h"
+#include "shared_object.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-
-typedef struct {
-    void *library;
-    int file; /* open until unloading, because the loader knows a library by its path */
-} gs_host_module;
 
 static void *gs_host_pointer(gs_address address) {
     return (void *)(uintptr_t)address;
@@ -77,6 +69,10 @@ static int gs_host_context_retain(void **context, int device) {
     return gs_host_context_get(context);
 }
 
+static int gs_host_succeed(void) {
+    return 0;
+}
+
 static int gs_host_nothing(void *handle) {
     return 0;
 }
@@ -91,44 +87,10 @@ static int gs_host_zero(int *value) {
     return 0;
 }
 
-static int gs_host_module_unload(void *handle) {
-    gs_host_module *module = handle;
-    if (module->library)
-        dlclose(module->library);
-    close(module->file);
-    free(module);
-    return 0;
-}
-
-static int gs_host_module_load(void **handle, const void *image) {
-    ElfW(Ehdr) header;
-    memcpy(&header, image, sizeof header);
-    size_t size = header.e_shoff + (size_t)header.e_shnum * header.e_shentsize;
-    gs_host_module *module = calloc(1, sizeof *module);
-    if (!module)
-        return GS_CU_OUT_OF_MEMORY;
-    char path[32];
-    module->file = memfd_create("kernel", MFD_CLOEXEC);
-    snprintf(path, sizeof path, "/proc/self/fd/%d", module->file);
-    if (write(module->file, image, size) == (ssize_t)size)
-        module->library = dlopen(path, RTLD_NOW);
-    if (!module->library) {
-        gs_host_module_unload(module);
-        return GS_CU_INVALID_IMAGE;
-    }
-    *handle = module;
-    return 0;
-}
-
-static int gs_host_module_function(void **function, void *module, const char *name) {
-    *function = dlsym(((gs_host_module *)module)->library, name);
-    return *function ? 0 : GS_CU_NOT_FOUND;
-}
-
 static int gs_host_module_global(gs_address *address, size_t *size, void *module,
                                  const char *name) {
     void *found;
-    GS_TRY(gs_host_module_function(&found, module, name));
+    GS_TRY(gs_object_symbol(&found, module, name));
     const gs_host_variable *variable = found;
     *address = (uintptr_t)variable->address;
     *size = variable->size;
@@ -286,9 +248,10 @@ GS_API const char *gs_host_open(gs_driver *driver) {
         .context_get = gs_host_context_get,
         .context_id = gs_host_context_id,
         .context_device = gs_host_zero,
-        .module_load = gs_host_module_load,
-        .module_unload = gs_host_module_unload,
-        .module_function = gs_host_module_function,
+        .context_wait = gs_host_succeed,
+        .module_load = gs_object_load,
+        .module_unload = gs_object_unload,
+        .module_function = gs_object_symbol,
         .module_global = gs_host_module_global,
         .function_get = gs_host_function_get,
         .function_set = gs_host_function_set,

@@ -87,7 +87,7 @@ static int gs_graph_repeat(const gs_graph *graph, void *stream) {
 }
 
 GS_API int gs_graph_open(gs_graph *graph, gs_timer *timer, const gs_work *work, double ms) {
-    enum { NON_BLOCKING = 1, RELAXED = 2, MOST = 64 };
+    enum { NON_BLOCKING = 1, GLOBAL = 0, RELAXED = 2, MOST = 64 };
     const double wanted_ms = 0.4;
     const gs_driver *driver = timer->driver;
     void *captured = NULL;
@@ -96,7 +96,7 @@ GS_API int gs_graph_open(gs_graph *graph, gs_timer *timer, const gs_work *work, 
     if (driver->is_host)
         return 0;
     GS_TRY(timer->recorder ? 0 : driver->stream_create(&timer->recorder, NON_BLOCKING));
-    GS_TRY(driver->capture_begin(timer->recorder, RELAXED));
+    GS_TRY(driver->capture_begin(timer->recorder, timer->is_strict ? GLOBAL : RELAXED));
     int status = gs_graph_repeat(graph, timer->recorder);
     GS_TRY(driver->capture_end(timer->recorder, &captured));
     status = status ? status : driver->graph_instantiate(&graph->handle, captured, 0);

@@ -21,6 +21,7 @@ typedef struct {
     gs_address filler; /* twice the L2 cache; 0 leaves the cache warm */
     size_t filler_bytes;
     int64_t sm_count;
+    bool is_strict; /* a graph's capture fails at a call that a caller's capture would fail at */
     void *recorder; /* a stream for capturing graphs */
 } gs_timer;
 

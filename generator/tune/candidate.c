@@ -35,6 +35,7 @@ void candidate_set_figures(Candidate *candidate, const Result *result) {
     ranked->spread_ms = round_to_digits(result->spread_ms, LOCKED_DIGITS);
     ranked->samples = (int64_t)result->samples;
     ranked->energy_mj = round_to_digits(result->energy_mj, LOCKED_DIGITS);
+    ranked->host_ms = round_to_digits(result->host_ms, 2);
     ranked->registers = result->registers;
     ranked->local_bytes = result->local_bytes;
     ranked->occupancy = round_to_digits(result->occupancy, LOCKED_DIGITS);

@@ -24,7 +24,8 @@ enum {
     M_upper[||]_ERROR_VALUE = -7,     /* a scalar does not fit its type, or is not the one value allowed */
     M_upper[||]_ERROR_OVERLAP = -8,   /* a buffer that is written overlaps another */
     M_upper[||]_ERROR_STRIDE = -9,    /* the size is accepted, but not with these strides */
-    M_upper[||]_ERROR_UNSET = -10     /* a constant whose values were captured has not been set */
+    M_upper[||]_ERROR_UNSET = -10,    /* a constant whose values were captured has not been set */
+    M_upper[||]_ERROR_LAUNCHER = -11  /* the launcher failed; M_name[||]_strerror then gives its reason */
 };
 
 typedef struct {
@@ -33,7 +34,7 @@ typedef struct {
     const char *gpu;    /* that it was tuned on */
     int64_t size[8];    /* that it was tuned at */
     double time_ms;     /* there */
-    int64_t grid[3];    /* of its first timed step, at the size asked about */
+    int64_t grid[3];    /* of its first timed step, at the size asked about; 0 for a launcher */
     int64_t block[3];
     int same_gpu;       /* this GPU is the model that it was tuned on */
     int untuned;        /* it runs from PTX, on an architecture that was not tuned */

@@ -6,7 +6,7 @@ M_image_constants([|    {M_lowered, M_element, M_count, M_fill},
 |])};
 |])|])
 static const gs_image M_own[||]_images[] = {
-M_images([|    {M_binary, M_ptx, M_has_constants([|M_own[||]_constants_[||]M_number|], NULL)},
+M_images([|    {M_binary, M_ptx, M_has_constants([|M_own[||]_constants_[||]M_number|], NULL), M_hosted(true, false)},
 |])};
 M_variants([|
 /* M_comment */

@@ -43,10 +43,13 @@ static int gs_selected(const int64_t *size, gs_selection *selection) {
     bool as_tuned = chosen.same_gpu && memcmp(chosen.size, size, M_size_count * sizeof *size) == 0;
     selection->number = chosen.number;
     selection->tuned_ms = as_tuned ? chosen.time_ms : 0;
-    snprintf(selection->description, sizeof selection->description, "%s%sgrid %ldx%ldx%ld, block %ldx%ldx%ld%s%s%s",
+    char launch[160] = "through its launcher";
+    if (chosen.number < 0 || chosen.block[0])
+        snprintf(launch, sizeof launch, "grid %ldx%ldx%ld, block %ldx%ldx%ld", chosen.grid[0], chosen.grid[1],
+                 chosen.grid[2], chosen.block[0], chosen.block[1], chosen.block[2]);
+    snprintf(selection->description, sizeof selection->description, "%s%s%s%s%s%s",
              chosen.number < 0 ? "no work" : chosen.config, chosen.number < 0 || chosen.config[0] ? ", " : "",
-             chosen.grid[0], chosen.grid[1], chosen.grid[2],
-             chosen.block[0], chosen.block[1], chosen.block[2], chosen.specialized ? "; specialized" : "",
+             launch, chosen.specialized ? "; specialized" : "",
              chosen.untuned ? "; untuned: compiled from PTX for this architecture" : "",
              chosen.rebuilt ? "; not the binary that was timed" : "");
     return 0;

@@ -306,7 +306,7 @@ SAME(cuEventDestroy_v2, gs_host_free);
 
 SUCCEEDS(cuDevicePrimaryCtxSetFlags_v2) SUCCEEDS(cuFuncSetAttribute) SUCCEEDS(cuMemHostRegister_v2)
 SUCCEEDS(cuMemCreate) SUCCEEDS(cuMemRelease) SUCCEEDS(cuMemMap) SUCCEEDS(cuMemUnmap) SUCCEEDS(cuMemSetAccess)
-SUCCEEDS(cuThreadExchangeStreamCaptureMode) SUCCEEDS(nvmlInit_v2)
+SUCCEEDS(cuThreadExchangeStreamCaptureMode) SUCCEEDS(cuCtxSynchronize) SUCCEEDS(nvmlInit_v2)
 
 UNSUPPORTED(cuOccupancyMaxActiveBlocksPerMultiprocessor) UNSUPPORTED(cuTensorMapEncodeTiled)
 UNSUPPORTED(cuTexObjectCreate) UNSUPPORTED(cuTexObjectDestroy) UNSUPPORTED(cuStreamBeginCapture_v2)

@@ -39,11 +39,11 @@ Digest batch_family(const Unit *unit) {
 }
 
 /* A name is looked up from inside the namespace, while the variant's macros still hold. */
-static void put_handles(Buffer *out, size_t member, const char *kind, const char *take,
-                        Strings names, Strings *handles, Arena *arena) {
+static void put_handles(Buffer *out, size_t member, const char *space, const char *kind,
+                        const char *take, Strings names, Strings *handles, Arena *arena) {
     for (size_t i = 0; i < names.count; i++) {
-        buffer_format(out, "__host__ __device__ constexpr auto gs_%s_%zu() { return %s%s; }\n",
-                      kind, i, take, names.items[i]);
+        buffer_format(out, "%s constexpr auto gs_%s_%zu() { return %s%s; }\n", space, kind, i, take,
+                      names.items[i]);
         strings_add(
             handles, arena,
             arena_format(arena, "%s" MEMBER "::gs_%s_%zu()", take[0] ? "*" : "", member, kind, i));
@@ -62,8 +62,9 @@ static void put_member(Buffer *out, size_t member, Unit unit, const Partition *p
     source_put_macros(out, &unit);
     buffer_put(out, parts->own);
     source_put_checks(out, &unit);
-    put_handles(out, member, "kernel", "", unit.kernels, &whole->kernels, arena);
-    put_handles(out, member, "variable", "&", unit.variables, &whole->variables, arena);
+    const char *space = unit.hosted ? "" : "__host__ __device__";
+    put_handles(out, member, space, "kernel", "", unit.kernels, &whole->kernels, arena);
+    put_handles(out, member, space, "variable", "&", unit.variables, &whole->variables, arena);
     buffer_format(out, "}\n%s#undef " PARTITION_FILE "\n", parts->undo);
     EACH(macro, unit.parameters)
         buffer_format(out, "#undef %1$s\n#undef GRIDSMITH_%1$s\n", macro->name);

@@ -1,5 +1,6 @@
 #include "compile/compilers/compiler.h"
 
+#include "base/embedded.h"
 #include "base/file.h"
 #include "base/process.h"
 
@@ -34,6 +35,24 @@ bool compilation_run(Compilation *compilation, Strings argv, const char *input, 
     compilation->interrupted = output.status > ERROR_SIGNAL;
     *succeeded = output.status == 0;
     return true;
+}
+
+const char *compilation_with_exports(Compilation *compilation) {
+    Arena *arena = compilation->arena;
+    const Unit *unit = compilation->unit;
+    SCOPED_BUFFER(text);
+    Strings lists[] = {unit->kernels, unit->variables};
+    Strings macros = unit->hosted ? STRINGS("LAUNCHER", "SYMBOL") : STRINGS("KERNEL", "VARIABLE");
+    buffer_put(&text, compilation->text);
+    if (unit->hosted)
+        buffer_put(&text, embedded_text("generator/compile/compilers/launcher_entry.h"));
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        EACH(item, lists[i]) {
+            const char *name = arena_format(arena, "gs_export_%zu", compilation->names.count);
+            buffer_format(&text, "GS_EXPORT_%s(%s, %s)\n", macros.items[i], name, *item);
+            strings_add(&compilation->names, arena, name);
+        }
+    return buffer_finish(&text, arena);
 }
 
 const char *compilation_header_name(const char *path) {

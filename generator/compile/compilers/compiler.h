@@ -36,5 +36,8 @@ void compilation_add_options(const Compilation *compilation, Strings *options);
 /* Runs a compiler that was given -H, parting the files that it read from its log. */
 bool compilation_run(Compilation *compilation, Strings argv, const char *input, bool *succeeded,
                      Error *error);
+/* The text, followed by what exports each kernel or launcher and each variable from a shared
+ * object. It sets the names. */
+const char *compilation_with_exports(Compilation *compilation);
 /* The name that a header of ours is included by, for embedded file `path`; NULL for other files. */
 const char *compilation_header_name(const char *path);

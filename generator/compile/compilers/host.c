@@ -78,20 +78,6 @@ static const char *gpu_only_header(const Scan *scan) {
     return NULL;
 }
 
-static const char *with_exports(Compilation *compilation) {
-    Arena *arena = compilation->arena;
-    SCOPED_BUFFER(text);
-    buffer_put(&text, compilation->text);
-    Strings lists[] = {compilation->unit->kernels, compilation->unit->variables};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        EACH(item, lists[i]) {
-            const char *name = arena_format(arena, "gs_export_%zu", compilation->names.count);
-            buffer_format(&text, "GS_EXPORT_%s(%s, %s)\n", i ? "VARIABLE" : "KERNEL", name, *item);
-            strings_add(&compilation->names, arena, name);
-        }
-    return buffer_finish(&text, arena);
-}
-
 /* `extern __shared__` arrays are thread-local symbols that nothing defines. */
 static bool alias_dynamic_shared(Arena *arena, const char *object, Strings *link, Error *error) {
     CommandOutput output;
@@ -124,7 +110,8 @@ static bool build_kernel(Compilation *compilation, const char *folder, const cha
     const char *source = path_join(arena, folder, "kernel.cpp");
     const char *object = path_join(arena, folder, "kernel.o");
     Strings compile = process_program(arena, "CXX", "c++");
-    Strings link = process_program(arena, "CC", "cc");
+    Strings link = compilation->unit->hosted ? process_program(arena, "CXX", "c++")
+                                             : process_program(arena, "CC", "cc");
     strings_extend(
         &compile, arena,
         STRINGS("-std=c++20", "-O2", "-w", "-H", "-pipe", "-fPIC", "-fvisibility=hidden",
@@ -135,13 +122,18 @@ static bool build_kernel(Compilation *compilation, const char *folder, const cha
                 path_folder(arena, compilation->unit->source), "-c", source, "-o", object));
     add_portable_options(compilation, &compile);
     strings_extend(&compile, arena, STRINGS("-I", headers));
+    if (compilation->unit->hosted)
+        strings_extend(&compile, arena,
+                       STRINGS("-fexceptions", "-frtti", "-include",
+                               path_join(arena, headers, "host/runtime.h")));
     if (compilation->unit->traced)
         strings_extend(
             &compile, arena,
             STRINGS("-fsanitize=thread", "-include", path_join(arena, headers, "host/trace.h")));
     strings_extend(&link, arena,
                    STRINGS("-shared", "-s", "-Wl,-z,defs", object, "-o", library, "-lm"));
-    if (!file_write_text(source, with_exports(compilation), error) ||
+    c_add_linking(&(Unit){.libs = compilation->unit->libs}, ".", &link, arena);
+    if (!file_write_text(source, compilation_with_exports(compilation), error) ||
         !compilation_run(compilation, compile, NULL, built, error))
         return false;
     const char *foreign = gpu_only_header(compilation->scan);

@@ -1,6 +1,8 @@
 /* nvcc, for sources that NVRTC cannot compile, such as those with host code or standard headers. */
+#include "base/embedded.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "compile/c_function.h"
 #include "compile/compilers/compiler.h"
 #include "compile/source/source.h"
 
@@ -54,17 +56,17 @@ static void read_names(Compilation *compilation, const char *ptx, size_t count) 
     }
 }
 
-static bool run_nvcc(Compilation *compilation, const char *mode, const char *input,
-                     const char *output, bool *succeeded, Error *error) {
+static bool run_nvcc(Compilation *compilation, Strings mode, const char *input, const char *output,
+                     bool *succeeded, Error *error) {
     Arena *arena = compilation->arena;
     Strings argv = {0};
     strings_extend(&argv, arena,
-                   STRINGS(program_of(compilation->toolchain, arena), mode, "-arch",
-                           compilation->unit->target, "-Xcompiler=-H", "-I",
+                   STRINGS(program_of(compilation->toolchain, arena), "-Xcompiler=-H", "-I",
                            path_folder(arena, compilation->unit->source), "-o", output, input));
     if (takes_seed)
         strings_add(&argv, arena, "-frandom-seed=gridsmith");
     compilation_add_options(compilation, &argv);
+    strings_extend(&argv, arena, mode);
     return compilation_run(compilation, argv, NULL, succeeded, error);
 }
 
@@ -73,12 +75,14 @@ static bool compile_in(Compilation *compilation, const char *folder, Error *erro
     const char *source = path_join(arena, folder, "kernel.cu");
     const char *ptx = path_join(arena, folder, "kernel.ptx");
     const char *cubin = path_join(arena, folder, "kernel.cubin");
+    const char *target = compilation->unit->target;
     SCOPED_BUFFER(text);
     size_t names = 0;
     bool compiled = false;
     if (!file_write_text(source, with_pointers(compilation, &names), error) ||
-        !run_nvcc(compilation, "-ptx", source, ptx, &compiled, error) ||
-        (compiled && !run_nvcc(compilation, "-cubin", ptx, cubin, &compiled, error)))
+        !run_nvcc(compilation, STRINGS("-ptx", "-arch", target), source, ptx, &compiled, error) ||
+        (compiled &&
+         !run_nvcc(compilation, STRINGS("-cubin", "-arch", target), ptx, cubin, &compiled, error)))
         return false;
     if (!compiled)
         return true;
@@ -88,9 +92,50 @@ static bool compile_in(Compilation *compilation, const char *folder, Error *erro
     return file_read(compilation->unit->ptx ? ptx : cubin, &compilation->binary, error);
 }
 
+/* The object shows only its launchers, and holds its own copy of the CUDA runtime and of the C++
+ * library. Code that no launcher reaches is dropped, so what only `main` calls need not be linked.
+ */
+static Strings object_options(const Compilation *compilation) {
+    Arena *arena = compilation->arena;
+    const Unit *unit = compilation->unit;
+    const char *libraries =
+        path_folder(arena, toolkit_library(arena, compilation->toolchain->toolkit, "nvrtc"));
+    Strings options = {0};
+    strings_extend(
+        &options, arena,
+        STRINGS(
+            "-shared", "-O2", "--no-device-link", "--cudadevrt=none",
+            arena_format(arena, "-gencode=arch=compute_%s,code=%s", unit->target + strlen("sm_"),
+                         unit->target),
+            "-Xcompiler=-fPIC,-fvisibility=hidden,-fno-gnu-unique,-ffunction-sections,"
+            "-fdata-sections,-static-libstdc++,-static-libgcc",
+            "-Xlinker=-s,-Bsymbolic,--gc-sections,--as-needed,--exclude-libs=ALL,--no-undefined",
+            "-L", libraries, "-L", path_join(arena, libraries, "stubs")));
+    if (unit->libs.count)
+        strings_extend(&options, arena, STRINGS("-Xlinker", "-rpath", "-Xlinker", libraries));
+    c_add_linking(&(Unit){.libs = unit->libs}, ".", &options, arena);
+    return options;
+}
+
+static bool compile_object_in(Compilation *compilation, const char *folder, Error *error) {
+    Arena *arena = compilation->arena;
+    const char *source = path_join(arena, folder, "kernel.cu");
+    const char *object = path_join(arena, folder, "launcher.so");
+    const char *declarations = embedded_text("generator/runtime/host_module.h");
+    const char *text =
+        arena_format(arena, "%s%s%s", strchr(strstr(declarations, "#pragma once"), '\n'),
+                     source_pragma_constants(compilation->unit, compilation->text, arena),
+                     compilation_with_exports(compilation));
+    bool compiled = false;
+    return file_write_text(source, text, error) &&
+           run_nvcc(compilation, object_options(compilation), source, object, &compiled, error) &&
+           (!compiled || file_read(object, &compilation->binary, error));
+}
+
 static bool compile_nvcc(Compilation *compilation, Error *error) {
     const char *folder = folder_temporary(compilation->arena, compilation->toolchain->cache, error);
-    bool worked = folder && compile_in(compilation, folder, error);
+    bool worked = folder && (compilation->unit->hosted ? compile_object_in
+                                                       : compile_in)(compilation, folder, error);
     if (folder)
         folder_remove(folder);
     return worked;

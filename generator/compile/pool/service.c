@@ -8,7 +8,8 @@
 #include "compile/cubin.h"
 #include "compile/pool/cache.h"
 #include "compile/signature.h"
-#include "compile/source/host_code.h"
+#include "compile/source/chevrons.h"
+#include "compile/source/slice.h"
 #include "compile/source/source.h"
 #include "compile/specialize/rewrite.h"
 #include "compile/trace.h"
@@ -96,8 +97,8 @@ static bool compile(Compilation *compilation, const char *text, Error *error) {
     const char *first = "";
     if (unit->compiler == COMPILER_NVCC && unit->parameters.count + unit->defines.count)
         text = source_shield(unit, compilation->scan, text, &first, arena);
-    if (unit->compiler == COMPILER_HOST)
-        text = host_code_removed(text, arena);
+    if (unit->compiler == COMPILER_HOST && source_has_host_code(text))
+        text = chevrons_as_calls(slice_source(unit, text, SLICE_FUNCTIONS, arena), arena);
     compilation->text = arena_format(arena, "%s%s%s", first, source_with_macros(unit, text, arena),
                                      unit->probe ? signature_probe(unit, arena) : "");
     if (!compilers[unit->compiler]->compile(compilation, error))
@@ -173,6 +174,9 @@ static bool keep(const Compilation *compilation, const CompileRequest *request, 
     Arena *arena = compilation->arena;
     Units units = request->units;
     whole.image.is_ptx = units.items->ptx;
+    whole.image.hosted = units.items->hosted;
+    whole.image.device_code =
+        whole.image.hosted ? cubin_embedded(&compilation->binary) : (Digest){0};
     whole.image.stateless = cubin_is_stateless(&compilation->binary);
     bool kept =
         cache_keep_image(compilation->toolchain, &compilation->binary, &whole.image.hash, error);

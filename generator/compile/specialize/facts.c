@@ -173,8 +173,11 @@ static Deduce *const deducers[SPECIAL_KINDS] = {
 bool facts_of_step(const Planned *planned, const Step *step, Specialization special,
                    KernelFacts *facts, const char **reason, Error *error) {
     const char *kernel = step_name(planned->plain, step);
+    static const Review of_launcher = {"it is a launcher"};
     const Review *review =
-        review_kernel(planned->job, &planned->plain->units.items[step->unit], kernel, error);
+        step->kind == STEP_LAUNCHER
+            ? &of_launcher
+            : review_kernel(planned->job, &planned->plain->units.items[step->unit], kernel, error);
     size_t count = step->arguments.count;
     *facts = (KernelFacts){
         kernel_base_name(kernel, planned->arena),

@@ -7,20 +7,20 @@ typedef struct {
     void *values[GS_MAX_ARGUMENTS + 1];
 } Callee;
 
-static bool open_function(Launcher *launcher, size_t step, const Image *image, Result *result,
+static bool open_function(Executor *executor, size_t step, const Image *image, Result *result,
                           Arena *arena, Error *error) {
-    Callee *callee = launcher->kernels[step] = arena_new(arena, 1, sizeof *callee);
-    Arguments arguments = launcher->plan->arguments;
+    Callee *callee = executor->kernels[step] = arena_new(arena, 1, sizeof *callee);
+    Arguments arguments = executor->plan->arguments;
     (void)result;
     EACH(argument, arguments) {
-        const Slot *slot = &launcher->bench->slots[POSITION(argument, arguments)];
+        const Slot *slot = &executor->bench->slots[POSITION(argument, arguments)];
         callee->values[POSITION(argument, arguments)] =
             argument_is(argument, GS_BY_VALUE) ? argument_c_value(argument, arena)
             : argument->absent                 ? NULL
                                : (void *)(uintptr_t)(slot->block ? slot->data : slot->fresh);
     }
     *(void **)&callee->function =
-        modules_c_function(launcher->bench->job, image, "gs_reference", error);
+        modules_c_function(executor->bench->job, image, "gs_reference", error);
     return callee->function != NULL;
 }
 

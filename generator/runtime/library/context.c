@@ -1,5 +1,6 @@
 /* Loads a library's variants into each CUDA context that calls it. */
 #include "../arch.h"
+#include "../shared_object.h"
 #include "library.h"
 
 #include <pthread.h>
@@ -69,26 +70,29 @@ static gs_match gs_match_of(const gs_library *library, const gs_variant *variant
                                            : GS_BY_FAMILY;
 }
 
-static int gs_write_constant(void *module, const gs_constant *constant, const void *values,
+static int gs_write_constant(void *module, const gs_image *image, int number, const void *values,
                              size_t count, void *stream) {
+    const gs_constant *constant = &image->constants[number];
     gs_address address = 0;
     size_t room = 0;
     size_t bytes = count * gs_size_of(constant->type);
-    GS_TRY(gs_api.module_global(&address, &room, module, constant->name));
+    GS_TRY(gs_loader_of(&gs_api, image->hosted)
+               ->module_global(&address, &room, module, constant->name));
     GS_TRY(gs_api.upload(address, values, bytes < room ? bytes : room, stream));
     return gs_api.stream_wait(stream);
 }
 
 static int gs_load_image(const gs_library *library, const gs_image *image, bool from_ptx,
                          void **module) {
-    GS_TRY(gs_api.module_load(module, from_ptx ? image->ptx : image->binary));
+    GS_TRY(gs_loader_of(&gs_api, image->hosted)
+               ->module_load(module, from_ptx ? image->ptx : image->binary));
     for (int i = 0; i < library->constant_count; i++) {
         const gs_constant *constant = &image->constants[i];
         void *values = malloc(constant->count * gs_size_of(constant->type) + 1);
         if (!values)
             return GS_CU_OUT_OF_MEMORY;
         gs_apply_fill(&constant->fill, constant->type, values, constant->count);
-        int status = gs_write_constant(*module, constant, values, constant->count, NULL);
+        int status = gs_write_constant(*module, image, i, values, constant->count, NULL);
         free(values);
         GS_TRY(status);
     }
@@ -104,7 +108,9 @@ static int gs_load_variant(const gs_library *library, gs_context *context, int n
         if (!*module)
             GS_TRY(gs_load_image(library, &library->images[step->image], loaded->match == GS_BY_PTX,
                                  module));
-        GS_TRY(gs_find_kernel(&gs_api, *module, step->kernel, &loaded->kernels[i]));
+        GS_TRY(library->images[step->image].hosted
+                   ? gs_object_symbol(&loaded->kernels[i], *module, step->kernel)
+                   : gs_find_kernel(&gs_api, *module, step->kernel, &loaded->kernels[i]));
     }
     return 0;
 }
@@ -168,7 +174,7 @@ static void gs_empty_context(const gs_library *library, gs_context *context) {
     gs_destroy_textures(&gs_api, &context->textures);
     for (int i = 0; context->modules && i < library->image_count; i++)
         if (context->modules[i])
-            gs_api.module_unload(context->modules[i]);
+            gs_loader_of(&gs_api, library->images[i].hosted)->module_unload(context->modules[i]);
     free(context->modules);
     free(context->variants);
 }
@@ -193,7 +199,7 @@ static int gs_apply_settings(const gs_library *library, gs_context *context, voi
     for (int i = 0; context->revision != state->revision && i < library->image_count; i++)
         for (int k = 0; context->modules[i] && k < library->constant_count; k++)
             if (state->settings[k].count)
-                GS_TRY(gs_write_constant(context->modules[i], &library->images[i].constants[k],
+                GS_TRY(gs_write_constant(context->modules[i], &library->images[i], k,
                                          state->settings[k].values, state->settings[k].count,
                                          stream));
     context->revision = state->revision;
@@ -266,7 +272,8 @@ GS_API const char *gs_strerror(int status) {
         [-GS_ERROR_GPU] =
             "no built-in variant runs on this GPU; tune on one like it, and emit again",
         [-GS_ERROR_SIZE] = ("this size is not accepted: it was not tuned, is outside `domain` or "
-                            "`accepts`, or is beyond what was checked; to serve it, list it in "
+                            "`accepts`, is beyond what was checked, or its launcher declined it; "
+                            "to serve it, list it in "
                             "`sizes` or `check_sizes`"),
         [-GS_ERROR_POINTER] = "a pointer is null or misaligned",
         [-GS_ERROR_WORKSPACE] = "the workspace is null, misaligned or too small",
@@ -285,6 +292,8 @@ GS_API const char *gs_strerror(int status) {
     const char *problem = gs_api_problem;
     if (status == GS_ERROR_DRIVER)
         return problem ? problem : "the NVIDIA driver is not available";
+    if (status == GS_ERROR_LAUNCHER)
+        return gs_launcher_reason();
     if (status <= 0)
         return status == 0                ? "no error"
                : status >= GS_ERROR_UNSET ? texts[-status]

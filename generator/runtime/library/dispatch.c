@@ -21,8 +21,10 @@ GS_API bool gs_plan_variant(const gs_library *library, const gs_context *context
     gs_math math = {false};
     bool usable = context->variants[variant].match != GS_NOT_AT_ALL &&
                   library->variants[variant].plan(size, &context->gpu, &math, plan) && !math.failed;
-    for (int i = 0; usable && i < library->variants[variant].recipe.step_count; i++)
-        usable = gs_is_launchable(&plan->shapes[i], &context->gpu);
+    const gs_recipe *recipe = &library->variants[variant].recipe;
+    for (int i = 0; usable && i < recipe->step_count; i++)
+        usable = recipe->steps[i].enqueue == gs_enqueue_launcher ||
+                 gs_is_launchable(&plan->shapes[i], &context->gpu);
     return usable;
 }
 

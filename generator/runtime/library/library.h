@@ -28,6 +28,7 @@ typedef struct {
     const unsigned char *binary;
     const unsigned char *ptx; /* may be NULL */
     const gs_constant *constants;
+    bool hosted; /* the binary is a shared object with launchers */
 } gs_image;
 
 typedef struct {

@@ -45,6 +45,7 @@ local symbolic = require "gridsmith.symbolic"
 
 ---@class gs.Checks Each is on unless it is false.
 ---@field data? boolean
+---@field streams? boolean
 ---@field scalars? boolean
 ---@field reads? boolean
 ---@field layouts? boolean
@@ -85,9 +86,10 @@ local symbolic = require "gridsmith.symbolic"
 
 ---@class gs.Step
 ---@field source? string|(fun(c: gs.Config): string) The default is the job's.
----@field kernel string|(fun(c: gs.Config, s: gs.Size): string)
----@field block gs.Extents
----@field grid gs.Extents
+---@field launcher? string|(fun(c: gs.Config, s: gs.Size): string) In place of the kernel and its launch.
+---@field kernel? string|(fun(c: gs.Config, s: gs.Size): string)
+---@field block? gs.Extents
+---@field grid? gs.Extents
 ---@field shared? integer|(fun(c: gs.Config, s: gs.Size, gpu: gs.Gpu): integer) Dynamic shared bytes.
 ---@field cluster? gs.Extents
 ---@field cooperative? boolean|(fun(c: gs.Config): boolean)
@@ -145,6 +147,8 @@ local symbolic = require "gridsmith.symbolic"
 ---@field name string A C identifier: the prefix of every emitted symbol.
 ---@field source string|(fun(c: gs.Config): string) Relative to the script. A .m4 source is expanded for each variant.
 ---@field kernel? string|(fun(c: gs.Config, s: gs.Size): string)
+---@field launcher? string|(fun(c: gs.Config, s: gs.Size): string) A host function that takes the arguments and a stream.
+---@field libs? string[] What a launcher is linked with: a name such as "cublas", a library's path, or a further source.
 ---@field sizes? gs.Size[]
 ---@field size_names? string[]
 ---@field domain? table<string, gs.Tagged|integer> From gs.between and gs.one_of: all the sizes to serve.

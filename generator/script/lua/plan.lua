@@ -10,7 +10,7 @@ local plan = {}
 
 local MAX_STEPS, MAX_ARGUMENTS, MAX_BLOCK_Z = native.limits.steps, native.limits.arguments, 64
 ---What a job with one step gives itself.
-plan.LAUNCH_FIELDS = { "kernel", "block", "grid", "shared", "cluster", "cooperative", "dependent" }
+plan.LAUNCH_FIELDS = { "launcher", "kernel", "block", "grid", "shared", "cluster", "cooperative", "dependent" }
 plan.STEP_FIELDS = { "source", "prepare", "defines", "args", table.unpack(plan.LAUNCH_FIELDS) }
 
 ---@class Scope What the script's functions are called with.
@@ -128,7 +128,7 @@ end
 
 ---Steps whose source and defines agree share a unit. Gives the unit's position, and the kernel's within it.
 local function place_kernel(result, unit, kernel)
-  local key = unit.source .. "\n" .. check.pairs_text(unit.defines)
+  local key = unit.source .. (unit.hosted and "\nhosted\n" or "\n") .. check.pairs_text(unit.defines)
   local at = position(result.unit_keys, key)
   if not result.units[at + 1] then
     unit.kernels, unit.variables, result.units[at + 1] = {}, {}, unit
@@ -204,28 +204,44 @@ local function add_implied(unit, step, planned, scope)
   return unit
 end
 
-local function add_step(result, step, scope, is_reference)
-  local place = scope.job.place
-  local kernel = check.resolve(step.kernel, scope.c, scope.baked)
-  check.text(kernel, check.place_of(step.kernel, place), "kernel")
+local function kernel_launch(step, scope)
   local shared = check.resolve(step.shared, scope.c, scope.s, scope.gpu) or 0
-  local planned = {
+  return {
     block = extents(step, "block", scope),
     grid = extents(step, "grid", scope),
     cluster = extents(step, "cluster", scope),
-    shared = arguments.integer(shared, 0, math.maxinteger, check.place_of(step.shared, place), "shared"),
+    shared = arguments.integer(shared, 0, math.maxinteger, check.place_of(step.shared, scope.job.place), "shared"),
     cooperative = check.resolve(step.cooperative, scope.c) and true or false,
     dependent = check.resolve(step.dependent, scope.c) and true or nil,
-    prepares = step.prepare and true or nil,
-    arguments = step_arguments(result, step, scope, is_reference),
   }
+end
+
+local function launcher_call(step, scope)
+  for _, field in ipairs(plan.LAUNCH_FIELDS) do
+    local is_allowed = field == "launcher" or step[field] == nil
+    check.that(is_allowed, scope.job.place, "a launcher makes its own launches; remove `%s`", field)
+  end
+  local none = { 0, 0, 0 }
+  return { kind = "launcher", block = none, grid = none, cluster = none, shared = 0, cooperative = false }
+end
+
+local function add_step(result, step, scope, is_reference)
+  local place, field = scope.job.place, step.launcher and "launcher" or "kernel"
+  local kernel = check.text(check.resolve(step[field], scope.c, scope.baked), check.place_of(step[field], place), field)
+  local planned = (step.launcher and launcher_call or kernel_launch)(step, scope)
+  planned.prepares, planned.arguments = step.prepare and true or nil, step_arguments(result, step, scope, is_reference)
   local previous = result.steps[#result.steps]
   check.that(
     not (planned.prepares and previous and not previous.prepares),
     place,
     "the steps that prepare must come first"
   )
-  local unit = add_implied(unit_of(scope, step, is_reference), step, planned, scope)
+  local unit = unit_of(scope, step, is_reference)
+  if step.launcher then
+    unit.hosted, unit.libs = true, scope.job.libs
+  else
+    add_implied(unit, step, planned, scope)
+  end
   planned.unit, planned.kernel = place_kernel(result, unit, kernel)
   table.insert(result.steps, planned)
 end
@@ -379,12 +395,16 @@ function plan.find_strides(job)
   if scope.asked[1] then layout.settle(job, table.move(scope.asked, 1, #scope.asked, 1, {}), scope:describe()) end
 end
 
+-- What a launcher does is not known, so the sizes that check it are those around a usual block.
+local ANY_LAUNCH = { block = { 256, 1, 1 }, grid = { 1, 1, 1 } }
+
 ---@param scope Scope
 ---@return {block: integer[], grid: integer[]}[] shapes One for each step.
 function plan.shapes(scope)
   local shapes = {}
   for i, step in ipairs(steps_of(scope)) do
-    shapes[i] = { block = extents(step, "block", scope), grid = extents(step, "grid", scope) }
+    shapes[i] = step.launcher and ANY_LAUNCH
+      or { block = extents(step, "block", scope), grid = extents(step, "grid", scope) }
   end
   return shapes
 end
@@ -395,9 +415,9 @@ end
 ---@return boolean
 function plan.fits(scope, with_grid)
   for _, step in ipairs(steps_of(scope)) do
-    local block = extents(step, "block", scope)
+    local block = step.launcher and ANY_LAUNCH.block or extents(step, "block", scope)
     if block[1] * block[2] * block[3] > scope.gpu.max_threads_per_block or block[3] > MAX_BLOCK_Z then return false end
-    local grid = with_grid and extents(step, "grid", scope)
+    local grid = with_grid and not step.launcher and extents(step, "grid", scope)
     if grid and (grid[1] >= 1 << 31 or math.max(grid[2], grid[3]) >= 1 << 16) then return false end
   end
   return true

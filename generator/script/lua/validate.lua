@@ -12,6 +12,8 @@ local FIELDS = {
   "name",
   "source",
   "kernel",
+  "launcher",
+  "libs",
   "sizes",
   "size_names",
   "domain",
@@ -124,13 +126,20 @@ end
 
 local function validate_launch(job)
   for _, field in ipairs { "kernel", "block", "grid" } do
-    check.that(job.steps or job[field], job.place, "the job lacks `%s`", field)
+    check.that(job.steps or job.launcher or job[field], job.place, "the job lacks `%s`", field)
   end
   job.only_step = {}
   for _, field in ipairs(plan.LAUNCH_FIELDS) do
     check.that(not job.steps or job[field] == nil, job.place, "a job with `steps` gives `%s` in each step", field)
     job.only_step[field] = job[field]
   end
+  local libs = {}
+  for i, name in ipairs(check.texts(job.libs, at(job, "libs"), "libs")) do
+    libs[i] = (name:find "^%-" or name:find "[/.]") and name or "-l" .. name
+  end
+  check.that(not libs[1] or job.launcher or job.steps, at(job, "libs"), "only a launcher can be linked with `libs`")
+  check.that(not job.launcher or job.compiler ~= "nvrtc", at(job, "compiler"), "only nvcc compiles a launcher")
+  job.libs, job.compiler = libs[1] and libs, job.launcher and "nvcc" or job.compiler
 end
 
 local function is_in_c(reference) return check.is(reference, "reference") and reference.kind == "c" end

@@ -4,21 +4,12 @@
 /* A kernel that reads what another thread overwrites may pass while all its blocks run at once, so
  * the tuned size is tried as well as the small one. */
 static bool try_overlay(GateRun *run, Overlay overlay, Error *error) {
-    SizeGroups homes = {0};
     Case test = {.label = arena_format(run->arena, "with '%s' in the memory of '%s'",
                                        run->arguments.items[overlay.output].name,
                                        run->arguments.items[overlay.input].name),
                  .overlay = overlay};
-    if (!case_require_small(run, test, &(bool){true}, error))
-        return false;
-    EACH(candidate, run->all)
-        size_groups_add(&homes, (*candidate)->home, *candidate, run->arena);
-    EACH(home, homes) {
-        test.size = home->size;
-        if (!case_require(run, &test, home->group, &(bool){true}, error))
-            return false;
-    }
-    return true;
+    return case_require_small(run, test, &(bool){true}, error) &&
+           case_require_homes(run, test, error);
 }
 
 static bool run_check(GateRun *run, Error *error) {

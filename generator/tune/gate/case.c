@@ -54,6 +54,7 @@ Problem case_problem(const Case *test, const Oracle *oracle, Arena *arena) {
     problem.placement = test->placement;
     problem.poison = test->poison;
     problem.overlay = test->overlay;
+    problem.in_graph = test->in_graph;
     problem.is_case = true;
     return problem;
 }
@@ -344,6 +345,18 @@ bool case_require_small(GateRun *run, Case test, bool *is_decided, Error *error)
     EACH(group, groups) {
         test.size = group->size;
         if (!case_require(run, &test, group->group, is_decided, error))
+            return false;
+    }
+    return true;
+}
+
+bool case_require_homes(GateRun *run, Case test, Error *error) {
+    SizeGroups homes = {0};
+    EACH(candidate, run->all)
+        size_groups_add(&homes, (*candidate)->home, *candidate, run->arena);
+    EACH(home, homes) {
+        test.size = home->size;
+        if (!case_require(run, &test, home->group, &(bool){true}, error))
             return false;
     }
     return true;

@@ -34,6 +34,7 @@ typedef struct Case {
     Placement placement;
     unsigned char poison;
     Overlay overlay;
+    bool in_graph;
     bool is_promised; /* the script says that its reference works here */
     bool is_ahead;    /* its data may have been computed during the search */
 } Case;
@@ -71,6 +72,8 @@ bool case_try(GateRun *run, const Case *test, Candidates group, Error *error);
 bool case_require(GateRun *run, const Case *test, Candidates group, bool *is_decided, Error *error);
 /* case_require for every candidate that still stands, each at its small size. */
 bool case_require_small(GateRun *run, Case test, bool *is_decided, Error *error);
+/* The same, each at its home. */
+bool case_require_homes(GateRun *run, Case test, Error *error);
 /* Loads a problem on the lead device. */
 bool case_load(const GateRun *run, const Problem *problem, Error *error);
 

@@ -128,12 +128,13 @@ static Task *next_task(Scheduler *scheduler, const Device *device) {
 }
 
 /* A buffer whose length depends on the variant can end at a fence for only one of them at a time.
- * On the host device, a wrong variant in the gate may spoil the worker for the next. */
+ * On the host device, a wrong variant in the gate may spoil the worker for the next. A launcher can
+ * crash on the CPU while the device is still at another variant. */
 static bool runs_alone(const Device *device, const Task *task) {
     EACH(argument, task->problem->arguments)
         if (task->problem->placement && argument_is_elastic(argument))
             return true;
-    return task->own.alone || device->job->energy ||
+    return task->own.alone || device->job->energy || plan_has_launcher(&task->variant->plan) ||
            (task->problem->is_case && gpu_is_host(&device->hardware.facts));
 }
 
@@ -158,7 +159,7 @@ static void send_batch(Scheduler *scheduler, Device *device, Task *first) {
     LaunchBatch batch = {0};
     for (Task *task = first; task && batch.count < most; task = task->own.next) {
         if (!task->variant || !may_take(scheduler, device, task) ||
-            !device_holds(device, task->problem) || (task->own.alone && batch.count))
+            !device_holds(device, task->problem) || (batch.count && runs_alone(device, task)))
             continue;
         Launch *launch = LIST_ADD(&arena, &batch);
         *launch = (Launch){++scheduler->tickets, variant_runnable(task->variant, &arena),
@@ -204,7 +205,7 @@ static void settle_success(Scheduler *scheduler, const Device *device, Task *tas
     double slowdown = cards_slowdown(cards, device);
     bool is_wanted = task->on_lead ? !cards->problem : !cards->is_current;
     if (is_wanted && task->variant->plan.steps.items->kind == STEP_KERNEL &&
-        !gpu_is_host(&device->hardware.facts)) {
+        !plan_has_launcher(&task->variant->plan) && !gpu_is_host(&device->hardware.facts)) {
         cards_adopt(cards, task->problem, variant_runnable(task->variant, &arena),
                     task->result.time_ms);
         cards->is_current = !task->on_lead;
