@@ -59,18 +59,29 @@ def peer_rate(name, count):
     return theirs["count"] / theirs["seconds"]
 
 
+def bounds(output):
+    """No tuner could take less than its compilations spread over the cores, the longest of them, or one launch each."""
+    trials = output["results"][0]["trials"]
+    compiles = [trial.get("compile_ms", 0) / 1e3 for trial in trials]
+    launches = sum(trial["time_ms"] or 0 for trial in trials) / 1e3
+    return sum(compiles) / len(os.sched_getaffinity(0)), max(compiles), launches
+
+
 def against(their_rate, script, runs):
     """Each run is the median of so many."""
     rows = []
     for label, repeats, arguments in runs:
         for who, binary in [("", GRIDSMITH), *[(", earlier", EARLIER)] * (bool(EARLIER) and label == "all cores")]:
-            all_runs = sorted((rate(script, *arguments, binary=binary) for _ in range(repeats)), key=lambda run: run[0])
+            # A release that cannot specialize has no such field.
+            own = edited(script, "specialize = false,", "") if who else script
+            all_runs = sorted((rate(own, *arguments, binary=binary) for _ in range(repeats)), key=lambda run: run[0])
             ours, seconds, output = all_runs[repeats // 2]
             profile = output["profile"]
             busy = [f"{profile[part] / profile['total_s']:.0%}" for part in ("compiling_s", "measuring_s", "finals_s")]
-            rows.append([label + who, output["results"][0]["measured"], seconds, ours, ours / their_rate, *busy])
+            measured = output["results"][0]["measured"]
+            rows.append([label + who, measured, seconds, ours, ours / their_rate, *busy, *bounds(output)])
     headings = ["run", "variants", "seconds", "a second", "times the peer", "compilers busy", "device busy", "finals"]
-    table(script.stem, headings, rows)
+    table(script.stem, [*headings, "compiling / cores, s", "longest compilation, s", "one launch each, s"], rows)
 
 
 def small():
@@ -90,6 +101,12 @@ def heavy():
 
 def slow():
     against(peer_rate("slow", 32), JOBS / "slow.lua", [("a kernel of 11 ms", 1, [])])
+
+
+def production():
+    """A whole program under nvcc, against compiling each variant by itself. PRODUCTION may name another script."""
+    script = pathlib.Path(os.environ.get("PRODUCTION", JOBS / "production.lua")).resolve()
+    against(rate(script, "--batch", 1, "--max-evals", 32)[0], script, [("all cores", 1, [])])
 
 
 def batching():
@@ -186,4 +203,4 @@ def memory():
     print(f"\n5,120 variants, in {seconds:.2f} s: the coordinator peaks at {peak * 1024 // 10**6} MB.")
 
 
-run_parts([small, cub, heavy, slow, batching, matmul, unchanged, memory])
+run_parts([small, cub, heavy, slow, production, batching, matmul, unchanged, memory])

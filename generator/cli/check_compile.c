@@ -75,12 +75,14 @@ static bool judge(Sample *sample, Checked *verdict, Error *error) {
         ++*(variant_failure(variant) ? &verdict->failed : &verdict->compiled);
         failed = !failed && variant_failure(variant) ? variant : failed;
         sound = !sound && !variant_failure(variant) ? variant : sound;
+        if (failed && job->baseline && config_equal(&failed->config, job->baseline))
+            break;
     }
     const char *config =
         failed ? config_text(&sample->arena, &job->parameters, &failed->config) : "";
-    if (failed && (!sound || (job->baseline && config_equal(&failed->config, job->baseline))))
+    if (failed && !sound)
         return fail(error, ERROR_CHECK, "%s for %s; with %s:\n%s%s",
-                    sound ? "the baseline does not compile" : "no variant compiles",
+                    job->baseline ? "the baseline does not compile" : "no variant compiles",
                     sample->place.gpu->arch, config, variant_failure(failed)->log,
                     diagnosis_advice(failed, pool));
     if (failed)

@@ -130,3 +130,15 @@ Digest cubin_code(const Buffer *buffer, Strings kernels) {
         stands_alone = stands_alone && add_kernel(&cubin, *kernel, &code);
     return stands_alone ? digest_of(code.data, code.size) : (Digest){0};
 }
+
+Digest cubin_instructions(const Buffer *buffer, Strings kernels) {
+    SCOPED_BUFFER(code);
+    Cubin cubin = cubin_of(buffer);
+    EACH(kernel, kernels)
+        EACH(section, cubin.sections) {
+            const char *name = cubin.names + section->sh_name;
+            if (text_starts_with(name, ".text.") && text_equal(name + strlen(".text."), *kernel))
+                buffer_add(&code, cubin.bytes + section->sh_offset, section->sh_size);
+        }
+    return code.size ? digest_of(code.data, code.size) : (Digest){0};
+}

@@ -12,3 +12,5 @@ Digest cubin_embedded(const Buffer *object);
 /* Equal for kernels with the same machine code and limits, whatever their names and whatever else
  * is in their cubins. Empty if the code may depend on the rest. */
 Digest cubin_code(const Buffer *cubin, Strings kernels);
+/* A digest of the kernels' instructions, whatever else they depend on. Empty if it is no cubin. */
+Digest cubin_instructions(const Buffer *buffer, Strings kernels);

@@ -46,7 +46,8 @@ const Schema as_unit = RECORD(Unit,
     FIELD(Unit, ptx, &as_flag, OPTIONAL),
     FIELD(Unit, probe, &as_flag, OPTIONAL),
     FIELD(Unit, types, &as_strings, OPTIONAL),
-    FIELD(Unit, traced, &as_flag, OPTIONAL));
+    FIELD(Unit, traced, &as_flag, OPTIONAL),
+    FIELD(Unit, lean, &as_flag, OPTIONAL));
 
 const Schema as_image =
     RECORD(Image,

@@ -72,6 +72,7 @@ typedef struct {
     bool probe;    /* see compile/signature.h */
     Strings types; /* that a probe also spells out */
     bool traced;   /* see compile/trace.h */
+    bool lean;     /* see compile/compilers/lean.h */
 } Unit;
 
 typedef LIST(Unit) Units;

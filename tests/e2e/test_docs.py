@@ -65,6 +65,9 @@ class Docs(support.Case):
     def test_tensors(self):
         self.follow("docs/tensors.md")
 
+    def test_launchers(self):
+        self.follow("docs/launchers.md")
+
     def test_explain(self):
         self.follow("docs/explain.md")
 

@@ -1,5 +1,5 @@
 /* The compile pool, with the real NVRTC. */
-#include "compile/pool/pool.h"
+#include "compile/pool/family.h"
 #include "unit.h"
 
 typedef struct {
@@ -130,7 +130,47 @@ TEST(our_own_kernels_compile) {
     binary_of(&shop, compile(&shop, "\"builtin\": true, \"source\": \"" TIMER_SOURCE "\""));
 }
 
-RUN_ALL(RUN(our_own_kernels_compile), RUN(a_cubin_is_the_same_from_any_folder_and_is_compiled_once),
+/* Gives whether, after a first member, later ones are left to NVRTC. They must compile either way.
+ */
+static bool goes_lean(const char *value) {
+    SCOPED(close_shop) Shop shop = {0};
+    Error error = {0};
+    open_shop(&shop);
+    save(&shop, "common.h",
+         "#pragma once\n#include <vector>\nstatic std::vector<int> kept;\n"
+         "__device__ inline int gain() { return 3; }\n");
+    save(&shop, "k.cu",
+         arena_format(&shop.arena,
+                      "#include \"common.h\"\n#ifndef __CUDACC_RTC__\n#define __CUDACC_RTC__ 0\n"
+                      "#endif\n__global__ void k(int *p) { *p = N * gain() + %s; }\n"
+                      "int main() { k<<<1, 1>>>(kept.data()); }\n",
+                      value));
+    const Build *build = NULL;
+    for (int round = 0; round < 2; round++) {
+        Unit unit = {"k.cu", .flags = STRINGS("-O3"), .kernels = STRINGS("k"),
+                     .compiler = COMPILER_NVCC, .target = "sm_90"};
+        pairs_set(&unit.parameters, &shop.arena, "N", round ? "2" : "1");
+        build = pool_request(&shop.pool, &unit, COMPILE_BATCHED, &error);
+        assert_true(build && pool_wait(&shop.pool, build, &error) &&
+                    pool_wait(&shop.pool, build->family->by_nvrtc, &error));
+        binary_of(&shop, &build->binary);
+    }
+    assert_int_equal(build->mode == COMPILE_BATCHED, family_is_lean(build->family));
+    return family_is_lean(build->family);
+}
+
+TEST(nvrtc_stands_in_for_nvcc_only_where_it_gives_the_same_instructions) {
+    Toolchain toolchain = {0};
+    bool has_nvcc = toolchain_version(&toolchain, COMPILER_NVCC, &(Error){0});
+    toolchain_close(&toolchain);
+    if (!has_nvcc)
+        skip();
+    assert_true(goes_lean("1"));
+    assert_false(goes_lean("__CUDACC_RTC__"));
+}
+
+RUN_ALL(RUN(nvrtc_stands_in_for_nvcc_only_where_it_gives_the_same_instructions),
+        RUN(our_own_kernels_compile), RUN(a_cubin_is_the_same_from_any_folder_and_is_compiled_once),
         RUN(toolkit_standard_and_sibling_headers_need_no_flags),
         RUN(what_the_standard_headers_offer_is_there),
         RUN(a_source_may_not_define_a_parameter_even_to_its_own_value),

@@ -132,10 +132,11 @@ static void assert_covers(Digest (*digest)(const World *), const char *covered,
 }
 
 /* The rival and `verify` judge no variant. The judges are covered in their arguments, and the
- * reference's own plan in its steps. `inline` was true already. */
+ * reference's own plan in its steps. Captured data is among the files. `inline` was true already.
+ */
 #define NOT_OF_REFERENCE                                                                           \
     "reference.verify reference.rival reference.judges reference.plan.accepts "                    \
-    "reference.plan.arguments.inline"
+    "reference.plan.arguments.inline reference.captured"
 
 TEST(a_result_depends_on_all_that_decides_it) {
     assert_covers(

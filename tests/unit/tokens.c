@@ -1,6 +1,7 @@
 /* The tokenizer, and the declarations that are found with it. */
 #include "compile/source/declarations.h"
 #include "compile/source/scan.h"
+#include "compile/source/slice.h"
 #include "unit.h"
 
 static const char *spelled(const char *text, Arena *arena) {
@@ -86,7 +87,28 @@ TEST(any_jumble_of_tokens_is_read_to_its_end) {
     }
 }
 
-RUN_ALL(RUN(comments_and_continuations_are_gaps_and_literals_are_whole),
+TEST(a_slice_keeps_what_the_kernel_reaches_and_every_line) {
+    SCOPED_ARENA(arena);
+    const char *text = "#define CALL by_macro()\n"
+                       "enum Kind { ROUND };\n"
+                       "struct Unused {};\n"
+                       "int by_macro() { return ROUND; }\n"
+                       "int by_parameter() { return 1; }\n"
+                       "Pair operator+(Pair a, Pair b) { return a; }\n"
+                       "void k() { CALL; }\n"
+                       "int main() {\n#if 1\nk();\n#endif\n}\n";
+    Unit unit = {.kernels = STRINGS("k")};
+    pairs_set(&unit.parameters, &arena, "WAY", "by_parameter");
+    const char *sliced = slice_source(&unit, text, SLICE_EVERYTHING, &arena);
+    Strings kept = STRINGS("enum Kind", "int by_macro", "int by_parameter", "operator+", "#endif");
+    EACH(part, kept)
+        assert_ptr_equal(strstr(sliced, *part), sliced + (strstr(text, *part) - text));
+    assert_true(!strstr(sliced, "main") && !strstr(sliced, "Unused"));
+    assert_contains(slice_source(&unit, text, SLICE_FUNCTIONS, &arena), "Unused");
+}
+
+RUN_ALL(RUN(a_slice_keeps_what_the_kernel_reaches_and_every_line),
+        RUN(comments_and_continuations_are_gaps_and_literals_are_whole),
         RUN(a_line_keeps_its_number_and_an_include_is_found_among_comments),
         RUN(functions_are_found_in_any_scope_and_behind_any_attribute),
         RUN(any_jumble_of_tokens_is_read_to_its_end))

@@ -1,6 +1,7 @@
 #include "compile/batch/batch.h"
 
 #include "compile/batch/partition.h"
+#include "compile/source/slice.h"
 #include "compile/source/source.h"
 
 #include <string.h>
@@ -78,8 +79,12 @@ bool batch_combine(Units members, Strings texts, Unit *whole, Arena *arena) {
     Partition parts = {0};
     *whole = common_part(members.items, arena);
     for (size_t i = 0; i < members.count; i++) {
-        if ((i == 0 || !text_equal(texts.items[i], texts.items[i - 1])) &&
-            !partition_source(&members.items[i], texts.items[i], &parts, arena))
+        const Unit *member = &members.items[i];
+        bool is_repeat = i && text_equal(texts.items[i], texts.items[i - 1]) &&
+                         digest_equal(slice_roots(member), slice_roots(member - 1));
+        if (!is_repeat &&
+            !partition_source(member, slice_source(member, texts.items[i], SLICE_FUNCTIONS, arena),
+                              &parts, arena))
             return false;
         if (i == 0)
             buffer_format(&text, "#line 1 \"" SHARED "\"\n%s", (first = parts).shared);

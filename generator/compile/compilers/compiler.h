@@ -31,6 +31,9 @@ typedef struct {
 extern const Compiler compiler_nvrtc, compiler_nvcc, compiler_host, compiler_c;
 extern const Compiler *const compilers[COMPILER_COUNT];
 
+/* NVRTC must be open. */
+bool nvrtc_takes_option(const char *option);
+
 /* The unit's `include` folders as -I options, and its `flags`. */
 void compilation_add_options(const Compilation *compilation, Strings *options);
 /* Runs a compiler that was given -H, parting the files that it read from its log. */

@@ -94,7 +94,7 @@ static Strings known_options;
 
 /* Options are read in turn, and before any source, so the first that is unknown is the one named.
  */
-static bool takes_option(const char *option) {
+bool nvrtc_takes_option(const char *option) {
     static const char unknown[] = "--gridsmith-probe";
     SCOPED_BUFFER(log);
     void *program = NULL;
@@ -111,7 +111,7 @@ static void find_known_options(void) {
     Strings wanted = STRINGS("-frandom-seed=gridsmith", "--no-cache");
     known_options = (Strings){known};
     EACH(option, wanted)
-        if (takes_option(*option))
+        if (nvrtc_takes_option(*option))
             known[known_options.count++] = *option;
 }
 

@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "compile/source/source.h"
+#include "compile/source/tokens.h"
 
 #include <string.h>
 
@@ -180,4 +181,12 @@ Headers nvrtc_headers(const Compilation *compilation, Library library) {
     }
     strings_extend(&set.headers.folders, arena, set.toolkit);
     return set.headers;
+}
+
+bool nvrtc_has_standard(const char *name) {
+    Token word = {name, (int)strlen(name)};
+    for (size_t i = 0; i < COUNT_OF(standard); i++)
+        if (token_is_any(word, standard[i].names))
+            return true;
+    return token_is_any(word, twins);
 }

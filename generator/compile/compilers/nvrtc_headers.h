@@ -19,3 +19,5 @@ typedef enum {
 } Library;
 
 Headers nvrtc_headers(const Compilation *compilation, Library library);
+/* Whether there is a stand-in for this header of C or C++. */
+bool nvrtc_has_standard(const char *name);

@@ -5,7 +5,7 @@
 
 /* False if there is none, or if it is damaged or out of date. */
 bool cache_find(const Toolchain *toolchain, Digest key, Binary *binary, Arena *arena);
-/* Under which a unit's binary is kept if it came from a batch. */
+/* Under which a unit's binary is kept if it came from a batch, or is lean. */
 Digest cache_batched_key(Digest key);
 /* Gives the hash. */
 bool cache_keep_image(const Toolchain *toolchain, const Buffer *bytes, Digest *hash, Error *error);

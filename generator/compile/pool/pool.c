@@ -1,8 +1,7 @@
 #include "compile/pool/pool.h"
 
-#include "base/file.h"
-#include "compile/batch/batch.h"
 #include "compile/pool/cache.h"
+#include "compile/pool/family.h"
 #include "model/identity.h"
 
 #include <math.h>
@@ -11,14 +10,6 @@
 #include <string.h>
 
 enum { MAX_ATTEMPTS = 3 };
-
-/* Units that may share a batch. */
-typedef struct Family {
-    const char *folder;
-    Digest sources;
-    Batching batching;
-    double misjudged; /* members that failed in a batch, and then compiled alone */
-} Family;
 
 void pool_open(Pool *pool, Toolchain *toolchain, size_t workers, size_t most, double timeout) {
     *pool = (Pool){toolchain, timeout, most ? LESSER(most, BATCH_MOST) : BATCH_MOST,
@@ -51,33 +42,6 @@ static void enqueue(Pool *pool, Build *build) {
     pool->waiting[pool->waiting_count++] = build;
 }
 
-/* With a library of templates, nearly all the time goes to headers, and no trial is needed to know
- * that. Other sources go one by one until some have been timed. */
-static Batching first_guess(const Pool *pool, const Unit *unit) {
-    SCOPED(scan_free) Scan scan = {0};
-    bool is_heavy = scan_unit(&scan, pool->toolchain->folder, unit, &(Error){0}) &&
-                    (unit->compiler == COMPILER_NVCC || scan.files.count > 100);
-    EACH(name, scan.foreign)
-        is_heavy |= unit->compiler == COMPILER_NVRTC && strchr(*name, '/');
-    if (is_heavy)
-        return (Batching){pool->most, 1500, 75};
-    return (Batching){pool->most, unit->compiler == COMPILER_HOST || scan.foreign.count ? 150 : 40};
-}
-
-static Family *family_of(Pool *pool, const Unit *unit, Pairs files) {
-    Digest key = DIGEST(batch_family(unit).hex, pool->toolchain->folder);
-    Family *family = digest_map_get(&pool->families, key);
-    if (!family) {
-        family =
-            arena_copy(&pool->arena,
-                       &(Family){path_absolute(&pool->arena, pool->toolchain->folder),
-                                 typed_digest(TYPED(as_pairs, &files)), first_guess(pool, unit)},
-                       sizeof *family);
-        digest_map_set(&pool->families, key, family);
-    }
-    return family;
-}
-
 static bool serves(const Build *build, CompileMode mode) {
     bool has_started = build->state == BUILD_RUNNING || build->state == BUILD_DONE;
     return mode == COMPILE_BATCHED || !has_started || build->mode == COMPILE_ALONE;
@@ -94,6 +58,20 @@ static Build *new_build(Pool *pool, Digest key, CompileMode mode) {
         build->state = BUILD_DONE;
     digest_map_set(&pool->builds, DIGEST(key.hex, pool->toolchain->folder), build);
     return build;
+}
+
+/* The lean one goes first, since it is soon done. */
+static bool request_sample(Pool *pool, Family *family, const Unit *unit, Error *error) {
+    Unit lean = *unit;
+    lean.lean = true;
+    Build *by_nvrtc = pool_request(pool, &lean, COMPILE_ALONE, error);
+    Build *by_nvcc = by_nvrtc ? pool_request(pool, unit, COMPILE_ALONE, error) : NULL;
+    if (!by_nvcc)
+        return false;
+    by_nvrtc->priority = by_nvcc->priority = INFINITY;
+    family->by_nvrtc = by_nvrtc;
+    family->by_nvcc = by_nvcc;
+    return true;
 }
 
 Build *pool_request(Pool *pool, const Unit *unit, CompileMode mode, Error *error) {
@@ -117,15 +95,22 @@ Build *pool_request(Pool *pool, const Unit *unit, CompileMode mode, Error *error
         schema_own(&as_unit, &build->unit, &build->unit_arena);
         enqueue(pool, build);
     }
-    if (mode == COMPILE_BATCHED && build->family)
-        pool->latest = build->family;
-    return build;
+    if (mode == COMPILE_ALONE || !build->family)
+        return build;
+    pool->latest = build->family;
+    bool is_sampled =
+        pool->most > 1 && build->state != BUILD_DONE && family_needs_sample(build->family, unit);
+    return !is_sampled || request_sample(pool, build->family, unit, error) ? build : NULL;
+}
+
+static Batching *batching_of(Family *family, bool is_lean) {
+    return is_lean ? &family->lean : &family->plain;
 }
 
 size_t pool_appetite(const Pool *pool) {
-    return pool->latest
-               ? batching_appetite(&pool->latest->batching, pool->waiting_count, pool->worker_count)
-               : 1;
+    return pool->latest ? batching_appetite(batching_of(pool->latest, family_is_lean(pool->latest)),
+                                            pool->waiting_count, pool->worker_count)
+                        : 1;
 }
 
 static Binary binary_after_death(Pool *pool, WorkerSlot *slot) {
@@ -143,28 +128,38 @@ static Binary binary_after_death(Pool *pool, WorkerSlot *slot) {
                         signal > 0 ? strsignal(signal) : "it exited")};
 }
 
-static void finish_alone(Pool *pool, Build *build, Binary binary) {
+/* Only nvcc's word counts against a unit that is nvcc's to compile. */
+static void finish_alone(Pool *pool, const WorkerSlot *slot, Binary binary) {
+    Build *build = slot->builds[0];
     Family *family = build->family;
+    Batching *batching = batching_of(family, slot->is_lean);
+    if (binary.blame && slot->is_lean) {
+        batching->failed++;
+        build->mode = COMPILE_ALONE;
+        enqueue(pool, build);
+        return;
+    }
     if (binary.blame == BLAME_MACHINE && ++build->attempts < MAX_ATTEMPTS) {
         enqueue(pool, build);
         return;
     }
     if (binary.blame)
-        family->batching.failed++;
+        batching->failed++;
     else
-        batching_learn(&family->batching, 1, binary.compile_ms);
-    if (build->suspected && !binary.blame && ++family->misjudged > family->batching.batched + 2)
-        family->batching.limit = 1;
+        batching_learn(batching, 1, binary.compile_ms);
+    if (build->suspected && !binary.blame &&
+        ++family->misjudged > family->plain.batched + family->lean.batched + 2)
+        family->plain.limit = family->lean.limit = 1;
     build->binary = binary;
+    pool->compiled += !build->unit.lean;
     settle(build, BUILD_DONE);
-    pool->compiled++;
 }
 
 /* A batch's failure is a result for none of them. Suspects go alone, which gives each its own log.
  * With no suspect, the batch itself was too much, as with constants that together overflow. */
 static void finish_batch(Pool *pool, const WorkerSlot *slot, const CompileReply *reply,
                          bool answered) {
-    Batching *batching = &slot->builds[0]->family->batching;
+    Batching *batching = batching_of(slot->builds[0]->family, slot->is_lean);
     if (reply->binaries.count)
         batching_learn(batching, slot->count,
                        reply->binaries.items[0].compile_ms * (double)slot->count);
@@ -208,7 +203,7 @@ static bool collect(Pool *pool, WorkerSlot *slot, Error *error) {
     if (slot->count > 1)
         finish_batch(pool, slot, &reply, answered);
     else
-        finish_alone(pool, slot->builds[0], answered ? reply.binaries.items[0] : death);
+        finish_alone(pool, slot, answered ? reply.binaries.items[0] : death);
     slot->count = 0;
     return true;
 }
@@ -227,7 +222,8 @@ static void fill(Pool *pool, WorkerSlot *slot, size_t idle) {
         leader = pool->waiting[i]->priority > leader->priority ? pool->waiting[i] : leader;
     for (size_t i = 0; i < pool->waiting_count; i++)
         kin += goes_with(pool->waiting[i], leader);
-    const Batching *batching = &leader->family->batching;
+    slot->is_lean = leader->mode == COMPILE_BATCHED && family_is_lean(leader->family);
+    const Batching *batching = batching_of(leader->family, slot->is_lean);
     size_t size = batching_size(batching, kin, idle, pool->worker_count);
     if (pool->expecting && leader->mode == COMPILE_BATCHED &&
         size < batching_appetite(batching, kin, pool->worker_count) &&
@@ -247,15 +243,19 @@ static void fill(Pool *pool, WorkerSlot *slot, size_t idle) {
 /* A dead worker shows up in the next poll. */
 static bool request(Pool *pool, WorkerSlot *slot, Error *error) {
     SCOPED_ARENA(arena);
-    const Family *family = slot->builds[0]->family;
+    Family *family = slot->builds[0]->family;
+    bool ships = slot->count == 1 && !slot->is_lean;
     CompileRequest request = {family->folder, .sources = family->sources, .timeout = pool->timeout};
     if (slot->count > 1)
-        request.timeout = fmin(pool->timeout, batching_patience_s(&family->batching, slot->count));
+        request.timeout = fmin(
+            pool->timeout, batching_patience_s(batching_of(family, slot->is_lean), slot->count));
     for (size_t i = 0; i < slot->count; i++) {
-        slot->builds[i]->state = BUILD_RUNNING;
-        slot->builds[i]->mode = slot->count > 1 ? COMPILE_BATCHED : COMPILE_ALONE;
-        *LIST_ADD(&arena, &request.units) = slot->builds[i]->unit;
-        *LIST_ADD(&arena, &request.keys) = slot->builds[i]->key;
+        Build *build = slot->builds[i];
+        build->state = BUILD_RUNNING;
+        build->mode = ships ? COMPILE_ALONE : COMPILE_BATCHED;
+        *LIST_ADD(&arena, &request.units) = build->unit;
+        request.units.items[i].lean |= slot->is_lean;
+        *LIST_ADD(&arena, &request.keys) = ships ? build->key : cache_batched_key(build->key);
     }
     slot->since = process_clock();
     if (!slot->worker.pid && !worker_start(&slot->worker, compile_service, pool->toolchain, error))

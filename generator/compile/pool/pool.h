@@ -30,6 +30,7 @@ typedef struct {
     Worker worker;
     Build *builds[BATCH_MOST];
     size_t count;
+    bool is_lean;
     double since;
 } WorkerSlot;
 
@@ -48,7 +49,7 @@ typedef struct {
     size_t waiting_count;
     DigestMap builds;
     DigestMap families;
-    const struct Family *latest;
+    struct Family *latest;
     Arena arena;
 } Pool;
 

@@ -5,6 +5,7 @@
 #include "base/pages.h"
 #include "compile/batch/batch.h"
 #include "compile/compilers/compiler.h"
+#include "compile/compilers/lean.h"
 #include "compile/cubin.h"
 #include "compile/pool/cache.h"
 #include "compile/signature.h"
@@ -95,6 +96,11 @@ static bool compile(Compilation *compilation, const char *text, Error *error) {
     Arena *arena = compilation->arena;
     const Unit *unit = compilation->unit;
     const char *first = "";
+    if (unit->lean) {
+        Scan *scan = arena_copy(arena, compilation->scan, sizeof *scan);
+        scan->foreign = lean_headers(text, arena);
+        compilation->scan = scan;
+    }
     if (unit->compiler == COMPILER_NVCC && unit->parameters.count + unit->defines.count)
         text = source_shield(unit, compilation->scan, text, &first, arena);
     if (unit->compiler == COMPILER_HOST && source_has_host_code(text))
@@ -117,14 +123,19 @@ static bool compile(Compilation *compilation, const char *text, Error *error) {
     return true;
 }
 
+static bool text_of(Compilation *compilation, const Unit *unit, const char **text, Error *error) {
+    return specialize_source(unit, compilation->scan, ".", compilation->arena, text,
+                             &compilation->included, error) &&
+           (!unit->lean || lean_text(unit, compilation->scan, text, compilation->arena, error));
+}
+
 static bool compile_alone(Compilation *compilation, Error *error) {
     const char *text = NULL;
     if (compilation->unit->flaw) {
         compilation->log = arena_format(compilation->arena, "error: %s", compilation->unit->flaw);
         return true;
     }
-    if (!specialize_source(compilation->unit, compilation->scan, ".", compilation->arena, &text,
-                           &compilation->included, error)) {
+    if (!text_of(compilation, compilation->unit, &text, error)) {
         compilation->log = arena_text(compilation->arena, error->message);
         return error->kind != ERROR_MISSING || path_of_program(compilation->arena, "m4");
     }
@@ -149,8 +160,7 @@ static bool compile_together(Compilation *compilation, Units units, CompileReply
     Unit *whole = arena_new(arena, 1, sizeof *whole);
     Strings texts = {0};
     EACH(unit, units)
-        if (!specialize_source(unit, compilation->scan, ".", arena, LIST_ADD(arena, &texts),
-                               &compilation->included, error))
+        if (!text_of(compilation, unit, LIST_ADD(arena, &texts), error))
             *LIST_ADD(arena, &reply->suspects) = POSITION(unit, units);
     size_t read_by_m4 = extras_of(compilation).count;
     compilation->unit = whole;
@@ -184,12 +194,11 @@ static bool keep(const Compilation *compilation, const CompileRequest *request, 
         Binary *binary = LIST_ADD(arena, &reply->binaries);
         *binary = whole;
         binary->image.names = batch_names(units, i, compilation->names, arena);
-        binary->code = cubin_code(&compilation->binary, (Strings){binary->image.names.items,
-                                                                  units.items[i].kernels.count});
-        kept = cache_keep(compilation->toolchain,
-                          units.count > 1 ? cache_batched_key(request->keys.items[i])
-                                          : request->keys.items[i],
-                          binary, error);
+        Strings kernels = {binary->image.names.items, units.items[i].kernels.count};
+        binary->code = cubin_code(&compilation->binary, kernels);
+        if (units.count == 1)
+            binary->instructions = cubin_instructions(&compilation->binary, kernels);
+        kept = cache_keep(compilation->toolchain, request->keys.items[i], binary, error);
     }
     return kept;
 }
@@ -198,7 +207,8 @@ static bool deliver(Toolchain *toolchain, const CompileRequest *request, Compile
                     Arena *arena, Error *error) {
     SCOPED(scan_free) Scan scan = {0};
     Units units = request->units;
-    if (!toolchain_version(toolchain, units.items->compiler, error) ||
+    if (!toolchain_version(toolchain, units.items->lean ? COMPILER_NVRTC : units.items->compiler,
+                           error) ||
         !scan_unit(&scan, ".", units.items, error))
         return false;
     if (!digest_equal(typed_digest(TYPED(as_pairs, &scan.files)), request->sources))
@@ -206,6 +216,9 @@ static bool deliver(Toolchain *toolchain, const CompileRequest *request, Compile
                     "%s or a file that it includes changed during the run; run the command again",
                     units.items->source);
     double start = process_clock();
+    EACH(unit, units)
+        if (unit->lean)
+            *unit = lean_unit(unit, arena);
     Compilation compilation = {
         .toolchain = toolchain, .unit = units.items, .scan = &scan, .arena = arena, .log = ""};
     bool worked = units.count > 1 ? compile_together(&compilation, units, reply, error)

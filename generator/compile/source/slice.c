@@ -36,11 +36,6 @@ static void keep(Slicer *self, size_t position) {
         keep_name(self, *token);
 }
 
-static void keep_names_in(Slicer *self, const char *text) {
-    for (Token token; (token = token_next(&text)).length;)
-        keep_name(self, token);
-}
-
 static void add_name(Slicer *self, Token name, size_t position) {
     Link link = {position, digest_map_get(&self->by_name, key_of(name))};
     digest_map_set(&self->by_name, key_of(name), arena_copy(&self->arena, &link, sizeof link));
@@ -80,7 +75,8 @@ static bool must_stay(const Slicer *self, const Declaration *declaration, SliceD
     bool is_function = declaration->name && declaration->body.count;
     return !declaration->is_macro && tokens.count &&
            ((depth == SLICE_FUNCTIONS && !is_function) || !declaration->names.count ||
-            tokens_have_any(start, "operator static_assert namespace") ||
+            tokens_have_any(start, "operator static_assert") ||
+            (token_is(*tokens.items, "using") && tokens_have_any(start, "namespace")) ||
             calls_macro(self, declaration));
 }
 
@@ -97,14 +93,33 @@ static void blank(char *at, const char *end) {
     }
 }
 
-static void keep_roots(Slicer *self, const Unit *unit, SliceDepth depth) {
-    Pairs macros = unit_macros(unit, &self->arena);
+static void put_names(Buffer *out, const char *text) {
+    for (Token token; (token = token_next(&text)).length;)
+        if (token_is_name(token))
+            buffer_format(out, "%.*s ", token.length, token.start);
+}
+
+static const char *root_names(const Unit *unit, Arena *arena) {
+    SCOPED_BUFFER(names);
+    Pairs macros = unit_macros(unit, arena);
     Strings lists[] = {unit->kernels, unit->variables, unit->types, unit->flags};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         EACH(text, lists[i])
-            keep_names_in(self, *text);
+            put_names(&names, *text);
     EACH(macro, macros)
-        keep_names_in(self, macro->text);
+        put_names(&names, macro->text);
+    return buffer_finish(&names, arena);
+}
+
+Digest slice_roots(const Unit *unit) {
+    SCOPED_ARENA(arena);
+    return digest_of_text(root_names(unit, &arena));
+}
+
+static void keep_roots(Slicer *self, const Unit *unit, SliceDepth depth) {
+    const char *names = root_names(unit, &self->arena);
+    for (Token token; (token = token_next(&names)).length;)
+        keep_name(self, token);
     EACH(declaration, self->all)
         if (must_stay(self, declaration, depth))
             keep(self, POSITION(declaration, self->all));

@@ -10,5 +10,7 @@ typedef enum {
 } SliceDepth;
 
 const char *slice_source(const Unit *unit, const char *text, SliceDepth depth, Arena *arena);
+/* Equal for units that need the same parts of one text. */
+Digest slice_roots(const Unit *unit);
 /* Whether the text defines `main` or launches a kernel. */
 bool source_has_host_code(const char *text);

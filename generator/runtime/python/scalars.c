@@ -2,7 +2,7 @@
 #include "binding.h"
 
 static bool gs_succeeded(const gs_library *library, int status) {
-    bool is_callers = status <= GS_ERROR_SIZE;
+    bool is_callers = status <= GS_ERROR_SIZE && status != GS_ERROR_LAUNCHER;
     return status == 0 || PyErr_Format(is_callers ? PyExc_ValueError : PyExc_RuntimeError, "%s: %s",
                                        library->name, gs_strerror(status)) != NULL;
 }
