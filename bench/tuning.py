@@ -79,7 +79,8 @@ def against(their_rate, script, runs):
             profile = output["profile"]
             busy = [f"{profile[part] / profile['total_s']:.0%}" for part in ("compiling_s", "measuring_s", "finals_s")]
             measured = output["results"][0]["measured"]
-            rows.append([label + who, measured, seconds, ours, ours / their_rate, *busy, *bounds(output)])
+            ratio = ours / their_rate if their_rate else ""
+            rows.append([label + who, measured, seconds, ours, ratio, *busy, *bounds(output)])
     headings = ["run", "variants", "seconds", "a second", "times the peer", "compilers busy", "device busy", "finals"]
     table(script.stem, [*headings, "compiling / cores, s", "longest compilation, s", "one launch each, s"], rows)
 
@@ -104,9 +105,9 @@ def slow():
 
 
 def production():
-    """A whole program under nvcc, against compiling each variant by itself. PRODUCTION may name another script."""
+    """A whole program under nvcc, for comparing with EARLIER. PRODUCTION may name another script."""
     script = pathlib.Path(os.environ.get("PRODUCTION", JOBS / "production.lua")).resolve()
-    against(rate(script, "--batch", 1, "--max-evals", 32)[0], script, [("all cores", 1, [])])
+    against(None, script, [("all cores", 1, [])])
 
 
 def batching():

@@ -75,5 +75,5 @@ template <int COLUMNS> void run_model(int rows) {
 
 int main() {
     run_model<768>(1024);
-    run_model<2048>(1024);
+    run_model<1024>(1024);
 }

@@ -31,12 +31,12 @@ using Gemm = cutlass::gemm::device::GemmUniversalAdapter<
     cutlass::gemm::kernel::GemmUniversal<cute::Shape<int, int, int, int>, Mainloop, Epilogue>>;
 
 cutlass::Status gemm(Element *d, const Element *a, const Element *b, int m, int n, int k,
-                     int sm_count, int swizzle, cudaStream_t stream) {
+                     int swizzle, cudaStream_t stream) {
     Gemm::Arguments arguments = {cutlass::gemm::GemmUniversalMode::kGemm,
                                  {m, n, k, 1},
                                  {a, {k, {}, 0}, b, {k, {}, 0}},
                                  {{1.0f, 0.0f}, nullptr, {n, {}, 0}, d, {n, {}, 0}}};
-    arguments.hw_info.sm_count = sm_count;
+    cudaGetDevice(&arguments.hw_info.device_id);
     arguments.scheduler.max_swizzle_size = swizzle;
     cutlass::Status fits = Gemm::can_implement(arguments);
     return fits == cutlass::Status::kSuccess ? Gemm().run(arguments, nullptr, stream) : fits;

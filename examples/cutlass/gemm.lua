@@ -10,7 +10,6 @@ local cublas = gs.c_reference("../../kernels/gemm_ref.c", "gemm_bf16",
 return gs.job {
   name     = "cutlass_gemm",
   source   = "gemm.cu",
-  launcher = "gemm",
   include  = { package .. "/cutlass_library/source/include" },
   flags    = { "--expt-relaxed-constexpr", "-DNDEBUG" },
   arch     = "sm_90a",
@@ -19,7 +18,7 @@ return gs.job {
 
   params = {
     gs.param("PING_PONG", {false, true}),
-    gs.param("TILE_ROWS", {64, 128, 256}),
+    gs.param("TILE_ROWS", {128, 256}),
     gs.param("TILE_COLUMNS", {128, 256}),
     gs.param("STAGE_COUNT", {4, 5, 6}),
     gs.param("CLUSTER_ROWS", {1, 2}),
@@ -28,21 +27,24 @@ return gs.job {
   },
   where = {
     function(c) return c.TILE_ROWS * c.TILE_COLUMNS == (c.PING_PONG and 128 or 256) * 128 end, -- fills the registers
+    function(c) return c.CLUSTER_ROWS * c.CLUSTER_COLUMNS <= 2 end,
     function(c, _, gpu) return c.STAGE_COUNT * (c.TILE_ROWS + c.TILE_COLUMNS) * 128 < gpu.max_shared_per_block - 16384 end,
   },
   baseline = { PING_PONG = false, TILE_ROWS = 128, TILE_COLUMNS = 256, STAGE_COUNT = 4,
                CLUSTER_ROWS = 1, CLUSTER_COLUMNS = 1, SWIZZLE = 1 },
   search = "exhaustive",
 
-  args = function(s, c, gpu) return {
+  steps = {
+    { launcher = "gemm",
+      args = function(_, c) return {"d", "a", "b", "m", "n", "k", gs.derived("swizzle", "i32", c.SWIZZLE)} end },
+  },
+  args = function(s) return {
     gs.output("d", "bf16", s.m * s.n, { tolerance = {abs = 0.02} }),
     gs.input("a", "bf16", s.m * s.k, gs.random(-1, 1)),
     gs.input("b", "bf16", s.n * s.k, gs.random(-1, 1)),
     gs.derived("m", "i32", s.m),
     gs.derived("n", "i32", s.n),
     gs.derived("k", "i32", s.k),
-    gs.derived("sm_count", "i32", gpu.sm_count),
-    gs.derived("swizzle", "i32", c.SWIZZLE),
   } end,
 
   reference = cublas,

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define TRUSTED_DOUBT 0.01 /* the first launch is a sample if the CPU added at most this share */
+#define HOST_DOUBT_MS 0.1  /* on the host device, where the CPU runs the kernel too */
 #define STALLED_MS 400.0   /* the gate opens by itself soon after */
 #define NVML_SHARE 0.02    /* of the time, at most, goes to asking NVML */
 
@@ -26,7 +27,6 @@ typedef struct {
     size_t turns;    /* that were judged */
     size_t asked;    /* samples in the coming turn */
     double first_ms; /* of the first launch, which has no gate */
-    double doubt_ms; /* the most that the CPU added to that */
     double samples[GS_MAX_SAMPLES];
     size_t count;
     Result result;
@@ -103,9 +103,8 @@ static int enqueue_turn(LaunchState *state, int64_t next_ticket, Arena *arena) {
     GS_TRY(state->asked && !bench->is_ungated ? gs_timer_hold(&bench->timer) : 0);
     int status = enqueue_launches(state);
     gs_timer_release(&bench->timer);
-    state->doubt_ms = bench->driver.is_host ? 0.1 : gs_clock_ms() - start;
-    bench->is_ungated |=
-        state->asked && state->doubt_ms > STALLED_MS && plan_has_launcher(state->executor.plan);
+    bench->is_ungated |= state->asked && gs_clock_ms() - start > STALLED_MS &&
+                         plan_has_launcher(state->executor.plan);
     GS_TRY(status);
     state->is_queued = true;
     return check_enqueue(&state->check, next_ticket);
@@ -141,7 +140,8 @@ static int judge_turn(Measurement *measurement, LaunchState *state) {
     }
     if (state->turns++ == 0) {
         GS_TRY(gs_timer_read(timer, spans, &state->first_ms));
-        if (state->doubt_ms <= TRUSTED_DOUBT * state->first_ms)
+        if ((timer->driver->is_host ? HOST_DOUBT_MS : spans->cpu_ms) <=
+            TRUSTED_DOUBT * state->first_ms)
             state->samples[state->count++] = state->first_ms;
     }
     GS_TRY(check_judge(&state->check, &state->result, measurement->arena));
@@ -287,6 +287,7 @@ static bool open_states(Measurement *measurement, LaunchBatch batch, Error *erro
         if (!executor_reserve(bench, &batch.items[i].runnable.plan, &states[i].result,
                               measurement->arena, error))
             return false;
+    modules_compile_ptx(&bench->modules, batch);
     EACH(state, measurement->states) {
         size_t i = POSITION(state, measurement->states);
         state->launch = &batch.items[i];

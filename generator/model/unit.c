@@ -58,11 +58,11 @@ const Schema as_image =
     FIELD(Image, hosted, &as_flag, OPTIONAL),
     FIELD(Image, stateless, &as_flag, OPTIONAL));
 
-const Schema as_binary =
-    RECORD(Binary,
+const Schema as_binary = RECORD(Binary,
     FIELD(Binary, image, &as_image, FLAT),
     FIELD(Binary, code, &as_digest, OPTIONAL),
     FIELD(Binary, instructions, &as_digest, OPTIONAL),
+    FIELD(Binary, ptx, &as_digest, OPTIONAL),
     FIELD(Binary, blame, &as_blame, OPTIONAL),
     FIELD(Binary, extras, &as_pairs),
     FIELD(Binary, log, &as_text),

@@ -101,6 +101,7 @@ typedef struct {
     Image image;
     Digest code;         /* of its kernels alone; empty if that does not decide what they do */
     Digest instructions; /* of its kernels, whatever else they depend on; empty if it is no cubin */
+    Digest ptx;          /* the hash of what nvcc assembled it from, which the cache holds too */
     Blame blame;
     Pairs extras; /* digests of the included files that a scan cannot see, by path */
     const char *log;

@@ -68,9 +68,12 @@ GS_API int gs_timer_enqueue(gs_timer *timer, const gs_work *work, gs_span *span,
     GS_TRY(span->stop ? 0 : driver->event_create(&span->stop, 0));
     GS_TRY(work->reset(work->context));
     GS_TRY(is_rough ? 0 : gs_timer_flush(timer));
+    double start = gs_clock_ms();
     GS_TRY(driver->event_record(span->start, NULL));
     GS_TRY(work->run(work->context, NULL));
-    return driver->event_record(span->stop, NULL);
+    GS_TRY(driver->event_record(span->stop, NULL));
+    span->cpu_ms = gs_clock_ms() - start;
+    return 0;
 }
 
 GS_API int gs_timer_read(const gs_timer *timer, const gs_span *span, double *ms) {

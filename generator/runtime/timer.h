@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     void *start;
     void *stop;
+    double cpu_ms; /* from one to the other, which is the most that the CPU can add to the sample */
 } gs_span;
 
 /* Launches of some work, back to back, as a CUDA graph. */

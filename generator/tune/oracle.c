@@ -262,6 +262,11 @@ bool oracle_advance(Oracle *oracle, Error *error) {
             !variant_request_first(part, oracle->tuner->pool, error))
             return false;
         is_built &= variant_is_built(part);
+        if (variant_is_built(part) &&
+            part->plan.units.count && /* no need to wait for the kernels */
+            part->plan.units.items->compiler == COMPILER_C &&
+            !require_compiled(oracle, (OraclePart)(part - oracle->parts), error))
+            return false;
     }
     if (!is_built)
         precompute(oracle);

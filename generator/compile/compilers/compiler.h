@@ -12,6 +12,7 @@ typedef struct {
     Arena *arena;
 
     Buffer binary;
+    const char *ptx;  /* that nvcc assembled it from */
     Strings names;    /* by which the binary knows the kernels, then the variables */
     Strings included; /* every file that was read */
     const char *log;

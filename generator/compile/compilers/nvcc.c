@@ -88,7 +88,8 @@ static bool compile_in(Compilation *compilation, const char *folder, Error *erro
         return true;
     if (!file_read(ptx, &text, error))
         return false;
-    read_names(compilation, text.data, names);
+    compilation->ptx = buffer_finish(&text, arena);
+    read_names(compilation, compilation->ptx, names);
     return file_read(compilation->unit->ptx ? ptx : cubin, &compilation->binary, error);
 }
 

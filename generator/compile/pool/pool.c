@@ -31,9 +31,20 @@ void pool_close(Pool *pool) {
     arena_free(&pool->arena);
 }
 
+static void update_portable(const Build *build) {
+    const Binary *binary = &build->binary;
+    *build->portable = (Build){build->state,
+                               {{binary->ptx, binary->image.names, .is_ptx = true},
+                                .blame = binary->blame,
+                                .extras = binary->extras,
+                                .log = binary->log}};
+}
+
 static void settle(Build *build, BuildState state) {
     arena_free(&build->unit_arena);
     build->state = state;
+    if (build->portable)
+        update_portable(build);
 }
 
 static void enqueue(Pool *pool, Build *build) {
@@ -47,10 +58,12 @@ static bool serves(const Build *build, CompileMode mode) {
     return mode == COMPILE_BATCHED || !has_started || build->mode == COMPILE_ALONE;
 }
 
-static Build *new_build(Pool *pool, Digest key, CompileMode mode) {
+static Build *new_build(Pool *pool, const Unit *unit, Digest key, CompileMode mode) {
     Build *build = arena_new(&pool->arena, 1, sizeof *build);
     build->key = key;
-    bool is_alone = cache_find(pool->toolchain, key, &build->binary, &pool->arena);
+    bool needs_ptx = unit->compiler == COMPILER_NVCC && !unit->hosted && !unit->lean;
+    bool is_alone = cache_find(pool->toolchain, key, &build->binary, &pool->arena) &&
+                    (!needs_ptx || build->binary.ptx.hex[0]);
     build->mode = is_alone || pool->most == 1 ? COMPILE_ALONE : mode;
     if (is_alone ||
         (build->mode == COMPILE_BATCHED &&
@@ -74,9 +87,21 @@ static bool request_sample(Pool *pool, Family *family, const Unit *unit, Error *
     return true;
 }
 
+static Build *request_ptx_of_nvcc(Pool *pool, Unit unit, Error *error) {
+    unit.ptx = false;
+    Build *build = pool_request(pool, &unit, COMPILE_ALONE, error);
+    if (!build)
+        return NULL;
+    build->portable = build->portable ? build->portable : arena_new(&pool->arena, 1, sizeof *build);
+    update_portable(build);
+    return build->portable;
+}
+
 Build *pool_request(Pool *pool, const Unit *unit, CompileMode mode, Error *error) {
     SCOPED_ARENA(arena);
     Pairs files = {0};
+    if (unit->compiler == COMPILER_NVCC && unit->ptx && !unit->traced)
+        return request_ptx_of_nvcc(pool, *unit, error);
     const char *version = toolchain_version(pool->toolchain, unit->compiler, error);
     if (!version ||
         !toolchain_add_sources(pool->toolchain, unit, SOURCES_NAMED, &files, &arena, error))
@@ -86,7 +111,7 @@ Build *pool_request(Pool *pool, const Unit *unit, CompileMode mode, Error *error
         arena_format(&arena, "%s%s", version, toolchain_surroundings(pool->toolchain, unit).hex));
     Build *build = digest_map_get(&pool->builds, DIGEST(key.hex, pool->toolchain->folder));
     if (!build || !serves(build, mode))
-        build = new_build(pool, key, mode);
+        build = new_build(pool, unit, key, mode);
     if (mode == COMPILE_ALONE)
         build->mode = mode;
     if (build->state == BUILD_IDLE) {

@@ -12,7 +12,7 @@ typedef enum {
     COMPILE_BATCHED,
 } CompileMode;
 
-typedef struct {
+typedef struct Build {
     BuildState state;
     Binary binary;   /* once it is done */
     double priority; /* the highest goes first; its owner may change it while it waits */
@@ -24,6 +24,7 @@ typedef struct {
     CompileMode mode;
     bool suspected; /* of spoiling a batch */
     int attempts;
+    struct Build *portable; /* the same as PTX, which nvcc gives on the way; may be NULL */
 } Build;
 
 typedef struct {

@@ -190,6 +190,10 @@ static bool keep(const Compilation *compilation, const CompileRequest *request, 
     whole.image.stateless = cubin_is_stateless(&compilation->binary);
     bool kept =
         cache_keep_image(compilation->toolchain, &compilation->binary, &whole.image.hash, error);
+    if (kept && compilation->ptx && units.count == 1) {
+        Buffer ptx = {(char *)compilation->ptx, strlen(compilation->ptx)};
+        kept = cache_keep_image(compilation->toolchain, &ptx, &whole.ptx, error);
+    }
     for (size_t i = 0; kept && i < units.count; i++) {
         Binary *binary = LIST_ADD(arena, &reply->binaries);
         *binary = whole;

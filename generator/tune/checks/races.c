@@ -1,5 +1,6 @@
 /* `races`: compute-sanitizer's racecheck and synccheck, at a small size. A candidate passes only in
- * a round that ends with a clean report. */
+ * a round that ends with a clean report. Its PTX is what the cubin was assembled from, so it has
+ * the same races, and is not run. */
 #include "tune/checks/checks.h"
 
 #include <stdlib.h>
@@ -67,13 +68,9 @@ static void launch(Round *round, const Case *test, const Problem *problem, Candi
     if (!case_plan(round->run, test, candidate, &variant) ||
         !variant_build(&variant, gate->tuner->pool, &round->cause) || variant_failure(&variant))
         return;
-    Variant portable = case_as_ptx(candidate, &variant);
-    const Variant *forms[] = {&variant, &portable};
-    for (size_t i = 0; i < COUNT_OF(forms) && forms[i]->builds.count && !round->stopped; i++) {
-        Launch one = {.runnable = variant_runnable(forms[i], arena)};
-        if (!sanitizer_launch(&gate->sanitizer, problem, &one, &round->cause))
-            round->stopped = candidate;
-    }
+    Launch one = {.runnable = variant_runnable(&variant, arena)};
+    if (!sanitizer_launch(&gate->sanitizer, problem, &one, &round->cause))
+        round->stopped = candidate;
     const char *finding = gate->has_seen_race ? sanitizer_finding(&gate->sanitizer, arena) : NULL;
     if (finding)
         blame(round, candidate, test, finding);

@@ -89,7 +89,8 @@ bool case_plan(const GateRun *run, const Case *test, const Candidate *candidate,
     return is_same || candidate_is_exact(candidate);
 }
 
-Variant case_as_ptx(const Candidate *candidate, const Variant *variant) {
+/* The same plan with the candidate's PTX, or with no units. It borrows from `variant`. */
+static Variant case_as_ptx(const Candidate *candidate, const Variant *variant) {
     Variant portable = {variant->config, variant->plan, candidate->portable.builds};
     portable.plan.units = candidate->portable.plan.units;
     return portable;

@@ -85,8 +85,6 @@ bool case_open_oracle(const GateRun *run, const Case *test, const Config *config
 /* Plans a candidate for the case, with the binaries of its home. False if they do not fit it,
  * unless the candidate is exact: it then has none yet. */
 bool case_plan(const GateRun *run, const Case *test, const Candidate *candidate, Variant *variant);
-/* The same plan with the candidate's PTX, or with no units. It borrows from `variant`. */
-Variant case_as_ptx(const Candidate *candidate, const Variant *variant);
 
 /* gate.c */
 
