@@ -42,6 +42,8 @@ static bool add_shipped(Shipment *self, Pool *pool, ShippedVariant planned, Erro
     if (!variant_plan(&shipped->variant, job, &config, place, error))
         return false;
     shipped->portable = variant_as_ptx(&shipped->variant);
+    EACH(unit, shipped->portable.plan.units)
+        unit->widened = unit->compiler == COMPILER_NVRTC;
     return variant_request(&shipped->variant, pool, COMPILE_ALONE, error) &&
            variant_request(&shipped->portable, pool, COMPILE_ALONE, error);
 }
@@ -129,6 +131,15 @@ static bool add_source_text(Shipment *self, ShippedVariant *shipped, Error *erro
                 source_shield(unit, &scan, text, &shipped->first_includes, &self->arena));
 }
 
+/* The lock file has the hashes of the PTX as it was assembled, or as it was widened from that. */
+static bool has_locked_ptx(const ShippedVariant *shipped) {
+    Digests locked = shipped->ranked->ptx;
+    bool is_same = locked.count == shipped->variant.builds.count;
+    for (size_t i = 0; is_same && i < locked.count; i++)
+        is_same = digest_equal(locked.items[i], shipped->variant.builds.items[i]->binary.ptx);
+    return is_same || variant_has_hashes(&shipped->portable, locked);
+}
+
 /* PTX ships only if it is the text that passed the gate, or the variant is labelled anyway. */
 static bool pack(Shipment *self, Pool *pool, ShippedVariant *shipped, Error *error) {
     if (!variant_build(&shipped->variant, pool, error) ||
@@ -139,8 +150,7 @@ static bool pack(Shipment *self, Pool *pool, ShippedVariant *shipped, Error *err
         return fail(error, ERROR_MISSING, "the PTX for untuned cards could not be made:\n%s",
                     unportable->log);
     bool is_labelled = shipped->rebuilt || shipped->unchecked;
-    if (unportable ||
-        !(is_labelled || variant_has_hashes(&shipped->portable, shipped->ranked->ptx)))
+    if (unportable || !(is_labelled || has_locked_ptx(shipped)))
         variant_free(&shipped->portable);
     return !self->options.cuda_source || shipped->rank || add_source_text(self, shipped, error);
 }
@@ -153,7 +163,8 @@ static bool add_timer(Shipment *self, Pool *pool, Error *error) {
     const Image **images[] = {&self->timer, &self->portable_timer};
     for (size_t i = 0; i < COUNT_OF(images); i++) {
         const Build *build = pool_request(
-            pool, &(Unit){TIMER_SOURCE, .target = gpu->arch, .builtin = true, .ptx = i},
+            pool,
+            &(Unit){TIMER_SOURCE, .target = gpu->arch, .builtin = true, .ptx = i, .widened = i},
             COMPILE_ALONE, error);
         if (!build || !pool_wait(pool, build, error))
             return false;

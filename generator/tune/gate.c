@@ -88,16 +88,12 @@ static bool build(const GateRun *run, Candidate *candidate, Error *error) {
         !variant_build(&candidate->portable, pool, error))
         return false;
     const Binary *failure = variant_failure(&candidate->variant);
-    const Binary *unportable = variant_failure(&candidate->portable);
-    const Binary *either = failure ? failure : unportable;
-    if (either && either->blame == BLAME_MACHINE)
+    if (failure && failure->blame == BLAME_MACHINE)
         return fail(error, ERROR_MISSING, "a variant could not be compiled for its checks: %s",
-                    either->log);
+                    failure->log);
     if (failure)
         result_set_failure(&candidate->failure, run->arena, STATUS_COMPILE_ERROR, "%s",
                            failure->log);
-    if (unportable)
-        variant_free(&candidate->portable);
     return true;
 }
 

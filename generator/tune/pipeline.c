@@ -1,6 +1,6 @@
 /* The pipeline of a search: trials go to the compile pool, to a device, and to the store. */
 #include "compile/diagnosis.h"
-#include "tune/size_tuner.h"
+#include "tune/finals/finals.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -78,7 +78,8 @@ static void note_time(Pipeline *self, double ms) {
             *slot = ms;
             ms = displaced;
         }
-    Sampling marks = {self->quickest[0] * slowdown, self->quickest[SHORTLIST_MOST - 1] * slowdown};
+    Sampling marks = {self->quickest[0] * slowdown,
+                      self->quickest[shortlist_places(self->quickest[0]) - 1] * slowdown};
     bool has_moved =
         marks.best_ms != self->sampling.best_ms || marks.cutoff_ms != self->sampling.cutoff_ms;
     self->sampling = marks;

@@ -63,7 +63,7 @@ class Reuse(support.Case):
 
     def test_equal_inputs_share_a_compilation_across_sizes_and_runs(self):
         self.job(sizes="{{n = 100}, {n = 200}}")
-        helpers = 3 if self.device == "host" else 5  # the reference, the probe of types, our own kernels, and PTX
+        helpers = 3 if self.device == "host" else 4  # the reference, the probe of types, and our own kernels
         self.assertEqual(
             json.loads(self.gridsmith("tune", "--json", "--profile").stdout)["profile"]["compiled"], 1 + helpers
         )

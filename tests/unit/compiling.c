@@ -116,11 +116,26 @@ TEST(ptx_comes_from_the_oldest_architecture_that_assembles_it) {
     save(&shop, "src/k.cu",
          "__global__ void k() { if (NEW) asm volatile(\"cp.async.wait_all;\"); }");
     assert_contains(
-        binary_of(&shop, compile(&shop, "\"ptx\": true, \"defines\": {\"NEW\": \"0\"}")),
+        binary_of(
+            &shop,
+            compile(&shop, "\"ptx\": true, \"widened\": true, \"defines\": {\"NEW\": \"0\"}")),
         ".target sm_75");
     assert_contains(
-        binary_of(&shop, compile(&shop, "\"ptx\": true, \"defines\": {\"NEW\": \"1\"}")),
+        binary_of(
+            &shop,
+            compile(&shop, "\"ptx\": true, \"widened\": true, \"defines\": {\"NEW\": \"1\"}")),
         ".target sm_80");
+}
+
+TEST(ptx_that_cannot_be_widened_is_what_the_cubin_was_assembled_from) {
+    SCOPED(close_shop) Shop shop = {0};
+    open_shop(&shop);
+    save(&shop, "src/k.cu", "__global__ void k(int *p) { *p = __CUDA_ARCH__; }");
+    assert_string_equal(binary_of(&shop, compile(&shop, "\"ptx\": true, \"widened\": true")),
+                        binary_of(&shop, compile(&shop, "\"ptx\": true")));
+    assert_int_equal(shop.pool.compiled, 2);
+    binary_of(&shop, compile(&shop, "\"ptx\": false"));
+    assert_int_equal(shop.pool.compiled, 2);
 }
 
 TEST(our_own_kernels_compile) {
@@ -170,7 +185,9 @@ TEST(nvrtc_stands_in_for_nvcc_only_where_it_gives_the_same_instructions) {
 }
 
 RUN_ALL(RUN(nvrtc_stands_in_for_nvcc_only_where_it_gives_the_same_instructions),
-        RUN(our_own_kernels_compile), RUN(a_cubin_is_the_same_from_any_folder_and_is_compiled_once),
+        RUN(our_own_kernels_compile),
+        RUN(ptx_that_cannot_be_widened_is_what_the_cubin_was_assembled_from),
+        RUN(a_cubin_is_the_same_from_any_folder_and_is_compiled_once),
         RUN(toolkit_standard_and_sibling_headers_need_no_flags),
         RUN(what_the_standard_headers_offer_is_there),
         RUN(a_source_may_not_define_a_parameter_even_to_its_own_value),

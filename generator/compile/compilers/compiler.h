@@ -12,7 +12,7 @@ typedef struct {
     Arena *arena;
 
     Buffer binary;
-    const char *ptx;  /* that nvcc assembled it from */
+    const char *ptx;  /* that it was assembled from */
     Strings names;    /* by which the binary knows the kernels, then the variables */
     Strings included; /* every file that was read */
     const char *log;

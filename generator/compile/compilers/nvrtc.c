@@ -196,10 +196,14 @@ static void collect(Compilation *compilation, void *program, Strings expressions
         strings_add(&compilation->names, compilation->arena,
                     arena_text(compilation->arena, lowered));
     }
-    if (compilation->unit->ptx)
+    if (compilation->unit->ptx) {
         fetch(program, nvrtc.GetPTXSize, nvrtc.GetPTX, &compilation->binary);
-    else
-        fetch(program, nvrtc.GetCUBINSize, nvrtc.GetCUBIN, &compilation->binary);
+        return;
+    }
+    SCOPED_BUFFER(ptx);
+    fetch(program, nvrtc.GetCUBINSize, nvrtc.GetCUBIN, &compilation->binary);
+    fetch(program, nvrtc.GetPTXSize, nvrtc.GetPTX, &ptx);
+    compilation->ptx = buffer_finish(&ptx, compilation->arena);
 }
 
 static bool attempt(Compilation *compilation, const Headers *headers, const char *preamble,
@@ -295,7 +299,7 @@ static bool compile_nvrtc(Compilation *compilation, Error *error) {
     compilation->declares_host_functions = strings_find(compilation->scan->foreign, "cuda.h") >= 0;
     if (compilation->unit->ptx) /* the cubin shows that it assembles */
         arch = arena_format(compilation->arena, "compute_%s", arch + strlen("sm_"));
-    if (compile_for(compilation, arch) && compilation->unit->ptx && !compilation->unit->traced)
+    if (compile_for(compilation, arch) && compilation->unit->widened)
         widen_ptx(compilation, (Strings){archs.items, (size_t)position});
     return true;
 }

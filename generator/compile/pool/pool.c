@@ -61,7 +61,7 @@ static bool serves(const Build *build, CompileMode mode) {
 static Build *new_build(Pool *pool, const Unit *unit, Digest key, CompileMode mode) {
     Build *build = arena_new(&pool->arena, 1, sizeof *build);
     build->key = key;
-    bool needs_ptx = unit->compiler == COMPILER_NVCC && !unit->hosted && !unit->lean;
+    bool needs_ptx = compiler_needs_toolkit(unit->compiler) && !unit->hosted && !unit->ptx;
     bool is_alone = cache_find(pool->toolchain, key, &build->binary, &pool->arena) &&
                     (!needs_ptx || build->binary.ptx.hex[0]);
     build->mode = is_alone || pool->most == 1 ? COMPILE_ALONE : mode;
@@ -87,7 +87,7 @@ static bool request_sample(Pool *pool, Family *family, const Unit *unit, Error *
     return true;
 }
 
-static Build *request_ptx_of_nvcc(Pool *pool, Unit unit, Error *error) {
+static Build *request_ptx(Pool *pool, Unit unit, Error *error) {
     unit.ptx = false;
     Build *build = pool_request(pool, &unit, COMPILE_ALONE, error);
     if (!build)
@@ -100,8 +100,8 @@ static Build *request_ptx_of_nvcc(Pool *pool, Unit unit, Error *error) {
 Build *pool_request(Pool *pool, const Unit *unit, CompileMode mode, Error *error) {
     SCOPED_ARENA(arena);
     Pairs files = {0};
-    if (unit->compiler == COMPILER_NVCC && unit->ptx && !unit->traced)
-        return request_ptx_of_nvcc(pool, *unit, error);
+    if (unit->ptx && !unit->traced && !unit->widened)
+        return request_ptx(pool, *unit, error);
     const char *version = toolchain_version(pool->toolchain, unit->compiler, error);
     if (!version ||
         !toolchain_add_sources(pool->toolchain, unit, SOURCES_NAMED, &files, &arena, error))

@@ -24,7 +24,7 @@ typedef struct Build {
     CompileMode mode;
     bool suspected; /* of spoiling a batch */
     int attempts;
-    struct Build *portable; /* the same as PTX, which nvcc gives on the way; may be NULL */
+    struct Build *portable; /* the same as PTX, which the compiler gives on the way; may be NULL */
 } Build;
 
 typedef struct {

@@ -1,6 +1,5 @@
 /* `races`: compute-sanitizer's racecheck and synccheck, at a small size. A candidate passes only in
- * a round that ends with a clean report. Its PTX is what the cubin was assembled from, so it has
- * the same races, and is not run. */
+ * a round that ends with a clean report. */
 #include "tune/checks/checks.h"
 
 #include <stdlib.h>

@@ -24,6 +24,8 @@ bool finals_have_rejected(const Finals *finals, const Config *config);
 
 /* shortlist.c */
 
+/* How many of the best trials may still reach the finals. Fewer slow ones are timed again. */
+size_t shortlist_places(double best_ms);
 /* Ranks the trials that passed. Those whose times are in doubt are timed again first. */
 bool shortlist_trials(SizeTuner *size_tuner, Trials *trials, Arena *arena, Error *error);
 

@@ -6,6 +6,10 @@
 #define ROUND_MS 40.0     /* of kernel time, which limits how many slow variants are shortlisted */
 enum { SAMPLES_AGAIN = 5 };
 
+size_t shortlist_places(double best_ms) {
+    return (size_t)fmax(fmin(ceil(ROUND_MS / best_ms), SHORTLIST_MOST), FINALISTS_MOST);
+}
+
 /* Moves each one's rank so far toward its new score. */
 static bool time_again(SizeTuner *size_tuner, Trials trials, double weight, Error *error) {
     SCOPED_ARENA(arena);
@@ -32,9 +36,8 @@ static bool sort_the_best(SizeTuner *size_tuner, Trials trials, Arena *arena, Er
     Trials backward = {0};
     EACH(trial, trials) {
         const Trial *best = trials.items[0];
-        forward.count += forward.count < SHORTLIST_MOST &&
-                         (*trial)->rank_by <= best->rank_by + WITHIN_REACH * fabs(best->rank_by) &&
-                         (double)forward.count * best->result.time_ms < ROUND_MS;
+        forward.count += forward.count < shortlist_places(best->result.time_ms) &&
+                         (*trial)->rank_by <= best->rank_by + WITHIN_REACH * fabs(best->rank_by);
     }
     if (forward.count <= FINALISTS_MOST || size_tuner->tuner->job->energy)
         return true;

@@ -198,8 +198,10 @@ static bool judge(GateRun *run, const Case *test, Oracle *oracle, const Problem 
     bool is_unsure = has_new_nans(run, facts) && !is_home(test, launches.items->candidate);
     CaseResults failures = {0};
     evidence_add(run->gate, problem, facts);
-    if (!(is_unsure && is_varied(test)) && !(launch(run, problem, launches, false, error) &&
-                                             launch(run, problem, launches, true, error)))
+    if (!(is_unsure && is_varied(test)) && !launch(run, problem, launches, false, error))
+        return false;
+    /* The cubin was assembled from the PTX, so what other cases show of one holds for the other. */
+    if (is_home(test, launches.items->candidate) && !launch(run, problem, launches, true, error))
         return false;
     EACH(each, launches) {
         CaseResult *own = each->own;

@@ -5,7 +5,7 @@
 #include "tune/cost.h"
 #include "tune/gate.h"
 
-enum { LAUNCHES_OF_A_CASE = 4 }; /* of each candidate: twice as it is, and twice as PTX */
+enum { LAUNCHES_OF_A_CASE = 2 }; /* of each candidate */
 
 /* One call of gate_run. */
 typedef struct {
