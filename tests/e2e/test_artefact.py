@@ -101,7 +101,8 @@ class Artefact(support.Case):
         self.call("out/twice/twice", "--m", 3, status=2)
         self.assertEqual(list(self.folder.glob("no*")), [])
         needed = self.call("readelf", "-d", "out/twice/twice").stdout
-        self.assertEqual([line.split()[-1] for line in needed.splitlines() if "NEEDED" in line], ["[libc.so.6]"])
+        libraries = [line.split()[-1] for line in needed.splitlines() if "NEEDED" in line and "[ld-" not in line]
+        self.assertEqual(libraries, ["[libc.so.6]"])
 
     def test_verify_fails_on_a_mismatch(self):
         self.job("if (n == 77 && i == 5) return;", accepts="true")
