@@ -17,7 +17,8 @@ return gs.job {
   block = function(c) return c.block_size_x end,
   grid  = blocks,
   args  = function(s, c) return {
-    gs.output("sums", "i32", blocks(c, s), { compare = gs.total() }), gs.input("values", "i32", s.n),
+    gs.output("sums", "i32", blocks(c, s), { compare = gs.total() }),
+    gs.input("values", "i32", s.n, gs.random(0, 100)), -- larger ones would overflow a block's sum
     gs.derived("n", "i32", s.n),
   } end,
   search = "exhaustive",

@@ -129,6 +129,14 @@ Digests variant_hashes(const Variant *variant, Arena *arena) {
     return hashes;
 }
 
+Digests variant_ptx_hashes(const Variant *variant, Arena *arena) {
+    SCOPED(variant_free) Variant portable = variant_as_ptx(variant);
+    Digests hashes = {0};
+    for (size_t i = 0; i < portable.plan.units.count; i++)
+        *LIST_ADD(arena, &hashes) = variant->builds.items[i]->binary.ptx;
+    return hashes;
+}
+
 void variant_add_extras(const Variant *variant, Pairs *files, Arena *arena) {
     EACH(build, variant->builds)
         pairs_merge(files, arena, (*build)->binary.extras);

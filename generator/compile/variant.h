@@ -50,6 +50,8 @@ Runnable variant_runnable(const Variant *variant, Arena *arena);
 /* Equal for variants that do exactly the same on the device. */
 Digest variant_behaviour(const Variant *variant);
 Digests variant_hashes(const Variant *variant, Arena *arena);
+/* Of the PTX that its cubins were assembled from; none if it ships no PTX. */
+Digests variant_ptx_hashes(const Variant *variant, Arena *arena);
 /* Adds the digests of the files that only the compiler saw. */
 void variant_add_extras(const Variant *variant, Pairs *files, Arena *arena);
 /* Whether its binaries are the very ones that a lock entry names. */

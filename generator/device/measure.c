@@ -287,7 +287,6 @@ static bool open_states(Measurement *measurement, LaunchBatch batch, Error *erro
         if (!executor_reserve(bench, &batch.items[i].runnable.plan, &states[i].result,
                               measurement->arena, error))
             return false;
-    modules_compile_ptx(&bench->modules, batch);
     EACH(state, measurement->states) {
         size_t i = POSITION(state, measurement->states);
         state->launch = &batch.items[i];

@@ -4,7 +4,6 @@
 #include "runtime/shared_object.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 
 enum { KEPT_BATCHES = 64 };
 
@@ -43,11 +42,6 @@ static Module *find(const Modules *modules, Digest key) {
     return NULL;
 }
 
-static void add(Modules *modules, void *handle, const Image *image, Digest key) {
-    modules->items = memory_grow(modules->items, modules->count, sizeof(Module));
-    modules->items[modules->count++] = (Module){handle, image->hosted, modules->batch, key};
-}
-
 bool modules_borrow(Modules *modules, const Image *image, Digest instance, void **handle,
                     Error *error) {
     Module *known = find(modules, key_of(image, instance));
@@ -58,45 +52,10 @@ bool modules_borrow(Modules *modules, const Image *image, Digest instance, void 
     }
     if (!modules_load(modules, image, handle, error))
         return false;
-    add(modules, *handle, image, key_of(image, instance));
+    modules->items = memory_grow(modules->items, modules->count, sizeof(Module));
+    modules->items[modules->count++] =
+        (Module){*handle, image->hosted, modules->batch, key_of(image, instance)};
     return true;
-}
-
-typedef struct {
-    const Modules *modules;
-    const Image *image;
-    Digest key;
-    void *context;
-    void *handle;
-    pthread_t thread;
-} Loading;
-
-static void *load_in_thread(void *argument) {
-    Loading *self = argument;
-    if (self->modules->driver->context_set(self->context) != 0 ||
-        !modules_load(self->modules, self->image, &self->handle, &(Error){0}))
-        self->handle = NULL;
-    return NULL;
-}
-
-void modules_compile_ptx(Modules *modules, LaunchBatch batch) {
-    Loading loadings[LAUNCH_BATCH_MOST];
-    size_t count = 0;
-    EACH(launch, batch)
-        EACH(image, launch->runnable.images) {
-            Loading next = {modules, image, key_of(image, launch->instance)};
-            if (!image->is_ptx || !next.key.hex[0] || find(modules, next.key) ||
-                count == COUNT_OF(loadings) || modules->driver->context_get(&next.context) != 0)
-                continue;
-            loadings[count] = next;
-            count +=
-                !pthread_create(&loadings[count].thread, NULL, load_in_thread, &loadings[count]);
-        }
-    for (Loading *each = loadings; each < loadings + count; each++)
-        pthread_join(each->thread, NULL);
-    for (Loading *each = loadings; each < loadings + count; each++)
-        if (each->handle)
-            add(modules, each->handle, each->image, each->key);
 }
 
 void modules_forget(Modules *modules, const Image *image, Digest instance) {

@@ -1,7 +1,6 @@
 /* The images that are loaded on a device. A batch is one image, which many variants then share. */
 #pragma once
 
-#include "device/protocol.h"
 #include "model/job.h"
 #include "runtime/driver.h"
 
@@ -26,9 +25,6 @@ bool modules_load(const Modules *modules, const Image *image, void **handle, Err
  * it, unless it was loaded for the same `instance`, which may be empty. */
 bool modules_borrow(Modules *modules, const Image *image, Digest instance, void **handle,
                     Error *error);
-/* The driver takes long to compile PTX, so all of a batch's is loaded side by side. What fails to
- * load is left for modules_borrow to report. */
-void modules_compile_ptx(Modules *modules, LaunchBatch batch);
 /* After a failure, its variables may hold anything. */
 void modules_forget(Modules *modules, const Image *image, Digest instance);
 /* The device must be idle. */

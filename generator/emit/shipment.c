@@ -42,8 +42,6 @@ static bool add_shipped(Shipment *self, Pool *pool, ShippedVariant planned, Erro
     if (!variant_plan(&shipped->variant, job, &config, place, error))
         return false;
     shipped->portable = variant_as_ptx(&shipped->variant);
-    EACH(unit, shipped->portable.plan.units)
-        unit->widened = unit->compiler == COMPILER_NVRTC;
     return variant_request(&shipped->variant, pool, COMPILE_ALONE, error) &&
            variant_request(&shipped->portable, pool, COMPILE_ALONE, error);
 }
@@ -133,11 +131,10 @@ static bool add_source_text(Shipment *self, ShippedVariant *shipped, Error *erro
 
 /* The lock file has the hashes of the PTX as it was assembled, or as it was widened from that. */
 static bool has_locked_ptx(const ShippedVariant *shipped) {
-    Digests locked = shipped->ranked->ptx;
-    bool is_same = locked.count == shipped->variant.builds.count;
-    for (size_t i = 0; is_same && i < locked.count; i++)
-        is_same = digest_equal(locked.items[i], shipped->variant.builds.items[i]->binary.ptx);
-    return is_same || variant_has_hashes(&shipped->portable, locked);
+    SCOPED_ARENA(arena);
+    Digests assembled = variant_ptx_hashes(&shipped->variant, &arena);
+    return typed_equal(LIST_OF(&as_digest), &assembled, &shipped->ranked->ptx) ||
+           variant_has_hashes(&shipped->portable, shipped->ranked->ptx);
 }
 
 /* PTX ships only if it is the text that passed the gate, or the variant is labelled anyway. */
@@ -163,8 +160,7 @@ static bool add_timer(Shipment *self, Pool *pool, Error *error) {
     const Image **images[] = {&self->timer, &self->portable_timer};
     for (size_t i = 0; i < COUNT_OF(images); i++) {
         const Build *build = pool_request(
-            pool,
-            &(Unit){TIMER_SOURCE, .target = gpu->arch, .builtin = true, .ptx = i, .widened = i},
+            pool, &(Unit){TIMER_SOURCE, .target = gpu->arch, .builtin = true, .ptx = i},
             COMPILE_ALONE, error);
         if (!build || !pool_wait(pool, build, error))
             return false;

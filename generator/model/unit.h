@@ -69,7 +69,6 @@ typedef struct {
     const char *text;   /* stands in for the source's own */
     bool builtin;
     bool ptx;      /* that later architectures can also run, in place of a cubin */
-    bool widened;  /* that PTX is marked for the oldest architecture that gives the same text */
     bool probe;    /* see compile/signature.h */
     Strings types; /* that a probe also spells out */
     bool traced;   /* see compile/trace.h */
@@ -102,7 +101,7 @@ typedef struct {
     Image image;
     Digest code;         /* of its kernels alone; empty if that does not decide what they do */
     Digest instructions; /* of its kernels, whatever else they depend on; empty if it is no cubin */
-    Digest ptx;          /* the hash of what it was assembled from, which the cache holds too */
+    Digest ptx;          /* the hash of what it was assembled from */
     Blame blame;
     Pairs extras; /* digests of the included files that a scan cannot see, by path */
     const char *log;

@@ -14,17 +14,12 @@ Candidate *candidate_new(CandidateSet *set, const Config *config, Size home, dou
     }
     if (!variant_plan(&candidate->variant, tuner->job, config, tuner_place(tuner, home), error))
         return NULL;
-    candidate->portable = variant_as_ptx(&candidate->variant);
-    bool asked = variant_request_first(&candidate->variant, tuner->pool, error) &&
-                 variant_request(&candidate->portable, tuner->pool, COMPILE_ALONE, error);
-    return asked ? candidate : NULL;
+    return variant_request_first(&candidate->variant, tuner->pool, error) ? candidate : NULL;
 }
 
 void candidate_set_free(CandidateSet *set) {
-    EACH(candidate, set->all) {
-        variant_free(&(*candidate)->portable);
+    EACH(candidate, set->all)
         variant_free(&(*candidate)->variant);
-    }
     arena_free(&set->arena);
     set->all = (Candidates){0};
 }

@@ -1,4 +1,4 @@
-/* A variant that may ship. It is compiled alone, as it would ship, and also as PTX. */
+/* A variant that may ship. It is compiled alone, as it would ship. */
 #pragma once
 
 #include "tune/tuner.h"
@@ -9,7 +9,6 @@ typedef struct Candidate {
     Config config;
     Size home;                 /* where it is timed */
     Variant variant;           /* at home */
-    Variant portable;          /* it has no units if there is no PTX to ship */
     Ranked ranked;             /* its owner sets the figures, and the gate sets the range */
     Result failure;            /* STATUS_OK until it has failed */
     bool has_passed;           /* the gate */

@@ -84,8 +84,7 @@ void gate_skip(const GateRun *run, const char *pattern, ...) {
 
 static bool build(const GateRun *run, Candidate *candidate, Error *error) {
     Pool *pool = run->tuner->pool;
-    if (!variant_build(&candidate->variant, pool, error) ||
-        !variant_build(&candidate->portable, pool, error))
+    if (!variant_build(&candidate->variant, pool, error))
         return false;
     const Binary *failure = variant_failure(&candidate->variant);
     if (failure && failure->blame == BLAME_MACHINE)

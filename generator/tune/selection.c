@@ -26,7 +26,7 @@ static bool describe(Builder *self, const Candidate *candidate, PlanMode mode, R
         return false;
     ranked->general = general;
     ranked->cubins = variant_hashes(&candidate->variant, self->arena);
-    ranked->ptx = variant_hashes(&candidate->portable, self->arena);
+    ranked->ptx = variant_ptx_hashes(&candidate->variant, self->arena);
     ranked->plan = identity_of_record(&record);
     variant_add_extras(&candidate->variant, &self->entry.files, self->arena);
     return true;

@@ -116,14 +116,10 @@ TEST(ptx_comes_from_the_oldest_architecture_that_assembles_it) {
     save(&shop, "src/k.cu",
          "__global__ void k() { if (NEW) asm volatile(\"cp.async.wait_all;\"); }");
     assert_contains(
-        binary_of(
-            &shop,
-            compile(&shop, "\"ptx\": true, \"widened\": true, \"defines\": {\"NEW\": \"0\"}")),
+        binary_of(&shop, compile(&shop, "\"ptx\": true, \"defines\": {\"NEW\": \"0\"}")),
         ".target sm_75");
     assert_contains(
-        binary_of(
-            &shop,
-            compile(&shop, "\"ptx\": true, \"widened\": true, \"defines\": {\"NEW\": \"1\"}")),
+        binary_of(&shop, compile(&shop, "\"ptx\": true, \"defines\": {\"NEW\": \"1\"}")),
         ".target sm_80");
 }
 
@@ -131,11 +127,8 @@ TEST(ptx_that_cannot_be_widened_is_what_the_cubin_was_assembled_from) {
     SCOPED(close_shop) Shop shop = {0};
     open_shop(&shop);
     save(&shop, "src/k.cu", "__global__ void k(int *p) { *p = __CUDA_ARCH__; }");
-    assert_string_equal(binary_of(&shop, compile(&shop, "\"ptx\": true, \"widened\": true")),
-                        binary_of(&shop, compile(&shop, "\"ptx\": true")));
-    assert_int_equal(shop.pool.compiled, 2);
-    binary_of(&shop, compile(&shop, "\"ptx\": false"));
-    assert_int_equal(shop.pool.compiled, 2);
+    Digest shipped = digest_of_text(binary_of(&shop, compile(&shop, "\"ptx\": true")));
+    assert_string_equal(compile(&shop, "\"ptx\": false")->ptx.hex, shipped.hex);
 }
 
 TEST(our_own_kernels_compile) {

@@ -299,7 +299,7 @@ static bool compile_nvrtc(Compilation *compilation, Error *error) {
     compilation->declares_host_functions = strings_find(compilation->scan->foreign, "cuda.h") >= 0;
     if (compilation->unit->ptx) /* the cubin shows that it assembles */
         arch = arena_format(compilation->arena, "compute_%s", arch + strlen("sm_"));
-    if (compile_for(compilation, arch) && compilation->unit->widened)
+    if (compile_for(compilation, arch) && compilation->unit->ptx && !compilation->unit->traced)
         widen_ptx(compilation, (Strings){archs.items, (size_t)position});
     return true;
 }

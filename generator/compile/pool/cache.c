@@ -1,7 +1,6 @@
 #include "compile/pool/cache.h"
 
 #include "base/file.h"
-#include "compile/source/comments.h"
 
 static char *entry_path(Arena *arena, const Toolchain *toolchain, Digest key) {
     return arena_format(arena, "%s/%s.json", toolchain->cache, key.hex);
@@ -11,19 +10,16 @@ Digest cache_batched_key(Digest key) {
     return DIGEST(key.hex, "batched");
 }
 
-static bool is_whole(const Toolchain *toolchain, Digest hash) {
-    SCOPED_ARENA(arena);
-    return digest_equal(digest_of_file(file_by_hash(&arena, toolchain->cache, hash)), hash);
-}
-
 bool cache_find(const Toolchain *toolchain, Digest key, Binary *binary, Arena *arena) {
     SCOPED_ARENA(paths);
+    Digest hash;
     Error absent;
     *binary = (Binary){0};
     return decode_file(entry_path(&paths, toolchain, key), &as_binary, binary, arena, &absent) &&
            !toolchain_changed_file(toolchain, binary->extras) &&
-           is_whole(toolchain, binary->image.hash) &&
-           (!binary->ptx.hex[0] || is_whole(toolchain, binary->ptx));
+           file_digest(file_by_hash(&paths, toolchain->cache, binary->image.hash), &hash,
+                       &absent) &&
+           digest_equal(hash, binary->image.hash);
 }
 
 bool cache_keep_image(const Toolchain *toolchain, const Buffer *bytes, Digest *hash, Error *error) {

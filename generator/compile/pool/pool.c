@@ -31,20 +31,9 @@ void pool_close(Pool *pool) {
     arena_free(&pool->arena);
 }
 
-static void update_portable(const Build *build) {
-    const Binary *binary = &build->binary;
-    *build->portable = (Build){build->state,
-                               {{binary->ptx, binary->image.names, .is_ptx = true},
-                                .blame = binary->blame,
-                                .extras = binary->extras,
-                                .log = binary->log}};
-}
-
 static void settle(Build *build, BuildState state) {
     arena_free(&build->unit_arena);
     build->state = state;
-    if (build->portable)
-        update_portable(build);
 }
 
 static void enqueue(Pool *pool, Build *build) {
@@ -87,21 +76,9 @@ static bool request_sample(Pool *pool, Family *family, const Unit *unit, Error *
     return true;
 }
 
-static Build *request_ptx(Pool *pool, Unit unit, Error *error) {
-    unit.ptx = false;
-    Build *build = pool_request(pool, &unit, COMPILE_ALONE, error);
-    if (!build)
-        return NULL;
-    build->portable = build->portable ? build->portable : arena_new(&pool->arena, 1, sizeof *build);
-    update_portable(build);
-    return build->portable;
-}
-
 Build *pool_request(Pool *pool, const Unit *unit, CompileMode mode, Error *error) {
     SCOPED_ARENA(arena);
     Pairs files = {0};
-    if (unit->ptx && !unit->traced && !unit->widened)
-        return request_ptx(pool, *unit, error);
     const char *version = toolchain_version(pool->toolchain, unit->compiler, error);
     if (!version ||
         !toolchain_add_sources(pool->toolchain, unit, SOURCES_NAMED, &files, &arena, error))

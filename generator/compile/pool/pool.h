@@ -12,7 +12,7 @@ typedef enum {
     COMPILE_BATCHED,
 } CompileMode;
 
-typedef struct Build {
+typedef struct {
     BuildState state;
     Binary binary;   /* once it is done */
     double priority; /* the highest goes first; its owner may change it while it waits */
@@ -24,7 +24,6 @@ typedef struct Build {
     CompileMode mode;
     bool suspected; /* of spoiling a batch */
     int attempts;
-    struct Build *portable; /* the same as PTX, which the compiler gives on the way; may be NULL */
 } Build;
 
 typedef struct {

@@ -190,16 +190,14 @@ static bool keep(const Compilation *compilation, const CompileRequest *request, 
     whole.image.stateless = cubin_is_stateless(&compilation->binary);
     bool kept =
         cache_keep_image(compilation->toolchain, &compilation->binary, &whole.image.hash, error);
-    if (kept && compilation->ptx && units.count == 1) {
-        Buffer ptx = {(char *)compilation->ptx, strlen(compilation->ptx)};
-        kept = cache_keep_image(compilation->toolchain, &ptx, &whole.ptx, error);
-    }
     for (size_t i = 0; kept && i < units.count; i++) {
         Binary *binary = LIST_ADD(arena, &reply->binaries);
         *binary = whole;
         binary->image.names = batch_names(units, i, compilation->names, arena);
         Strings kernels = {binary->image.names.items, units.items[i].kernels.count};
         binary->code = cubin_code(&compilation->binary, kernels);
+        if (units.count == 1 && compilation->ptx)
+            binary->ptx = digest_of_text(compilation->ptx);
         if (units.count == 1)
             binary->instructions = cubin_instructions(&compilation->binary, kernels);
         kept = cache_keep(compilation->toolchain, request->keys.items[i], binary, error);

@@ -89,13 +89,6 @@ bool case_plan(const GateRun *run, const Case *test, const Candidate *candidate,
     return is_same || candidate_is_exact(candidate);
 }
 
-/* The same plan with the candidate's PTX, or with no units. It borrows from `variant`. */
-static Variant case_as_ptx(const Candidate *candidate, const Variant *variant) {
-    Variant portable = {variant->config, variant->plan, candidate->portable.builds};
-    portable.plan.units = candidate->portable.plan.units;
-    return portable;
-}
-
 /* One candidate on its way through a case. */
 typedef struct {
     Candidate *candidate;
@@ -115,25 +108,12 @@ static void leave_undecided(CaseResult *own, Gate *gate, const char *reason) {
     result_set_failure(&own->result, &gate->arena, STATUS_LAUNCH_ERROR, "%s", reason);
 }
 
-/* A launch that the device cannot make is one that the artefact refuses too. PTX that this driver
- * cannot compile or launch has not been checked, and so is not shipped. */
-static void note_launch(GateRun *run, CaseLaunch *each, bool is_ptx, const Result *result) {
-    CaseResult *own = each->own;
+/* A launch that the device cannot make is one that the artefact refuses too. */
+static void note_launch(GateRun *run, CaseResult *own, const Result *result) {
     Gate *gate = run->gate;
-    if (is_ptx && result->status == STATUS_LAUNCH_ERROR) {
-        each->candidate->portable.builds = (Builds){0};
-        each->candidate->portable.plan.units = (Units){0};
-        pairs_set(&gate->skipped, &gate->arena, "ptx",
-                  arena_format(run->arena, "some cannot run here, and so is not shipped: %s",
-                               result->message));
-        return;
-    }
     own->result = *result;
-    own->ms += is_ptx || result->status != STATUS_OK
-                   ? 0
-                   : LAUNCHES_OF_A_CASE * result->time_ms * (double)run->all.count;
-    if (is_ptx && result->status != STATUS_OK)
-        own->result.message = arena_format(run->arena, "compiled from PTX, %s", result->message);
+    if (result->status == STATUS_OK)
+        own->ms += LAUNCHES_OF_A_CASE * result->time_ms * (double)run->all.count;
     schema_own(&as_result, &own->result, &gate->arena);
     own->verdict = result->status == STATUS_OK             ? CASE_PASSED
                    : result->status == STATUS_LAUNCH_ERROR ? CASE_UNDECIDED
@@ -141,17 +121,16 @@ static void note_launch(GateRun *run, CaseLaunch *each, bool is_ptx, const Resul
 }
 
 /* Launches those that have not failed yet. */
-static bool launch(GateRun *run, const Problem *problem, CaseLaunches launches, bool as_ptx,
-                   Error *error) {
+static bool launch(GateRun *run, const Problem *problem, CaseLaunches launches, Error *error) {
     SCOPED_ARENA(arena);
     Task *tasks = arena_new(&arena, launches.count, sizeof *tasks);
     Variant *variants = arena_new(&arena, launches.count, sizeof *variants);
     size_t count = 0;
     EACH(each, launches) {
         Variant *variant = &variants[POSITION(each, launches)];
-        *variant = as_ptx ? case_as_ptx(each->candidate, &each->variant) : each->variant;
+        *variant = each->variant;
         variant->arena = (Arena){0};
-        if (each->own->verdict == CASE_PASSED && variant->plan.units.count)
+        if (each->own->verdict == CASE_PASSED)
             tasks[count++] = (Task){variant,
                                     {.check_only = true},
                                     problem,
@@ -160,7 +139,7 @@ static bool launch(GateRun *run, const Problem *problem, CaseLaunches launches, 
     bool ran = tuner_run(run->tuner, tasks, count, error);
     for (Task *task = tasks; task < tasks + count; task++) {
         if (ran)
-            note_launch(run, &launches.items[task->variant - variants], as_ptx, &task->result);
+            note_launch(run, launches.items[task->variant - variants].own, &task->result);
         arena_free(&task->variant->arena);
     }
     return ran;
@@ -198,10 +177,7 @@ static bool judge(GateRun *run, const Case *test, Oracle *oracle, const Problem 
     bool is_unsure = has_new_nans(run, facts) && !is_home(test, launches.items->candidate);
     CaseResults failures = {0};
     evidence_add(run->gate, problem, facts);
-    if (!(is_unsure && is_varied(test)) && !launch(run, problem, launches, false, error))
-        return false;
-    /* The cubin was assembled from the PTX, so what other cases show of one holds for the other. */
-    if (is_home(test, launches.items->candidate) && !launch(run, problem, launches, true, error))
+    if (!(is_unsure && is_varied(test)) && !launch(run, problem, launches, error))
         return false;
     EACH(each, launches) {
         CaseResult *own = each->own;
