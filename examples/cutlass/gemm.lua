@@ -28,7 +28,9 @@ return gs.job {
   where = {
     function(c) return c.TILE_ROWS * c.TILE_COLUMNS == (c.PING_PONG and 128 or 256) * 128 end, -- fills the registers
     function(c) return c.CLUSTER_ROWS * c.CLUSTER_COLUMNS <= 2 end,
-    function(c, _, gpu) return c.STAGE_COUNT * (c.TILE_ROWS + c.TILE_COLUMNS) * 128 < gpu.max_shared_per_block - 16384 end,
+    function(c, _, gpu) -- the stages must leave room for the epilogue
+      return c.STAGE_COUNT * (c.TILE_ROWS + c.TILE_COLUMNS) * 128 < gpu.max_shared_per_block - 16384
+    end,
   },
   baseline = { PING_PONG = false, TILE_ROWS = 128, TILE_COLUMNS = 256, STAGE_COUNT = 4,
                CLUSTER_ROWS = 1, CLUSTER_COLUMNS = 1, SWIZZLE = 1 },

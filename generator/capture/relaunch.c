@@ -154,11 +154,11 @@ static void **parameters_of(const Stage *stage, const char *values, Arena *arena
     void **each = arena_new(arena, spans.count + 1, sizeof *each);
     for (size_t i = 0; i < strlen(values) / 2; i++)
         block[i] = (char)strtol((char[]){values[2 * i], values[2 * i + 1], '\0'}, NULL, 16);
-    EACH(region, stage->snapshot->regions)
+    EACH(copy, stage->copies) {
+        const Region *region = &stage->snapshot->regions.items[POSITION(copy, stage->copies)];
         if (!*region->variable)
-            memcpy(block + region->offset,
-                   &stage->copies.items[POSITION(region, stage->snapshot->regions)].pointer,
-                   sizeof(gs_address));
+            memcpy(block + region->offset, &copy->pointer, sizeof(gs_address));
+    }
     EACH(span, spans)
         each[POSITION(span, spans)] = block + span->offset;
     return each;

@@ -82,7 +82,9 @@ class Scripts(Captured):
         self.assertNotIn("params", self.script_of("reverse_tiles", "block = 64,", "add a gs.param"))
 
     def test_a_counter_is_no_size(self):
-        self.script_of("advance", "{n = 200, weight = 40}", '"step", "i32", 0, {also = {0, 39}}', '"sources", "f32", 40,')
+        self.script_of(
+            "advance", "{n = 200, weight = 40}", '"step", "i32", 0, {also = {0, 39}}', '"sources", "f32", 40,'
+        )
 
     def test_pointers_in_a_struct_are_rebuilt(self):
         self.script_of("blend", '"from", "f32", s.count, gs.captured(1, 2), {align = 4}', '"weights_1", "f32", 7')
@@ -166,7 +168,9 @@ class Reading(Captured):
         times = [kernel["ns"] for kernel in kernels.values()]
         self.assertEqual(times, sorted(times, reverse=True))
         self.assertEqual([kernels[name]["launches"] for name in ("advance", "twice", "in_graph")], [40, 4, 5])
-        self.assertRegex(self.call(GRIDSMITH, "capture", "--out", "run").stdout, r" 5 +0 +0  in_graph \(only in graphs\)")
+        self.assertRegex(
+            self.call(GRIDSMITH, "capture", "--out", "run").stdout, r" 5 +0 +0  in_graph \(only in graphs\)"
+        )
 
     def test_the_logs_of_several_processes_are_joined(self):
         for path in list((self.folder / "run").glob("*-*")):
@@ -186,7 +190,11 @@ class Reading(Captured):
         memory.write_bytes(memory.read_bytes()[:100])
         self.assertIn(".memory is cut short", self.init("twice", status=2).stderr)
         whole = log.read_text()
-        for old, new in [('"shape": 0,', '"shape": 9,'), ('"before": [0]', '"before": []'), ('"offset": 8', '"offset": 80')]:
+        for old, new in [
+            ('"shape": 0,', '"shape": 9,'),
+            ('"before": [0]', '"before": []'),
+            ('"offset": 8', '"offset": 80'),
+        ]:
             log.write_text(whole.replace(old, new, 1))
             self.assertIn(".launches:3 is damaged", self.init("twice", status=2).stderr)
         self.write("run/capture.json", '{"version": 2}')
@@ -245,10 +253,14 @@ class Running(support.Case):
 
 def layout_asserts():
     members = {
-        ("CuptiCall", "CUpti_CallbackData"): "parameters=functionParams status=functionReturnValue symbol=symbolName "
-        "memo=correlationData correlation=correlationId",
-        ("CuptiKernel", "CUpti_ActivityKernel9"): "start_ns=start end_ns=end correlation=correlationId name=name "
-        "graph_node=graphNodeId",
+        ("CuptiCall", "CUpti_CallbackData"): (
+            "parameters=functionParams status=functionReturnValue symbol=symbolName "
+            "memo=correlationData correlation=correlationId"
+        ),
+        (
+            "CuptiKernel",
+            "CUpti_ActivityKernel9",
+        ): "start_ns=start end_ns=end correlation=correlationId name=name graph_node=graphNodeId",
         ("CuptiResource", "CUpti_ResourceData"): "module=resourceDescriptor",
         ("CuptiModule", "CUpti_ModuleResourceData"): "bytes=cubinSize cubin=pCubin",
         ("PlainLaunch", "cuLaunchKernel_params"): "block=blockDimX shared=sharedMemBytes stream=hStream extra=extra",
@@ -260,7 +272,13 @@ def layout_asserts():
         for pair in pairs.split()
     ]
     for ours, theirs in [("LAUNCH", "Kernel"), ("COOPERATIVE", "CooperativeKernel"), ("EXTENDED", "KernelEx")]:
-        equal += [f"CALL_{ours}{a} == +CUPTI_DRIVER_TRACE_CBID_cuLaunch{theirs}{b}" for a, b in [("", ""), ("_PER_THREAD", "_ptsz")]]
-    equal += ["ACTIVITY_KERNEL == +CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL", "MODULE_LOADED == +CUPTI_CBID_RESOURCE_MODULE_LOADED"]
+        equal += [
+            f"CALL_{ours}{a} == +CUPTI_DRIVER_TRACE_CBID_cuLaunch{theirs}{b}"
+            for a, b in [("", ""), ("_PER_THREAD", "_ptsz")]
+        ]
+    equal += [
+        "ACTIVITY_KERNEL == +CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL",
+        "MODULE_LOADED == +CUPTI_CBID_RESOURCE_MODULE_LOADED",
+    ]
     head = '#include "capture/recorder/cupti.h"\n#include <cupti.h>\n#include <stddef.h>\n'
     return head + "".join(f'_Static_assert({condition}, "");\n' for condition in equal)

@@ -76,7 +76,7 @@ class Tuning(Base):
     def test_a_whole_program_is_used_as_it_is(self):
         self.launcher(
             head="#include <vector>\n#include <cstdio>\n__global__ void other(int *p) { *p = 1; }\nvoid absent();",
-            tail="int main() { std::vector<int> v(3); absent(); other<<<1, 1>>>(v.data()); puts(\"done\"); }",
+            tail='int main() { std::vector<int> v(3); absent(); other<<<1, 1>>>(v.data()); puts("done"); }',
             modes=range(2),
         )
         self.assertEqual(self.statuses(), {0: "ok", 1: "ok"})
@@ -89,10 +89,14 @@ class Tuning(Base):
             head="__constant__ float gain[1];",
             **dict.fromkeys(["kernel", "block", "grid", "params"]),
             libs='{"./libhelper.a"}',
-            steps='{{launcher = "halve", source = "halve.cu", args = {"half", "x", "n"}},'
-            ' {kernel = "twice", block = 64, grid = 16, args = {"y", "half", "n"}}}',
-            args='{gs.output("y", "f32", 1000), gs.input("x", "f32", 1000), gs.scratch("half", "f32", 1000),'
-            ' gs.constant("gain", "f32", 1, 0.5), gs.derived("n", "i32", 1000)}',
+            steps=(
+                '{{launcher = "halve", source = "halve.cu", args = {"half", "x", "n"}},'
+                ' {kernel = "twice", block = 64, grid = 16, args = {"y", "half", "n"}}}'
+            ),
+            args=(
+                '{gs.output("y", "f32", 1000), gs.input("x", "f32", 1000), gs.scratch("half", "f32", 1000),'
+                ' gs.constant("gain", "f32", 1, 0.5), gs.derived("n", "i32", 1000)}'
+            ),
             reference='gs.c_reference("same.c", "same")',
         )
         self.write("same.c", "void same(float *y, float *x, float *gain, int n) { while (n--) y[n] = x[n]; }\n")
@@ -111,7 +115,11 @@ class Tuning(Base):
         for status, words, fields in [
             (2, "remove `block`", {"block": "64"}),
             (2, "only nvcc", {"compiler": '"nvrtc"'}),
-            (2, "given 2 arguments and then a cudaStream_t", {"args": '{gs.output("y", "f32", 9), gs.input("x", "f32", 9)}', "reference": None}),
+            (
+                2,
+                "given 2 arguments and then a cudaStream_t",
+                {"args": '{gs.output("y", "f32", 9), gs.input("x", "f32", 9)}', "reference": None},
+            ),
         ]:
             with self.subTest(words):
                 self.launcher(**{"baseline": "{MODE = 0}", **fields})
@@ -126,8 +134,10 @@ class Shipping(Base):
             if (Remembered<int>::mode() != MODE || first != MODE) return true;
             {body} return true;""",
             "bool",
-            head="int first = MODE;\n"
-            "template <class T> struct Remembered { static T mode() { static T kept = first; return kept; } };",
+            head=(
+                "int first = MODE;\n"
+                "template <class T> struct Remembered { static T mode() { static T kept = first; return kept; } };"
+            ),
             modes=range(2),
             sizes="{{n = 1000}, {n = 2000}}",
         )
@@ -170,5 +180,7 @@ class WithoutACard(Base):
         self.launcher(modes=range(6), tail="void absent();\nint main() { absent(); }")
         counts = json.loads(self.compiles("--json").stdout)
         self.assertEqual((counts["compiled"], counts["failed"]), (6, 0))
-        self.write("twice.cu", self.read("twice.cu").replace("cudaStream_t stream", "int *s").replace(", 0, stream", ""))
+        self.write(
+            "twice.cu", self.read("twice.cu").replace("cudaStream_t stream", "int *s").replace(", 0, stream", "")
+        )
         self.assertIn("must be a cudaStream_t", self.compiles(status=1).stderr)

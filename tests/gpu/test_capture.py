@@ -44,7 +44,9 @@ class Recording(support.Case):
             self.assertEqual((output.strip(), add["launches"], len(add["shapes"])), (printed, launches, shapes), habit)
             self.assertIn("snapshot", add["shapes"][0])
             self.assertEqual(bool(add["omissions"]), habit in ("varied", "faults"), habit)
-        self.assertEqual(self.capture("sh", "-c", "./habits calls & ./habits threads; wait")[1]["add"]["launches"], 2006)
+        self.assertEqual(
+            self.capture("sh", "-c", "./habits calls & ./habits threads; wait")[1]["add"]["launches"], 2006
+        )
 
     def test_limits_say_what_they_left_out(self):
         self.build()
@@ -56,8 +58,14 @@ class Recording(support.Case):
         self.assertIn("still busy", kernels["await"]["omissions"][0])
 
     def test_pytorch(self):
-        program = "import torch; x = torch.ones(512, 512, device='cuda'); print(sum(x.softmax(1) for _ in range(9)).sum().item())"
-        if self.call(sys.executable, "-c", "import importlib.util as u; print(u.find_spec('torch'))").stdout == "None\n":
+        program = (
+            "import torch; x = torch.ones(512, 512, device='cuda'); print(sum(x.softmax(1) for _ in"
+            " range(9)).sum().item())"
+        )
+        if (
+            self.call(sys.executable, "-c", "import importlib.util as u; print(u.find_spec('torch'))").stdout
+            == "None\n"
+        ):
             self.skipTest("there is no PyTorch")
         printed, kernels = self.capture(sys.executable, "-c", program)
         self.assertEqual(printed, "4608.0\n")

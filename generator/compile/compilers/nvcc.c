@@ -108,8 +108,9 @@ static Strings object_options(const Compilation *compilation) {
             "-shared", "-O2", "--no-device-link", "--cudadevrt=none",
             arena_format(arena, "-gencode=arch=compute_%s,code=%s", unit->target + strlen("sm_"),
                          unit->target),
-            "-Xcompiler=-fPIC,-fvisibility=hidden,-fno-gnu-unique,-ffunction-sections,"
-            "-fdata-sections,-static-libstdc++,-static-libgcc",
+            "-Xcompiler=-fPIC,-fvisibility=hidden,-fno-gnu-unique,-ffunction-sections,-fdata-"
+            "sections",
+            "-Xcompiler=-static-libstdc++,-static-libgcc",
             "-Xlinker=-s,-Bsymbolic,--gc-sections,--as-needed,--exclude-libs=ALL,--no-undefined",
             "-L", libraries, "-L", path_join(arena, libraries, "stubs")));
     if (unit->libs.count)

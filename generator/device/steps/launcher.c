@@ -17,12 +17,11 @@ static bool open_launcher(Executor *executor, size_t position, const Image *imag
                           Arena *arena, Error *error) {
     const Step *step = &executor->plan->steps.items[position];
     void **launcher = &executor->kernels[position];
-    if (!executor_load(executor, step, image, error) ||
-        !bench_succeeded(executor->bench,
-                         gs_object_symbol(launcher, executor->modules[step->unit],
-                                          image->names.items[step->kernel]),
-                         error) ||
-        !match_parameters(executor->plan, step, *launcher, error))
+    if (!executor_load(executor, step, image, error))
+        return false;
+    if (gs_object_symbol(launcher, executor->modules[step->unit], image->names.items[step->kernel]))
+        return fail(error, ERROR_MISSING, "a compiled launcher lacks its entry; remove the cache");
+    if (!match_parameters(executor->plan, step, *launcher, error))
         return false;
     executor_bind(executor, result, arena);
     return true;
