@@ -124,7 +124,7 @@ static bool compile_references(Sample *sample, Error *error) {
     Pool *pool = sample->invocation->pool;
     Arena *arena = &sample->arena;
     Reference reference = {0};
-    Config anchor = job_anchor(job, &first->config);
+    Config anchor = job_anchor(job, &first->config, sample->place);
     if (!job_reference(job, &anchor, sample->place, &reference, arena, error))
         return false;
     SCOPED(variant_free)

@@ -111,13 +111,23 @@ static void print_portfolio(const Job *job, const LockEntry *entry) {
                    range_is_one_size(&chain->range) ? "only for" : "timed at",
                    job_size_text(job, &arena, chain->size), ranked_gain_text(chain, &arena));
     }
-    printf("  a tree of %zu leaves, fitted to %zu sizes, chooses among them\n",
-           (dispatch->tree.count + 1) / 2, dispatch->fitted_sizes);
+    printf("  %s; that was fitted to %zu sizes\n", rule_text(&dispatch->rule, &arena),
+           dispatch->fitted_sizes);
     if (dispatch->scored_sizes)
         printf("  at %zu other sizes it scores %.3f of the best speed seen there; the worst is "
                "%.3f, at %s\n",
                dispatch->scored_sizes, dispatch->score, dispatch->worst,
                job_size_text(job, &arena, dispatch->worst_size));
+    if (dispatch->portfolio_score > 0)
+        printf("  always choosing the quickest of these variants would score %.3f\n",
+               dispatch->portfolio_score);
+    if (dispatch->speedup > 0)
+        printf("  at those sizes it has %.2fx the baseline's speed\n", dispatch->speedup);
+    if (dispatch->most && dispatch->least)
+        printf("  of all measured sizes, it gains most at %s (%.2fx), and %s at %s (%.2fx)\n",
+               job_size_text(job, &arena, dispatch->most->size), dispatch->most->speedup,
+               dispatch->least->speedup < 1 ? "loses most" : "least",
+               job_size_text(job, &arena, dispatch->least->size), dispatch->least->speedup);
 }
 
 static void print_checks(const Job *job, const LockEntry *entry) {

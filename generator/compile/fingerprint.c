@@ -55,7 +55,7 @@ static bool take(const Job *job, Toolchain *toolchain, const Config *config, Sou
     Plan record = {0};
     Sizes sizes = {0};
     Place place = entry_place(entry);
-    Config anchor = job_anchor(job, config);
+    Config anchor = job_anchor(job, config, place);
     if (!job_plan(job, config, place, PLAN_RECORDED, &record, arena, error) ||
         !job_reference(job, &anchor, place, reference, arena, error) ||
         !job_sizes(job, SIZES_TO_CHECK, config, place, &sizes, arena, error))

@@ -120,26 +120,6 @@ static bool add_steps(Library *library, const ShippedVariant *shipped, Rows *ste
     return true;
 }
 
-static void add_node(const View *view, Tree tree, size_t position, int depth, Rows *lines) {
-    Arena *arena = view->arena;
-    const Node *node = &tree.items[position];
-    Strings factors = {0};
-    EACH(factor, node->factors)
-        strings_add(&factors, arena,
-                    arena_format(arena, node->factors.count > 1 ? "(double)size[%zu]" : "size[%zu]",
-                                 *factor));
-    if (!factors.count) {
-        add_line(arena, lines, "%*sreturn %zu;", 4 * depth, "", node->variant);
-        return;
-    }
-    add_line(arena, lines, node->multiple_of ? "%*sif (%s %% %ld == 0) {" : "%*sif (%s <= %ld) {",
-             4 * depth, "", text_join(arena, factors, " * "),
-             node->multiple_of ? node->multiple_of : node->at_most);
-    add_node(view, tree, node->yes, depth + 1, lines);
-    add_line(arena, lines, "%*s}", 4 * depth, "");
-    add_node(view, tree, node->no, depth, lines);
-}
-
 /* A length that follows the GPU must be free to grow on a larger one, as far as 31 bits reach. */
 static const char *within_lengths(Arena *arena, const ShippedVariant *shipped) {
     Strings terms = {0};
@@ -186,13 +166,13 @@ static bool add_variant(Library *library, const ShippedVariant *shipped, Error *
     Rows arguments = {0};
     Rows steps = {0};
     Rows assignments = {0};
-    Rows tree = {0};
+    Rows rule = {0};
     Rows fixed = fixed_scalars(arena, &shipped->record);
     add_arguments(arena, &shipped->record, &arguments, &assignments);
     if (!add_steps(library, shipped, &steps, &assignments, error))
         return false;
     if (shipped->entry->dispatch && !shipped->is_reserve && !shipped_is_specialized(shipped))
-        add_node(view, shipped->entry->dispatch->tree, 0, 0, &tree);
+        rule = c_rule(arena, &shipped->entry->dispatch->rule);
     m4_add_row(
         arena, &library->variants, M4_NUMBER("number", POSITION(shipped, view->shipment->variants)),
         M4_TEXT("comment", c_comment(view, shipped)),
@@ -212,7 +192,7 @@ static bool add_variant(Library *library, const ShippedVariant *shipped, Error *
         M4_NUMBER("preferred", shipped->preferred),
         M4_TEXT("specialization",
                 text_c_literal(arena, specialization_text(shipped->variant.config.special, arena))),
-        M4_FLAG("has_tree", tree.count > 0), M4_ROWS("tree", tree));
+        M4_FLAG("has_rule", rule.count > 0), M4_ROWS("rule", rule));
     return true;
 }
 

@@ -117,6 +117,22 @@ static void add_skipped_checks(const View *view, Rows *lines) {
         }
 }
 
+/* An entry's first variant has the rule, and the other members follow it. */
+static void add_rules(const View *view, Rows *lines) {
+    Arena *arena = view->arena;
+    EACH(shipped, view->shipment->variants) {
+        const Dispatch *dispatch = shipped->entry->dispatch;
+        if (!dispatch || shipped->is_reserve || shipped_is_specialized(shipped))
+            continue;
+        add_line(arena, lines, "\"Of %zu variants, %s.\\n\"", 1 + shipped->entry->reserves.count,
+                 rule_text(&dispatch->rule, arena));
+        EACH(formula, dispatch->rule.formulas)
+            add_line(arena, lines, "\"  the cost of variant %zu is %s\\n\"",
+                     POSITION(formula, dispatch->rule.formulas),
+                     formula_text(formula, view->job->size_names, arena));
+    }
+}
+
 static Rows summary_of(const View *view) {
     Arena *arena = view->arena;
     const Job *job = view->job;
@@ -147,6 +163,7 @@ static Rows summary_of(const View *view) {
                  reach_of(job, shipped, arena),
                  shipped->rebuilt ? " (rebuilt: this is not the binary that was timed)" : "",
                  shipped->unchecked ? " (unchecked: it has not passed this release's checks)" : "");
+    add_rules(view, &lines);
     add_skipped_checks(view, &lines);
     return lines;
 }

@@ -77,4 +77,6 @@ static inline bool view_is_host(const View *view) {
     return shipment_is_host(view->shipment);
 }
 
+/* The body of a function of `size` and `refusing`, which gives the chosen variant. */
+Rows c_rule(Arena *arena, const DispatchRule *rule);
 PRINTF_LIKE(3, 4) void add_line(Arena *arena, Rows *lines, const char *pattern, ...);

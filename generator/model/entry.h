@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/checks.h"
+#include "model/dispatch.h"
 #include "model/questions.h"
 
 typedef LIST(Digest) Digests;
@@ -77,7 +78,7 @@ typedef struct {
     Ranked winner;
     const Ranked *baseline; /* may be NULL */
     Ranking runners_up;
-    Ranking reserves; /* the others that a call may go to: by the tree, or if the winner cannot
+    Ranking reserves; /* the others that a call may go to: by the rule, or if the winner cannot
                          serve it */
     const Dispatch *dispatch; /* only for a domain, whose one entry stands for all its sizes */
     double rival_ms;          /* 0 if the job has no rival */

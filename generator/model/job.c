@@ -65,10 +65,6 @@ Sizes job_keys(const Job *job) {
     return job->domain.count ? (Sizes){&whole, 1} : job->sizes;
 }
 
-Config job_anchor(const Job *job, const Config *config) {
-    return job->reference == REFERENCE_BASELINE ? *job->baseline : config_plain(*config);
-}
-
 char *job_cache_path(const Job *job, Arena *arena, Digest hash) {
     return file_by_hash(arena, job->cache, hash);
 }

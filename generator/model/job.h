@@ -83,7 +83,7 @@ struct Job {
     bool graph; /* launches are timed back to back, in a CUDA graph */
 
     /* as_job leaves these out. */
-    const Config *baseline; /* may be NULL */
+    const Config *baseline; /* at the first size; may be NULL */
     const char *path;       /* of the script */
     const char *folder;     /* that its paths start from */
     const char *cache;
@@ -112,9 +112,6 @@ static inline bool job_serves_more(const Job *job) {
 
 /* What has a lock entry of its own: each size, or for a domain one size with no names. */
 Sizes job_keys(const Job *job);
-/* The configuration whose arguments the reference gets when `config` is judged. It is never
- * specialized. */
-Config job_anchor(const Job *job, const Config *config);
 /* The file in the cache whose contents have this hash. */
 char *job_cache_path(const Job *job, Arena *arena, Digest hash);
 /* The file that holds a fill's data: the user's own, or the cache's copy of a Lua table. */

@@ -79,6 +79,23 @@ bool job_serves(const Job *job, const Config *config, Place place, Size size) {
            served.count;
 }
 
+bool job_baseline(const Job *job, Place place, Config *baseline, Error *error) {
+    SCOPED_ARENA(arena);
+    Settings settings = {0};
+    return job->ask(job, "baseline_at",
+                    (Typed[]){TYPED(as_size, &place.size), TYPED(as_gpu, place.gpu), {0}},
+                    TYPED(as_settings, &settings), &arena, error) &&
+           config_from_settings(&job->parameters, settings, baseline);
+}
+
+/* The checks try sizes that a function was never meant for, and the first size's then stands in. */
+Config job_anchor(const Job *job, const Config *config, Place place) {
+    Config baseline;
+    if (job->reference != REFERENCE_BASELINE)
+        return config_plain(*config);
+    return job_baseline(job, place, &baseline, &(Error){0}) ? baseline : *job->baseline;
+}
+
 bool job_allows(const Job *job, const Config *config, Place place, bool *allows, Error *error) {
     *allows = true;
     for (size_t i = 0; *allows && i < job->constraints.count; i++)

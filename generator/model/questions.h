@@ -47,6 +47,11 @@ bool job_served(const Job *job, const Config *config, Place place, Sizes sizes, 
                 Arena *arena, Error *error);
 /* The same for one size. A script that fails there does not serve it. */
 bool job_serves(const Job *job, const Config *config, Place place, Size size);
+/* Only for a job that has one. */
+bool job_baseline(const Job *job, Place place, Config *baseline, Error *error);
+/* The configuration whose arguments the reference gets when `config` is judged. It is never
+ * specialized. */
+Config job_anchor(const Job *job, const Config *config, Place place);
 /* Whether all of `where` holds. */
 bool job_allows(const Job *job, const Config *config, Place place, bool *allows, Error *error);
 /* Those that the script has loaded or read so far. */

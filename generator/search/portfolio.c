@@ -1,21 +1,33 @@
 #include "search/portfolio.h"
 
+#include "search/tree.h"
+
 #include <math.h>
-#include <stdlib.h>
 
 #define WORTH_A_MEMBER 5e-4 /* of the mean loss */
 #define WORTH_A_SPLIT 0.12  /* of one average row's time; less is noise */
+#define FOR_THE_WORST 3.0   /* how much more a large loss counts than many small ones */
+#define BEHIND_BASELINE 20.0
 
-enum { DEEPEST = 7, LARGEST_DIVISOR = 256, LOOKED_INTO = 12 };
+enum { FOLDS = 5, LEAST_READINGS = 8 };
+
+static double pain_of(const Observation *row, double loss) {
+    double excess = row->allowed > 0 ? fmax(loss - row->allowed, 0) : 0;
+    return row->weight * (loss * (1 + FOR_THE_WORST * fmin(loss, 1)) + BEHIND_BASELINE * excess);
+}
+
+size_t portfolio_best(Positions members, const double *losses) {
+    size_t best = 0;
+    for (size_t i = 1; i < members.count; i++)
+        best = losses[members.items[i]] < losses[members.items[best]] ? i : best;
+    return best;
+}
 
 static double loss_with(const Losses *losses, Positions members) {
     double total = 0;
     double weight = 0;
     EACH(row, losses->rows) {
-        double least = LOSS_UNSERVED;
-        EACH(member, members)
-            least = fmin(least, row->losses[*member]);
-        total += row->weight * least;
+        total += pain_of(row, row->losses[members.items[portfolio_best(members, row->losses)]]);
         weight += row->weight;
     }
     return total / weight;
@@ -36,7 +48,7 @@ static double fill_place(const Losses *losses, Positions members, size_t place) 
 }
 
 /* The first few picks are compromises, which later ones may make needless, so each is reviewed. */
-static Positions pick_members(const Losses *losses, size_t most, Arena *arena) {
+Positions portfolio_pick(const Losses *losses, size_t most, Arena *arena) {
     Positions members = {arena_new(arena, most, sizeof(size_t))};
     for (double before = INFINITY; members.count < most;) {
         members.count++;
@@ -51,201 +63,179 @@ static Positions pick_members(const Losses *losses, size_t most, Arena *arena) {
     return members;
 }
 
-size_t portfolio_stand_in(Positions members, const double *losses, size_t chosen) {
-    for (size_t i = 0; losses[members.items[chosen]] >= LOSS_UNSERVED && i < members.count; i++)
-        chosen = losses[members.items[i]] < LOSS_UNSERVED ? i : chosen;
-    return chosen;
+static uint64_t refusing_at(Positions members, const double *losses) {
+    uint64_t refusing = 0;
+    EACH(member, members)
+        refusing |= (uint64_t)(losses[*member] >= LOSS_UNSERVED) << POSITION(member, members);
+    return refusing;
 }
 
-typedef struct {
-    Point point;
-    double *costs; /* of asking for each member, by weight */
-    double key;
-} Case;
+size_t portfolio_choose(const Portfolio *portfolio, Point point, const double *losses) {
+    return rule_choose(&portfolio->rule, point, refusing_at(portfolio->members, losses),
+                       portfolio->members.count);
+}
 
-typedef LIST(Case) Cases;
-
+/* A row's choices are the formulas, and then each member. */
 typedef struct {
-    size_t dimensions;
-    size_t members;
-    double worth;
-    Tree tree;
+    const Losses *losses;
+    Positions members;
+    Formulas formulas;
+    double *predicted; /* for each row and member, by a formula that was not fitted to the row */
+    double *costs;     /* for each row and choice */
     Arena *arena;
-} Grower;
+} RuleFitter;
 
-/* A question, and the cost with a leaf on each side. */
-typedef struct {
-    unsigned factors; /* a bit for each */
-    int64_t at_most;
-    int64_t multiple_of;
-    double cost;
-} Split;
-
-typedef LIST(Split) Splits;
-
-static size_t cheapest(const double *costs, size_t count) {
-    size_t best = 0;
-    for (size_t i = 1; i < count; i++)
-        best = costs[i] < costs[best] ? i : best;
-    return best;
-}
-
-static void add_costs(const Grower *grower, double *sums, Cases cases, double sign) {
-    EACH(item, cases)
-        for (size_t i = 0; i < grower->members; i++)
-            sums[i] += sign * item->costs[i];
-}
-
-static int by_key(const void *left, const void *right) {
-    double gap = ((const Case *)left)->key - ((const Case *)right)->key;
-    return (gap > 0) - (gap < 0);
-}
-
-static Node node_of(Split split, Arena *arena) {
-    Node node = {.at_most = split.at_most, .multiple_of = split.multiple_of};
-    for (unsigned rest = split.factors; rest; rest &= rest - 1)
-        *LIST_ADD(arena, &node.factors) = (size_t)__builtin_ctz(rest);
-    return node;
-}
-
-/* Those that the question would say yes to come first. */
-static void sort_for(Cases cases, Split split) {
-    EACH(item, cases) {
-        item->key = 1;
-        for (unsigned rest = split.factors; rest; rest &= rest - 1)
-            item->key *= (double)item->point.at[__builtin_ctz(rest)];
-        item->key = split.multiple_of ? fmod(item->key, (double)split.multiple_of) != 0 : item->key;
-    }
-    if (cases.items)
-        qsort(cases.items, cases.count, sizeof(Case), by_key);
-}
-
-static void add_splits(const Grower *grower, Cases cases, Split split, Splits *splits,
-                       Arena *arena) {
-    double *yes = arena_new(arena, 2 * grower->members, sizeof *yes);
-    double *no = yes + grower->members;
-    Split best = {.cost = INFINITY};
-    sort_for(cases, split);
-    add_costs(grower, no, cases, 1);
-    for (Case *item = cases.items; item + 1 < cases.items + cases.count; item++) {
-        add_costs(grower, yes, (Cases){item, 1}, 1);
-        add_costs(grower, no, (Cases){item, 1}, -1);
-        split.cost = yes[cheapest(yes, grower->members)] + no[cheapest(no, grower->members)];
-        split.at_most =
-            split.multiple_of ? 0 : (int64_t)fmin(sqrt(item[0].key * item[1].key), 0x1p62);
-        best = item[0].key < item[1].key && split.cost < best.cost ? split : best;
-    }
-    if (best.factors)
-        *LIST_ADD(arena, splits) = best;
-}
-
-static int by_cost(const void *left, const void *right) {
-    double gap = ((const Split *)left)->cost - ((const Split *)right)->cost;
-    return (gap > 0) - (gap < 0);
-}
-
-/* The best question about each size, each product of two or three or of all, and each divisor. A
- * divisor parts sizes that are alike, and so must gain twice as much. */
-static Splits splits_of(const Grower *grower, Cases cases, Arena *arena) {
-    Splits splits = {0};
-    unsigned all = (1u << grower->dimensions) - 1;
-    for (unsigned factors = 1; factors <= all; factors++)
-        if (__builtin_popcount(factors) <= 3 || factors == all)
-            add_splits(grower, cases, (Split){factors}, &splits, arena);
-    for (size_t size = 0; size < grower->dimensions; size++)
-        for (int64_t divisor = 2; divisor <= LARGEST_DIVISOR; divisor *= 2)
-            add_splits(grower, cases, (Split){1u << size, .multiple_of = divisor}, &splits, arena);
-    EACH(split, splits)
-        split->cost += grower->worth * (split->multiple_of ? 2 : 1);
-    if (splits.count)
-        qsort(splits.items, splits.count, sizeof(Split), by_cost);
-    return splits;
-}
-
-static Cases part(Cases cases, Split split, Cases *no) {
-    size_t count = 0;
-    sort_for(cases, split);
-    while (count < cases.count && cases.items[count].key <= (double)split.at_most)
-        count++;
-    *no = (Cases){cases.items + count, cases.count - count};
-    return (Cases){cases.items, count};
-}
-
-static double leaf_cost(const Grower *grower, Cases cases, size_t *member) {
-    SCOPED_ARENA(arena);
-    double *sums = arena_new(&arena, grower->members, sizeof *sums);
-    add_costs(grower, sums, cases, 1);
-    return sums[*member = cheapest(sums, grower->members)];
-}
-
-static double cost_with_one_more(const Grower *grower, Cases cases) {
-    SCOPED_ARENA(arena);
-    Splits splits = splits_of(grower, cases, &arena);
-    return fmin(leaf_cost(grower, cases, &(size_t){0}),
-                splits.count ? splits.items->cost : INFINITY);
-}
-
-/* A question is judged together with the best that could follow it on each side. */
-static size_t grow(Grower *grower, Cases cases, int depth) {
-    SCOPED_ARENA(arena);
-    size_t position = grower->tree.count;
-    Split best = {.cost =
-                      leaf_cost(grower, cases, &LIST_ADD(grower->arena, &grower->tree)->variant)};
-    Splits splits = depth < DEEPEST ? splits_of(grower, cases, &arena) : (Splits){0};
-    Cases no;
-    for (Split *split = splits.items;
-         split && split < splits.items + LESSER(splits.count, LOOKED_INTO); split++) {
-        Cases yes = part(cases, *split, &no);
-        double ahead = cost_with_one_more(grower, yes) + cost_with_one_more(grower, no) +
-                       grower->worth * (split->multiple_of ? 2 : 1);
-        split->cost = 0.8 * ahead + 0.2 * split->cost;
-        best = split->cost < best.cost && yes.count && no.count ? *split : best;
-    }
-    if (!best.factors)
-        return position;
-    Node node = node_of(best, grower->arena);
-    node.yes = grow(grower, part(cases, best, &no), depth + 1);
-    node.no = grow(grower, no, depth + 1);
-    grower->tree.items[position] = node;
-    return position;
-}
-
-static Tree fit_tree(const Losses *losses, Positions members, Random *resampler, Arena *arena) {
+/* It counts most where the member is close to the best. `scales` divide the rows' scores. */
+static bool fit_formula(RuleFitter *self, size_t place, const double *scales) {
     SCOPED_ARENA(scratch);
-    Grower grower = {losses->dimensions, members.count, .arena = arena};
-    Cases cases = {0};
-    for (size_t i = 0; i < losses->rows.count; i++) {
-        const Observation *row =
-            &losses->rows.items[resampler ? random_below(resampler, losses->rows.count) : i];
-        double *costs = arena_new(&scratch, members.count, sizeof *costs);
-        for (size_t k = 0; k < members.count; k++)
-            costs[k] = row->weight *
-                       row->losses[members.items[portfolio_stand_in(members, row->losses, k)]];
-        *LIST_ADD(&scratch, &cases) = (Case){row->point, costs};
-        grower.worth += WORTH_A_SPLIT * fmin(row->weight, 1) / (double)losses->rows.count;
+    const Losses *losses = self->losses;
+    size_t member = self->members.items[place];
+    Readings readings = {0};
+    Positions rows = {0};
+    EACH(row, losses->rows) {
+        size_t i = POSITION(row, losses->rows);
+        if (!isfinite(row->scores[member]) || row->scores[member] <= 0)
+            continue;
+        *LIST_ADD(&scratch, &rows) = i;
+        *LIST_ADD(&scratch, &readings) = (Reading){row->point, row->scores[member] / scales[i],
+                                                   1 / (1 + 4 * fmin(row->losses[member], 2))};
     }
-    grow(&grower, cases, 0);
-    return grower.tree;
+    if (readings.count < LEAST_READINGS)
+        return false;
+    Formula *formula = &self->formulas.items[place];
+    *formula = formula_fit(readings, losses->dimensions, &losses->tilings[member], self->arena);
+    for (size_t i = 0; i < losses->rows.count; i++)
+        self->predicted[i * self->members.count + place] =
+            formula_cost(formula, losses->rows.items[i].point);
+    for (size_t i = 0; i < rows.count; i++)
+        self->predicted[rows.items[i] * self->members.count + place] = readings.items[i].predicted;
+    return true;
 }
 
-Tree portfolio_resample(const Losses *losses, Positions members, Random *random, Arena *arena) {
-    return fit_tree(losses, members, random, arena);
+/* What all the formulas miss alike at a size, such as a cache that fills, changes no choice. */
+static double common_error(const RuleFitter *self, const Observation *row) {
+    double sum = 0;
+    double count = 0;
+    EACH(member, self->members) {
+        double cost =
+            formula_cost(&self->formulas.items[POSITION(member, self->members)], row->point);
+        if (isfinite(row->scores[*member]) && row->scores[*member] > 0 && cost > 0) {
+            sum += log(row->scores[*member] / cost);
+            count++;
+        }
+    }
+    return exp(sum / (count + 1));
 }
 
-/* A member that the tree never comes to is left out. */
-Portfolio portfolio_fit(const Losses *losses, size_t most, Arena *arena) {
-    Positions members = pick_members(losses, most, arena);
+static bool fit_formulas(RuleFitter *self) {
+    size_t rows = self->losses->rows.count;
+    size_t count = self->members.count;
+    double *scales = arena_new(self->arena, rows, sizeof *scales);
+    self->formulas = (Formulas){arena_new(self->arena, count, sizeof(Formula)), count};
+    self->predicted = arena_new(self->arena, rows * count, sizeof(double));
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < rows; i++)
+            scales[i] = round ? common_error(self, &self->losses->rows.items[i]) : 1;
+        for (size_t place = 0; place < count; place++)
+            if (!fit_formula(self, place, scales))
+                return false;
+    }
+    return true;
+}
+
+static void set_costs(RuleFitter *self, bool has_formulas) {
+    size_t count = self->members.count;
+    self->costs = arena_new(self->arena, self->losses->rows.count * (count + 1), sizeof(double));
+    EACH(row, self->losses->rows) {
+        size_t i = POSITION(row, self->losses->rows);
+        uint64_t refusing = refusing_at(self->members, row->losses);
+        double *costs = &self->costs[i * (count + 1)];
+        for (size_t place = 0; place < count; place++) {
+            size_t runs = rule_stand_in(place, refusing, count);
+            costs[1 + place] = pain_of(row, row->losses[self->members.items[runs]]);
+        }
+        if (has_formulas)
+            costs[0] = costs[1 + gs_cheapest(&self->predicted[i * count], (int)count, refusing)];
+    }
+}
+
+/* Of these rows. Its leaves count the choices from `first`. */
+static Tree tree_of(const RuleFitter *self, Positions rows, size_t first, Arena *arena) {
+    SCOPED_ARENA(scratch);
+    size_t choices = self->members.count + 1;
+    TreeCases cases = {0};
+    double worth = 0;
+    EACH(i, rows) {
+        const Observation *row = &self->losses->rows.items[*i];
+        *LIST_ADD(&scratch, &cases) = (TreeCase){row->point, &self->costs[*i * choices + first]};
+        worth += WORTH_A_SPLIT * fmin(row->weight, 1) / (double)rows.count;
+    }
+    return tree_fit(cases, self->losses->dimensions, choices - first, worth, arena);
+}
+
+static Positions rows_outside(const RuleFitter *self, size_t fold, Arena *arena) {
+    Positions rows = {0};
+    for (size_t i = 0; i < self->losses->rows.count; i++)
+        if (i % FOLDS != fold)
+            *LIST_ADD(arena, &rows) = i;
+    return rows;
+}
+
+static double cross_validate(const RuleFitter *self, size_t first) {
+    double cost = 0;
+    for (size_t fold = 0; fold < FOLDS; fold++) {
+        SCOPED_ARENA(arena);
+        Tree tree = tree_of(self, rows_outside(self, fold, &arena), first, &arena);
+        for (size_t i = fold; i < self->losses->rows.count; i += FOLDS)
+            cost += self->costs[i * (self->members.count + 1) + first +
+                                tree_leaf(tree, self->losses->rows.items[i].point)->variant];
+    }
+    return cost;
+}
+
+static DispatchRule fit_rule(const Losses *losses, Positions members, Arena *arena) {
+    RuleFitter self = {losses, members, .arena = arena};
+    Positions all = rows_outside(&self, FOLDS, arena);
+    bool has_formulas = members.count > 1 && fit_formulas(&self);
+    double alone = 0;
+    set_costs(&self, has_formulas);
+    EACH(i, all)
+        alone += self.costs[*i * (members.count + 1)];
+    double mixed = has_formulas ? cross_validate(&self, 0) : 0;
+    if (!has_formulas || cross_validate(&self, 1) < fmin(alone, mixed))
+        return (DispatchRule){tree_of(&self, all, 1, arena)};
+    DispatchRule rule = {alone <= mixed ? (Tree){arena_new(arena, 1, sizeof(Node)), 1}
+                                        : tree_of(&self, all, 0, arena)};
+    EACH(node, rule.tree) {
+        node->by_formula = !node->factors.count && node->variant == 0;
+        node->variant -= node->variant > 0;
+        rule.formulas = node->by_formula ? self.formulas : rule.formulas;
+    }
+    return rule;
+}
+
+Portfolio portfolio_resample(const Losses *losses, Positions members, Random *random,
+                             Arena *arena) {
+    RuleFitter self = {losses, members, .arena = arena};
+    Positions rows = {0};
+    while (rows.count < losses->rows.count)
+        *LIST_ADD(arena, &rows) = random_below(random, losses->rows.count);
+    set_costs(&self, false);
+    return (Portfolio){members, {tree_of(&self, rows, 1, arena)}};
+}
+
+Portfolio portfolio_fit(const Losses *losses, Positions members, Arena *arena) {
     for (;;) {
-        Tree tree = fit_tree(losses, members, NULL, arena);
+        Portfolio portfolio = {members, fit_rule(losses, members, arena)};
         bool *is_used = arena_new(arena, members.count, sizeof *is_used);
         Positions used = {0};
         EACH(row, losses->rows)
-            is_used[portfolio_stand_in(members, row->losses, tree_choose(tree, row->point))] = true;
+            is_used[portfolio_choose(&portfolio, row->point, row->losses)] = true;
         EACH(member, members)
             if (is_used[POSITION(member, members)])
                 *LIST_ADD(arena, &used) = *member;
         if (used.count == members.count)
-            return (Portfolio){members, tree};
+            return portfolio;
         members = used;
     }
 }

@@ -34,8 +34,8 @@ static bool read_entry(const json_t *object, LockEntry *entry, Arena *arena, Err
            (ends_in_plain_variants(entry, arena) ||
             fail(error, ERROR_INPUT, "`specialization` and `general` must go together")) &&
            (!entry->dispatch ||
-            tree_is_sound(entry->dispatch->tree, entry->size.count, 1 + entry->reserves.count) ||
-            fail(error, ERROR_INPUT, "`dispatch.tree` leads nowhere"));
+            rule_is_sound(&entry->dispatch->rule, entry->size.count, 1 + entry->reserves.count) ||
+            fail(error, ERROR_INPUT, "the tree or a formula of `dispatch` leads nowhere"));
 }
 
 static bool read_file(const char *path, LockEntries *entries, Arena *arena, Error *error) {

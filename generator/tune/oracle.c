@@ -103,7 +103,7 @@ static void plan_helpers(Oracle *oracle) {
 
 bool oracle_open(Oracle *oracle, Tuner *tuner, const Config *config, Place place, size_t dataset,
                  Error *error) {
-    Config anchor = job_anchor(tuner->job, config);
+    Config anchor = job_anchor(tuner->job, config, place);
     *oracle = (Oracle){tuner, place, .problem.dataset = dataset};
     if (!variant_plan(&oracle->anchor, tuner->job, &anchor, place, error) ||
         !plan_check_arch(&oracle->anchor.plan, place.gpu, ERROR_MISSING, error) ||

@@ -110,7 +110,10 @@ static bool begin(SizeTuner *self, Error *error) {
     if (!space)
         return false;
     Config anchor = job_first_config(job, space);
-    self->baseline = job->baseline && space_contains(space, job->baseline) ? job->baseline : NULL;
+    Config *baseline = job->baseline ? arena_new(&self->arena, 1, sizeof *baseline) : NULL;
+    if (baseline && !job_baseline(job, self->place, baseline, error))
+        return false;
+    self->baseline = baseline && space_contains(space, baseline) ? baseline : NULL;
     if (!oracle_open(&self->oracle, self->tuner, &anchor, self->place, DATASET_TUNED, error) ||
         !prove_recordable(self, error))
         return false;

@@ -26,9 +26,9 @@ M_fixed([|    if (!gs_has_value((const char *)given[M_position] + M_offset, M_el
 |])    return true;
 }
 |])
-M_has_tree([|static int M_own[||]_tree_[||]M_number[||](const int64_t *size) {
-    (void)size;
-M_tree([|    M_line
+M_has_rule([|static int M_own[||]_rule_[||]M_number[||](const int64_t *size, uint64_t refusing) {
+    (void)size, (void)refusing;
+M_rule([|    M_line
 |])}
 
 |])static const gs_argument M_own[||]_arguments_[||]M_number[] = {
@@ -52,7 +52,7 @@ M_variants([|    {
         .rebuilt = M_rebuilt(true, false),
         .rank = M_rank,
         .is_reserve = M_reserve(true, false),
-        .tree = M_has_tree([|M_own[||]_tree_[||]M_number|], NULL),
+        .rule = M_has_rule([|M_own[||]_rule_[||]M_number|], NULL),
         .plan = M_own[||]_plan_[||]M_number,
         .allows = M_has_fixed([|M_own[||]_allows_[||]M_number|], NULL),
         .recipe = {M_own[||]_arguments_[||]M_number, M_argument_count, M_own[||]_steps_[||]M_number, M_step_count},

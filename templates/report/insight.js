@@ -82,6 +82,32 @@ function showFront(results, {front = []}) {
   dots(svg, front.map(point), x, y, "green", 9, 1);
 }
 
+function formulaText({tiles, terms}, names) {
+  const count = (sizes = []) =>
+    sizes.map(i => (tiles[i] > 1 ? `ceil(${names[i]}/${tiles[i]})` : names[i])).join(" \u00d7 ");
+  const termText = ({weight, blocks, passes, slots, whole_waves: whole, unless_multiple_of: divisor, of = 0}) => [
+    rounded(weight),
+    whole ? `ceil(${count(blocks)} / ${slots})` : slots ? `max(${count(blocks)}, ${slots})` : count(blocks),
+    count(passes),
+    divisor && `(${names[of]} % ${divisor} \u2260 0)`,
+  ];
+  return terms.map(term => termText(term).filter(Boolean).join(" \u00d7 ")).join(" + ");
+}
+
+const sizeText = size => Object.entries(size).map(pair => pair.join("=")).join(" ");
+
+function showRule(box, {tree, formulas, exceptions, least, most}, soundings) {
+  const sentences = [
+    tree.length > 1 && `A tree of ${(tree.length + 1) / 2} leaves chooses the variant.`,
+    formulas && (tree.length > 1 ? "In some leaves the least fitted cost decides." : "The least fitted cost decides."),
+    exceptions && `${exceptions.length} measured sizes go to the quickest there instead.`,
+    most && `Against the baseline it gains most at ${sizeText(most.size)} (${rounded(most.speedup)}\u00d7).`,
+    least && `It ${least.speedup < 1 ? "loses most" : "gains least"} at ${sizeText(least.size)} (${rounded(least.speedup)}\u00d7).`,
+    least?.speedup < 1 && `It is behind at ${soundings.filter(({speedup}) => speedup < 1).length} of ${soundings.length} sizes.`,
+  ];
+  add(box, "p", {}, sentences.filter(Boolean).join(" "));
+}
+
 // One drawing for each pair of sizes, or against the share of the best speed where there is one size.
 function showDomain({soundings = [], entry}) {
   const box = byId("map");
@@ -98,10 +124,11 @@ function showDomain({soundings = [], entry}) {
     const ys = soundings.map(({size, share}) => (up ? Math.max(size[up], 1) : share));
     svg.setAttribute("viewBox", "0 0 380 220");
     const [x, y] = axes(svg, xs, ys, {xLabel: across, yLabel: up ?? "share of the best", xLog: 2, yLog: up ? 2 : 0});
-    soundings.forEach(({size, variant, share, held_out: hollow}, i) => {
+    soundings.forEach(({size, variant, share, speedup, held_out: hollow}, i) => {
       const paint = {fill: hollow ? "none" : hue(variant), stroke: hue(variant), "stroke-width": 1.5};
       const dot = add(svg, "circle", {cx: x(xs[i]), cy: y(ys[i]), r: 3.5, "pointer-events": "all", ...paint});
-      add(dot, "title", {}, `${Object.entries(size).map(pair => pair.join("=")).join(" ")}: variant ${variant}, ${percent(share)}`);
+      const gain = speedup ? `, ${rounded(speedup)}\u00d7 the baseline's speed` : "";
+      add(dot, "title", {}, `${sizeText(size)}: variant ${variant}, ${percent(share)}${gain}`);
     });
   }
   const key = add(drawings, "div");
@@ -109,5 +136,8 @@ function showDomain({soundings = [], entry}) {
     const line = add(key, "p");
     add(line, "b", {style: `color: ${hue(variant)}`}, `\u25cf ${variant} `);
     add(line, "code", {}, configText(config));
+    const formula = entry.dispatch.formulas?.[variant];
+    if (formula) add(line, "small", {}, ` costs ${formulaText(formula, Object.keys(entry.size))}`);
   });
+  showRule(box, entry.dispatch, soundings);
 }

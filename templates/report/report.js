@@ -46,9 +46,10 @@ function showHeadline(run, results, winner, winning) {
   const figures = [
     dispatch && [dispatch.score.toFixed(3), `of the best speed seen, at ${dispatch.scored_sizes} sizes held out`],
     dispatch && [dispatch.worst.toFixed(3), "at the worst of them"],
+    dispatch?.speedup && [rounded(dispatch.speedup) + "\u00d7", "the baseline's speed at those sizes"],
     dispatch && [1 + (run.entry.reserves?.length ?? 0), `variants, fitted to ${dispatch.fitted_sizes} sizes`],
     winner && [milliseconds(winner.time_ms), run.entry ? "the winner" : "the best so far"],
-    baseline && [rounded(baseline.time_ms / winner.time_ms) + "\u00d7", "the baseline's speed"],
+    baseline && !dispatch && [rounded(baseline.time_ms / winner.time_ms) + "\u00d7", "the baseline's speed"],
     winner?.general && [rounded(winner.plain_ms / winner.time_ms) + "\u00d7", "from specializing"],
     winner &&
       rate && [

@@ -10,43 +10,88 @@ static Point random_point(Random *random) {
                     (int64_t)(32 * pow(128, random_real(random)))}};
 }
 
-/* A tiled product: large tiles do more for each byte, and small ones fill the card. */
-static Observation observe(Point point, Arena *arena) {
-    double *losses = arena_new(arena, TILES, sizeof *losses);
-    double least = INFINITY;
-    for (int tile = 0; tile < TILES; tile++) {
-        double rows = 16 << tile / 5;
-        double columns = 16 << tile % 5;
-        double blocks = ceil((double)point.at[0] / rows) * ceil((double)point.at[1] / columns);
-        losses[tile] = 2000 + fmax(blocks / SMS, 1) * (rows * columns + 40 * (rows + columns));
-        least = fmin(least, losses[tile]);
-    }
-    for (int tile = 0; tile < TILES; tile++)
-        losses[tile] = losses[tile] / least - 1;
-    return (Observation){point, 1, losses};
+typedef double (*Model)(int tile, Point point);
+
+static double blocks_of(int tile, Point point) {
+    return ceil((double)point.at[0] / (16 << tile / 5)) *
+           ceil((double)point.at[1] / (16 << tile % 5));
 }
 
-TEST(a_few_variants_serve_unseen_sizes_of_a_tiled_product) {
-    for (uint64_t seed = 0; seed < 3; seed++) {
-        SCOPED_ARENA(arena);
-        Random random = {seed};
-        Losses losses = {.dimensions = 2, .candidates = TILES};
-        double logarithm = 0;
-        while (losses.rows.count < 80)
-            *LIST_ADD(&arena, &losses.rows) = observe(random_point(&random), &arena);
-        Portfolio portfolio = portfolio_fit(&losses, 8, &arena);
-        assert_true(portfolio.members.count <= 8 &&
-                    tree_is_sound(portfolio.tree, 2, portfolio.members.count));
-        for (int i = 0; i < 200; i++) {
-            Observation unseen = observe(random_point(&random), &arena);
-            logarithm -= log1p(
-                unseen.losses[portfolio.members.items[tree_choose(portfolio.tree, unseen.point)]]);
-        }
-        assert_true(exp(logarithm / 200) > 0.97);
+/* Large tiles do more for each byte, and small ones fill the card. */
+static double block_cost(int tile) {
+    return (16 << tile / 5) * (16 << tile % 5) + 40 * ((16 << tile / 5) + (16 << tile % 5));
+}
+
+static double in_whole_waves(int tile, Point point) {
+    return 2000 + ceil(blocks_of(tile, point) / (2 * SMS)) * block_cost(tile);
+}
+
+static double with_a_slow_tail(int tile, Point point) {
+    return 2000 + fmax(blocks_of(tile, point) / SMS, 1) * block_cost(tile) *
+                      (tile % 2 && point.at[1] % 4 ? 1.4 : 1);
+}
+
+static Observation observe(Model model, Point point, Random *noise, Arena *arena) {
+    double *losses = arena_new(arena, 2 * (size_t)TILES, sizeof *losses);
+    double *scores = losses + TILES;
+    double least = INFINITY;
+    for (int tile = 0; tile < TILES; tile++) {
+        scores[tile] = model(tile, point) * (noise ? 0.98 + 0.04 * random_real(noise) : 1);
+        least = fmin(least, scores[tile]);
     }
+    for (int tile = 0; tile < TILES; tile++)
+        losses[tile] = scores[tile] / least - 1;
+    return (Observation){point, 1, losses, scores};
+}
+
+/* The share of the portfolio's own best speed that its rule gives at other sizes. */
+static double share_of_rule(Model model, uint64_t seed) {
+    SCOPED_ARENA(arena);
+    Random random = {seed};
+    Tiling tilings[TILES];
+    Losses losses = {.dimensions = 2, .candidates = TILES, tilings};
+    double logarithm = 0;
+    for (int tile = 0; tile < TILES; tile++)
+        tilings[tile] = (Tiling){{16 << tile / 5, 16 << tile % 5}, .sm_count = SMS};
+    while (losses.rows.count < 80)
+        *LIST_ADD(&arena, &losses.rows) = observe(model, random_point(&random), &random, &arena);
+    Portfolio portfolio = portfolio_fit(&losses, portfolio_pick(&losses, 8, &arena), &arena);
+    Positions members = portfolio.members;
+    assert_true(members.count <= 8 && rule_is_sound(&portfolio.rule, 2, members.count));
+    for (int i = 0; i < 200; i++) {
+        Observation unseen = observe(model, random_point(&random), NULL, &arena);
+        size_t chosen = members.items[portfolio_choose(&portfolio, unseen.point, unseen.losses)];
+        size_t best = members.items[portfolio_best(members, unseen.losses)];
+        logarithm += log(unseen.scores[best] / unseen.scores[chosen]);
+    }
+    return exp(logarithm / 200);
+}
+
+TEST(a_rule_sees_waves_and_divisors_through_noise) {
+    for (uint64_t seed = 0; seed < 2; seed++) {
+        assert_true(share_of_rule(in_whole_waves, seed) > 0.99);
+        assert_true(share_of_rule(with_a_slow_tail, seed) > 0.99);
+    }
+}
+
+TEST(a_formula_finds_the_step_of_a_loop) {
+    SCOPED_ARENA(arena);
+    Random random = {0};
+    Readings readings = {0};
+    Tiling tiling = {{4}, {(int64_t[]){4, 24}, 2}, SMS};
+    while (readings.count < 60) {
+        Point point = random_point(&random);
+        double passes = ceil((double)point.at[1] / (24 * 8));
+        *LIST_ADD(&arena, &readings) =
+            (Reading){point, 5 + 2 * fmax(ceil((double)point.at[0] / 4), SMS) * passes, 1};
+    }
+    Formula formula = formula_fit(readings, 2, &tiling, &arena);
+    assert_string_equal(formula_text(&formula, STRINGS("m", "n"), &arena),
+                        "5 + 2 * max(ceil(m/4), 132) * ceil(n/192)");
 }
 
 TEST(a_tree_finds_a_divisor_and_ignores_noise) {
+    static const double unmeasured[] = {NAN, NAN, NAN};
     SCOPED_ARENA(arena);
     Random random = {0};
     Losses losses = {.dimensions = 2, .candidates = 3};
@@ -56,11 +101,11 @@ TEST(a_tree_finds_a_divisor_and_ignores_noise) {
         double row[] = {point.at[1] % 16 ? 0.5 : 0, point.at[1] % 16 ? 0 : 0.5,
                         0.2 + 0.01 * random_real(&random)};
         *LIST_ADD(&arena, &losses.rows) =
-            (Observation){point, 1, arena_copy(&arena, row, sizeof row)};
+            (Observation){point, 1, arena_copy(&arena, row, sizeof row), unmeasured};
     }
-    Portfolio portfolio = portfolio_fit(&losses, 8, &arena);
-    assert_true(portfolio.members.count == 2 && portfolio.tree.count == 3);
-    assert_int_equal(portfolio.tree.items[0].multiple_of, 16);
+    Portfolio portfolio = portfolio_fit(&losses, portfolio_pick(&losses, 8, &arena), &arena);
+    assert_true(portfolio.members.count == 2 && portfolio.rule.tree.count == 3);
+    assert_int_equal(portfolio.rule.tree.items[0].multiple_of, 16);
 }
 
 TEST(the_front_holds_exactly_what_nothing_beats) {
@@ -86,6 +131,6 @@ TEST(the_front_holds_exactly_what_nothing_beats) {
     assert_int_equal(front.count, unbeaten);
 }
 
-RUN_ALL(RUN(a_few_variants_serve_unseen_sizes_of_a_tiled_product),
+RUN_ALL(RUN(a_rule_sees_waves_and_divisors_through_noise), RUN(a_formula_finds_the_step_of_a_loop),
         RUN(a_tree_finds_a_divisor_and_ignores_noise),
         RUN(the_front_holds_exactly_what_nothing_beats))

@@ -119,7 +119,7 @@ static int gs_load_variant(const gs_library *library, gs_context *context, int n
 static int gs_load_variants(const gs_library *library, gs_context *context, int arch) {
     bool has_cubin = false;
     int status = GS_ERROR_GPU;
-    context->tree = -1;
+    context->rule = -1;
     for (int i = 0; i < library->variant_count; i++) {
         context->variants[i].match =
             gs_match_of(library, &library->variants[i], context->name, arch);
@@ -135,9 +135,9 @@ static int gs_load_variants(const gs_library *library, gs_context *context, int 
         if (*match == GS_NOT_AT_ALL || library->variants[i].specialization[0])
             continue;
         status = 0;
-        if (library->variants[i].tree &&
-            (context->tree < 0 || *match < context->variants[context->tree].match))
-            context->tree = i;
+        if (library->variants[i].rule &&
+            (context->rule < 0 || *match < context->variants[context->rule].match))
+            context->rule = i;
     }
     return status;
 }

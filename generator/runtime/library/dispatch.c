@@ -50,12 +50,16 @@ static int gs_choose_plain(const gs_library *library, const gs_context *context,
     choice->phases = GS_PREPARE_AND_RUN;
     if (library->is_empty(size))
         return 0;
-    if (context->tree >= 0) {
-        planned = context->tree + library->variants[context->tree].tree(size);
-        if (gs_plan_variant(library, context, planned, size, &choice->plan)) {
+    for (uint64_t refusing = 0; context->rule >= 0;) {
+        int member = library->variants[context->rule].rule(size, refusing);
+        if (refusing >> member & 1)
+            break;
+        if (gs_plan_variant(library, context, planned = context->rule + member, size,
+                            &choice->plan)) {
             choice->variant = planned;
             return 0;
         }
+        refusing |= 1ULL << member;
     }
     for (int i = 0; i < library->variant_count; i++) {
         gs_match match = context->variants[i].match;

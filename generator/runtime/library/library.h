@@ -3,6 +3,7 @@
 
 #include "../arithmetic.h"
 #include "../call.h"
+#include "../formula.h"
 
 typedef struct {
     const char *name; /* in the binary */
@@ -42,8 +43,10 @@ typedef struct {
     double time_ms;
     bool rebuilt;
     int rank;        /* 0 for a winner; its runners-up follow it */
-    bool is_reserve; /* it runs only where no winner can, unless a tree chooses it */
-    int (*tree)(const int64_t *size); /* on a domain's first variant: how far on the best one is */
+    bool is_reserve; /* it runs only where no winner can, unless a rule chooses it */
+    /* On a domain's first variant: how far on the best one is. It avoids, where it can, those that
+     * have a bit in `refusing`. */
+    int (*rule)(const int64_t *size, uint64_t refusing);
     /* False if it does not accept the size. */
     bool (*plan)(const int64_t *size, const gs_gpu *gpu, gs_math *math, gs_plan *plan);
     /* False if a scalar that the script fixes has another value. NULL if it fixes none. */
@@ -89,7 +92,7 @@ typedef struct gs_context {
     gs_gpu gpu;
     void **modules;      /* for each image */
     gs_loaded *variants; /* for each variant */
-    int tree;            /* the variant that has the best suited one; -1 for none */
+    int rule;            /* the variant that has the best suited one; -1 for none */
     struct gs_learner *learner;
     struct gs_texture *_Atomic textures;
 } gs_context;

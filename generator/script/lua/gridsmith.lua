@@ -156,7 +156,7 @@ local symbolic = require "gridsmith.symbolic"
 ---@field params? gs.Tagged[]
 ---@field specialize? boolean|("block"|"sizes"|"restrict"|"coarsen"|"unroll")[] The default is all of them.
 ---@field where? (fun(c: gs.Config, s: gs.Size, gpu: gs.Gpu): boolean)[]
----@field baseline? gs.Config
+---@field baseline? gs.Config|(fun(s: gs.Size, gpu: gs.Gpu): gs.Config)
 ---@field block? gs.Extents
 ---@field grid? gs.Extents
 ---@field shared? integer|(fun(c: gs.Config, s: gs.Size, gpu: gs.Gpu): integer)

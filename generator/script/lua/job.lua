@@ -1,5 +1,6 @@
 ---The methods that C calls on a loaded script. generator/model/questions.h says what each gives.
 local awkward = require "gridsmith.awkward"
+local baseline = require "gridsmith.baseline"
 local check = require "gridsmith.check"
 local choices = require "gridsmith.choices"
 local inputs = require "gridsmith.inputs"
@@ -73,6 +74,9 @@ end
 
 ---@return gs.Config baseline Empty if there is none.
 function methods.baseline() return job.baseline or {} end
+
+---@return gs.Config
+function methods.baseline_at(...) return baseline.at(job, ...) end
 
 ---@return string|function|nil search
 ---@return string place

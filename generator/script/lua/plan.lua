@@ -340,8 +340,12 @@ function plan.make(scope, reference)
 end
 
 local MOST_BRANCHES, MOST_SIZES = 10000, 16
-local ANY_GPU = {
-  name = "a GPU", arch = "sm_90", sm_count = 132, max_threads_per_block = 1024, max_shared_per_block = 227 << 10,
+plan.ANY_GPU = {
+  name = "a GPU",
+  arch = "sm_90",
+  sm_count = 132,
+  max_threads_per_block = 1024,
+  max_shared_per_block = 227 << 10,
   l2_bytes = 50 << 20,
 }
 
@@ -360,7 +364,7 @@ local function prepares_at(job, size)
       c[name] = values[name][picks[#read]]
       return c[name]
     end
-    local called, steps = pcall(check.resolve, job.steps, setmetatable({}, { __index = choose }), size, ANY_GPU)
+    local called, steps = pcall(check.resolve, job.steps, setmetatable({}, { __index = choose }), size, plan.ANY_GPU)
     if called and type(steps) == "table" and type(steps[1]) == "table" and steps[1].prepare then return true end
     while #picks > 0 and picks[#picks] >= (read[#picks] or 0) do
       picks[#picks] = nil
@@ -388,7 +392,7 @@ function plan.find_strides(job)
   for _, parameter in ipairs(job.parameters) do
     config[parameter.name] = parameter.values[1]
   end
-  local scope = plan.scope(job, job.baseline or config, job.sizes[1], ANY_GPU)
+  local scope = plan.scope(job, job.baseline or config, job.sizes[1], plan.ANY_GPU)
   scope.asked = {}
   pcall(plan.make, scope)
   pcall(check.resolve, job.accepts, scope.c, scope.s, scope.gpu)

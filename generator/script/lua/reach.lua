@@ -1,4 +1,5 @@
 ---The sizes that a configuration reaches: where it is checked, and what it can serve.
+local baseline = require "gridsmith.baseline"
 local check = require "gridsmith.check"
 local plan = require "gridsmith.plan"
 local record = require "gridsmith.record"
@@ -33,8 +34,14 @@ end
 function reach.checkable(job, config, size, gpu)
   local self = reach_of(job, config, size, gpu)
   if job.reference_kind == "baseline" then
-    local own, baseline = self.admits, reach_of(job, job.baseline, size, gpu).admits
-    function self.admits(candidate) return own(candidate) and baseline(candidate) end
+    local own, by_config = self.admits, {}
+    function self.admits(candidate)
+      local reference = own(candidate) and baseline.near(job, candidate, gpu)
+      if not reference then return false end
+      local key = check.pairs_text(reference)
+      by_config[key] = by_config[key] or reach_of(job, reference, size, gpu).admits
+      return by_config[key](candidate)
+    end
   end
   return self
 end

@@ -1,5 +1,6 @@
 ---Checks the fields of a job that do not depend on a configuration, and fills in defaults.
 local arguments = require "gridsmith.arguments"
+local baseline = require "gridsmith.baseline"
 local check = require "gridsmith.check"
 local choices = require "gridsmith.choices"
 local functions = require "gridsmith.functions"
@@ -98,30 +99,6 @@ local function validate_parameters(job)
     check.that(not seen[param.name], param.place, "two parameters are named '%s'", param.name)
     seen[param.name], job.parameters[i] = true, { name = param.name, values = param.values }
   end
-end
-
-local function validate_baseline(job)
-  local place, names, baseline = at(job, "baseline"), {}, {}
-  for i, param in ipairs(job.parameters) do
-    names[i] = param.name
-  end
-  check.fields(job.baseline, names, place, "baseline")
-  for _, param in ipairs(job.parameters) do
-    local given = job.baseline[param.name]
-    if given == nil and #param.values == 1 then given = param.values[1] end
-    check.that(given ~= nil, place, "baseline lacks a value for %s", param.name)
-    for _, value in ipairs(param.values) do
-      if value == given then baseline[param.name] = value end
-    end
-    check.that(
-      baseline[param.name] ~= nil,
-      place,
-      "baseline has %s = %s, which is not among its values; add it there",
-      param.name,
-      check.show(given)
-    )
-  end
-  job.baseline = baseline
 end
 
 local function validate_launch(job)
@@ -319,8 +296,8 @@ return function(case, path)
   job.params = job.params or {}
   validate_parameters(job)
   if not (job.params[1] or job.reference) then job.baseline = job.baseline or {} end
-  if job.baseline then validate_baseline(job) end
   sizes.validate(job)
+  baseline.validate(job)
   validate_launch(job)
   validate_reference(job)
   validate_search(job)

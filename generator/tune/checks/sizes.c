@@ -96,7 +96,7 @@ static bool try_size(GateRun *run, Size size, Candidates group, bool is_promised
     return true;
 }
 
-/* The tree may give any of a domain's listed sizes to any member. */
+/* The rule may give any of a domain's listed sizes to any member. */
 static bool try_listed_in_domain(GateRun *run, Error *error) {
     const Job *job = run->job;
     for (size_t i = 0; i < job->weights.count; i++) {

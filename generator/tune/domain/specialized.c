@@ -33,8 +33,7 @@ static Size size_of(const Members *self, const MeasuredSize *measured) {
 static size_t member_at(const Members *self, const MeasuredSize *measured) {
     double losses[DOMAIN_MAX_CANDIDATES];
     timings_losses_at(self->timings, measured, losses);
-    return portfolio_stand_in(self->portfolio->members, losses,
-                              tree_choose(self->portfolio->tree, measured->point));
+    return portfolio_choose(self->portfolio, measured->point, losses);
 }
 
 static int by_time(const void *left, const void *right) {

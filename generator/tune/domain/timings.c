@@ -6,6 +6,8 @@
 
 #define HOPELESS_LOSS 0.5
 #define WORST_COUNTED 8.0
+#define NOISE 0.02
+#define JITTER_MS 3e-4    /* of events */
 #define LISTED_WEIGHT 2.0 /* of all the listed sizes together, against all the others */
 
 enum { KEPT_FROM_A_SEARCH = 3, NEIGHBOURS = 4 };
@@ -18,7 +20,7 @@ double point_distance(Point left, Point right) {
 }
 
 MeasuredSize measured_size_at(Point point, double weight) {
-    MeasuredSize measured_size = {point, weight, .best = NAN};
+    MeasuredSize measured_size = {point, weight, .baseline = NO_BASELINE, .best = NAN};
     for (size_t i = 0; i < DOMAIN_MAX_CANDIDATES; i++)
         measured_size.scores[i] = NAN;
     return measured_size;
@@ -57,11 +59,13 @@ void timings_drop(Timings *timings, size_t config, const char *reason) {
             choose_next_best(timings, *measured_size);
 }
 
-/* Its position among those that are measured, which it joins if it is new. */
+/* Its position among those that are measured, which it joins if it is new and there is room. */
 static size_t enrol(Timings *timings, const Config *config) {
     EACH(known, timings->configs)
         if (config_equal(known, config))
             return POSITION(known, timings->configs);
+    if (timings->configs.count == DOMAIN_MAX_CANDIDATES)
+        return NO_BASELINE;
     *LIST_ADD(&timings->arena, &timings->configs) = *config;
     return timings->configs.count - 1;
 }
@@ -130,6 +134,26 @@ static bool serves(const Timings *timings, const Config *config, Size size) {
     return job_serves(timings->tuner->job, config, tuner_place(timings->tuner, size), size);
 }
 
+Size timings_size(Timings *timings, Point point) {
+    return point_size(point, timings->tuner->job->size_names, &timings->arena);
+}
+
+/* One that `where` rules out there may be unfit to run. */
+static bool enrol_baseline(Timings *timings, MeasuredSize *measured_size, Error *error) {
+    const Job *job = timings->tuner->job;
+    Config baseline;
+    bool is_allowed = false;
+    if (!job->baseline || measured_size->baseline != NO_BASELINE)
+        return true;
+    Place place = tuner_place(timings->tuner, timings_size(timings, measured_size->point));
+    if (!job_baseline(job, place, &baseline, error) ||
+        !job_allows(job, &baseline, place, &is_allowed, error))
+        return false;
+    if (is_allowed)
+        measured_size->baseline = enrol(timings, &baseline);
+    return true;
+}
+
 /* Where `accepts` or the constraints leave nothing, there is nothing to measure. */
 bool timings_search(Timings *timings, MeasuredSize *measured_size, Budget budget, Error *error) {
     SCOPED(size_tuner_close) SizeTuner size_tuner = {0};
@@ -145,8 +169,8 @@ bool timings_search(Timings *timings, MeasuredSize *measured_size, Budget budget
             &options, error))
         return error->kind == ERROR_CHECK && !size_tuner.search.space;
     measured_size->is_searched = true;
-    if (size_tuner.baseline)
-        enrol(timings, size_tuner.baseline);
+    if (!enrol_baseline(timings, measured_size, error))
+        return false;
     measured_size->ranking = ranking_of(&size_tuner.search, &timings->arena);
     timings_refill(timings);
     record(timings, measured_size, &size_tuner);
@@ -203,9 +227,12 @@ bool timings_measure(Timings *timings, MeasuredSize *measured_size, Positions re
     SCOPED_ARENA(arena);
     Configs wanted = {0};
     Size size = point_size(measured_size->point, timings->tuner->job->size_names, &arena);
+    if (!enrol_baseline(timings, measured_size, error))
+        return false;
     EACH(config, timings->configs) {
         size_t i = POSITION(config, timings->configs);
-        bool is_wanted = loss_nearby(timings, measured_size, i, &(double){0}) < HOPELESS_LOSS;
+        bool is_wanted = i == measured_size->baseline ||
+                         loss_nearby(timings, measured_size, i, &(double){0}) < HOPELESS_LOSS;
         EACH(member, required)
             is_wanted |= *member == i;
         if (timings->is_dropped[i] || !isnan(measured_size->scores[i]))
@@ -236,6 +263,22 @@ void timings_losses_at(const Timings *timings, const MeasuredSize *measured_size
     }
 }
 
+double timings_baseline_score(const Timings *timings, const MeasuredSize *measured_size) {
+    size_t baseline = measured_size->baseline;
+    bool is_known = baseline != NO_BASELINE && !timings->is_dropped[baseline] &&
+                    isfinite(measured_size->scores[baseline]);
+    return is_known ? measured_size->scores[baseline] : 0;
+}
+
+double timings_allowed_loss(const Timings *timings, const MeasuredSize *measured_size) {
+    const Job *job = timings->tuner->job;
+    if (timings_baseline_score(timings, measured_size) == 0)
+        return 0;
+    double jitter =
+        job->objective == OBJECTIVE_TIME && !job->graph ? JITTER_MS / measured_size->ms : 0;
+    return (1 + measured_loss(measured_size, measured_size->baseline)) * (1 + NOISE) + jitter - 1;
+}
+
 /* A listed size counts by its weight and its time, so that what is made least is the time lost. */
 void timings_losses(const Timings *timings, Losses *losses, Arena *arena) {
     double listed_time = 0;
@@ -255,6 +298,8 @@ void timings_losses(const Timings *timings, Losses *losses, Arena *arena) {
         double weight = 1 + (listed_time > 0 ? LISTED_WEIGHT * others * measured_size->weight *
                                                    measured_size->ms / listed_time
                                              : 0);
-        *LIST_ADD(arena, &losses->rows) = (Observation){measured_size->point, weight, row};
+        *LIST_ADD(arena, &losses->rows) =
+            (Observation){measured_size->point, weight, row, measured_size->scores,
+                          timings_allowed_loss(timings, measured_size)};
     }
 }

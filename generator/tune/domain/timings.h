@@ -5,14 +5,15 @@
 #include "search/portfolio.h"
 #include "tune/size_tuner.h"
 
-enum { DOMAIN_MAX_CANDIDATES = 256 };
+enum { DOMAIN_MAX_CANDIDATES = 256, NO_BASELINE = DOMAIN_MAX_CANDIDATES };
 
 typedef struct {
     Point point;
     double weight; /* from the script; 0 for a size of our own choosing */
     bool is_searched;
     bool is_held_out;
-    double best; /* score; NAN if nothing passed */
+    size_t baseline; /* among the configurations; NO_BASELINE if none is known there */
+    double best;     /* score; NAN if nothing passed */
     Config winner;
     Configs ranking;                      /* what passed in its search, the best first */
     double scores[DOMAIN_MAX_CANDIDATES]; /* NAN where not measured, and infinite where it cannot
@@ -39,7 +40,7 @@ bool timings_search(Timings *timings, MeasuredSize *measured_size, Budget budget
 /* Times just these at a size. Close the size tuner even if this fails. */
 bool timings_run(const Timings *timings, Size size, Configs configs, SizeTuner *size_tuner,
                  Error *error);
-/* Measures the configurations that did well nearby, and these in any case. */
+/* Measures the configurations that did well nearby, and in any case these and the baseline. */
 bool timings_measure(Timings *timings, MeasuredSize *measured_size, Positions required,
                      Error *error);
 MeasuredSize measured_size_at(Point point, double weight);
@@ -55,6 +56,12 @@ void timings_refill(Timings *timings);
 void timings_losses_at(const Timings *timings, const MeasuredSize *measured_size, double *losses);
 /* Of the measured sizes that are not held out. */
 void timings_losses(const Timings *timings, Losses *losses, Arena *arena);
+
+/* 0 if the baseline was not measured there, or has been dropped. */
+double timings_baseline_score(const Timings *timings, const MeasuredSize *measured_size);
+/* The greatest loss that is within noise of the baseline's; 0 if that has no score there. */
+double timings_allowed_loss(const Timings *timings, const MeasuredSize *measured_size);
+Size timings_size(Timings *timings, Point point);
 
 /* The sum over the sizes of how many times larger one is, in logarithms. */
 double point_distance(Point left, Point right);

@@ -1,0 +1,17 @@
+/* Sizes of our own choosing within a domain. Each is small enough to be timed. */
+#pragma once
+
+#include "tune/domain/timings.h"
+
+typedef struct {
+    Timings *timings;
+    Random random;
+    uint64_t drawn;
+} PointSource;
+
+/* The next of a series that covers the domain evenly. */
+Point points_next(PointSource *self);
+Point points_random(PointSource *self);
+/* `inset` is a share of each side, in logarithms. A size is a multiple of `round` if it can be. */
+Point points_corner(PointSource *self, size_t number, double inset, int64_t round);
+size_t points_corner_count(const PointSource *self);
