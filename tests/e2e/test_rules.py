@@ -65,7 +65,6 @@ class Rules(support.Case):
             min(cost(*size, A, B) for A in TILES for B in TILES) / cost(*size, *chosen)
             for size, chosen in zip(sizes, self.choices(sizes))
         )
-        print(geometric_mean(shares), shares[100], result["dispatch"]["score"], len(result["reserves"]))
         self.assertLessEqual(1 + len(result["reserves"]), 8)
         self.assertGreater(geometric_mean(shares), 0.98)
         self.assertGreater(shares[len(shares) // 20], 0.87)

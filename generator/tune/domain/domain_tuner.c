@@ -16,7 +16,6 @@ enum {
     SEARCH_EVALS = 96,
     MOST_LISTED = 200,
     LISTED_SEARCHES = 8,
-    CLOSE_BEHIND = 4, /* the place whose loss says how much a size has to gain */
     DOUBT_ROUNDS = 2,
     TIMED_DOUBT_ROUNDS = 8, /* under a budget in seconds, as far as that goes */
     DOUBT_TREES = 6,
@@ -132,42 +131,42 @@ static bool pick(DomainTuner *self, Error *error) {
     return true;
 }
 
-static double distance_to_searched(const DomainTuner *self, Point point) {
-    double nearest = INFINITY;
+static size_t count_nearer(const DomainTuner *self, Point centre, Point point, bool searched) {
+    size_t nearer = 0;
     EACH(other, self->timings.sizes)
-        if ((*other)->is_searched)
-            nearest = fmin(nearest, point_distance(point, (*other)->point));
-    return nearest;
+        nearer += ((*other)->is_searched || !searched) &&
+                  point_distance(centre, (*other)->point) < point_distance(centre, point);
+    return nearer;
 }
 
-/* Where several configurations tie for the best, none is likely to do much better. Where one stands
- * far ahead, and no search was near, another may well stand ahead of that. */
+/* Where the winners of the nearest searches all do well, no search is likely to find better. Where
+ * they do badly, the size lies between their homes, and so may its own best configuration. */
 static double likely_loss(const DomainTuner *self, const MeasuredSize *measured_size) {
-    double losses[DOMAIN_MAX_CANDIDATES];
+    const Timings *timings = &self->timings;
     Positions members = self->portfolio.members;
-    double behind = 0;
-    timings_losses_at(&self->timings, measured_size, losses);
-    for (size_t i = 0; i < self->timings.configs.count; i++) {
-        size_t ahead = 0;
-        for (size_t k = 0; k < self->timings.configs.count; k++)
-            ahead += losses[k] < losses[i];
-        behind = ahead < CLOSE_BEHIND ? fmax(behind, fmin(losses[i], 1)) : behind;
+    double losses[DOMAIN_MAX_CANDIDATES];
+    double nearest = INFINITY;
+    timings_losses_at(timings, measured_size, losses);
+    double sum = fmin(losses[members.items[portfolio_best(members, losses)]], 1);
+    EACH(other, timings->sizes) {
+        if (!(*other)->is_searched ||
+            count_nearer(self, measured_size->point, (*other)->point, true) > dimensions(self))
+            continue;
+        nearest = fmin(nearest, point_distance(measured_size->point, (*other)->point));
+        EACH(config, timings->configs)
+            if (config_equal(config, &(*other)->winner))
+                sum += fmin(losses[POSITION(config, timings->configs)], 1);
     }
-    return (behind + fmin(losses[members.items[portfolio_best(members, losses)]], 1)) *
-           sqrt(distance_to_searched(self, measured_size->point));
+    return sum * sqrt(nearest);
 }
 
 /* What a search has found is then measured around it, where it is most likely to win too. */
 static bool measure_around(DomainTuner *self, const MeasuredSize *centre, Error *error) {
-    Timings *timings = &self->timings;
-    EACH(measured_size, timings->sizes) {
-        double distance = point_distance(centre->point, (*measured_size)->point);
-        size_t nearer = 0;
-        EACH(other, timings->sizes)
-            nearer += point_distance(centre->point, (*other)->point) < distance;
-        if (nearer <= 3 * dimensions(self) && !measure(self, *measured_size, error))
+    EACH(measured_size, self->timings.sizes)
+        if (count_nearer(self, centre->point, (*measured_size)->point, false) <=
+                3 * dimensions(self) &&
+            !measure(self, *measured_size, error))
             return false;
-    }
     return true;
 }
 
