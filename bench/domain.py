@@ -60,6 +60,7 @@ def race(script, common, sizes, fields):
     search.write_text(f"return function(t) t:measure(({{{lists}}})[{key}]) end")
     out = common[common.index("--out") + 1]
     (out / "results.db").unlink()
+    (out / "race.lock").unlink(missing_ok=True)
     results = gridsmith("tune", script, *common, "--lock", out / "race.lock", "--strategy", search)["results"]
     timed = ([result["best"], *result["runners_up"], *result["trials"]] for result in results)
     return [[next(t["time_ms"] for t in own if t["config"] == c) for c in field] for own, field in zip(timed, fields)]
@@ -76,14 +77,25 @@ def judge(name, script, job, domain, changes, tuning=(), separately=()):
     served, ns = choices(out / name, job, sizes)
     listed = copy_at(sizes, changes) / script
     own = [result["best"]["config"] for result in gridsmith("tune", listed, *common, *separately)["results"]]
-    times = race(
-        listed, common, sizes, [[own[i], served[i], own[nearest_other(size, sizes)]] for i, size in enumerate(sizes)]
-    )
+    members = [variant["config"] for variant in [result["best"], *result.get("reserves", [])]]
+    quickest = [members[row.index(min(row))] for row in race(listed, common, sizes, [members] * SIZES)]
+    fields = [[own[i], served[i], own[nearest_other(size, sizes)], quickest[i]] for i, size in enumerate(sizes)]
+    times, again = (race(listed, common, sizes, fields) for _ in range(2))
     vendor = json.loads(run(sys.executable, ROOT / "bench/vendor.py", name, json.dumps(sizes)))
-    rows = []
-    for label, column in [("the tree", 1), (f"the winner at the nearest of the other {SIZES - 1}", 2), ("PyTorch", 3)]:
-        shares = [row[0] / [*row, theirs][column] for row, theirs in zip(times, vendor)]
-        rows.append([label, geometric_mean(shares), min(shares), lua_table(sizes[shares.index(min(shares))])])
+    shares = {
+        "the library": [row[0] / row[1] for row in times],
+        "    what its variants lack: the quickest of them": [row[0] / row[3] for row in times],
+        "    what its rule loses: against that quickest": [row[3] / row[1] for row in times],
+        "    noise: one timing of the library's share against another": [
+            math.exp(-abs(math.log(row[0] / row[1] * other[1] / other[0]))) for row, other in zip(times, again)
+        ],
+        f"the winner at the nearest of the other {SIZES - 1}": [row[0] / row[2] for row in times],
+        "PyTorch": [row[0] / theirs for row, theirs in zip(times, vendor)],
+    }
+    rows = [
+        [label, geometric_mean(each), min(each), lua_table(sizes[each.index(min(each))])]
+        for label, each in shares.items()
+    ]
     table(f"{name}: shares of the speed of each size's own winner", ["choice", "geometric mean", "worst", "at"], rows)
     print(
         f"{1 + len(result.get('reserves', []))} variants, tuned in {seconds:.1f} s with {result['measured']} trials; it"

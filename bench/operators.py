@@ -6,9 +6,11 @@ import time
 import zipfile
 
 import torch
+import triton
+import triton.language as tl
 from torch.nn import functional
 
-from bench.common import GRIDSMITH, ROOT, run, run_parts, scratch, table
+from bench.common import GRIDSMITH, ROOT, edited, run, run_parts, scratch, table
 
 EPSILON = 1e-6
 SHAPES = list(
@@ -16,12 +18,12 @@ SHAPES = list(
 )
 
 
-def load_wheel():
+def load_wheel(name, verb, script, *arguments):
     out = scratch()
-    run(GRIDSMITH, "emit", ROOT / "tuning/ops.lua", "--python", "--out", out)
-    zipfile.ZipFile(*out.glob("ops/*.whl")).extractall(out / "site")
+    run(GRIDSMITH, verb, script, "--python", "--out", out, "--name", name, *arguments)
+    zipfile.ZipFile(*out.glob(f"{name}/*.whl")).extractall(out / "site")
     sys.path.insert(0, str(out / "site"))
-    return __import__("ops")
+    return __import__(name)
 
 
 def random(*shape):
@@ -108,6 +110,35 @@ def strides():
     table("RMSNorm of the middle third of each row, in us", ["shape", "dense", "strided", "ratio"], rows)
 
 
-ops = load_wheel()
+@triton.autotune([triton.Config({}, num_warps=2**power) for power in range(6)], key=["rows", "columns"])
+@triton.jit
+def triton_norm(y, x, weight, epsilon, rows, columns, WIDTH: tl.constexpr):
+    across = tl.arange(0, WIDTH)
+    start = tl.program_id(0).to(tl.int64) * columns
+    values = tl.load(x + start + across, across < columns, 0).to(tl.float32)
+    scale = tl.rsqrt(tl.sum(values * values) / columns + epsilon)
+    tl.store(y + start + across, values * scale * tl.load(weight + across, across < columns), across < columns)
+
+
+def weighted():
+    """One library for the whole domain, with the shapes as its listed sizes, against Triton tuned at each."""
+    listed = ", ".join("{rows = %d, columns = %d}" % shape for shape in SHAPES)
+    script = edited(ROOT / "tuning/ops.lua", "  fields.size_names =", "  fields.sizes = {%s}; fields.size_names =" % listed)
+    script = edited(script, '    backward = "rmsnorm_backward",\n', "")
+    script = edited(script, 'by_rows("rmsnorm", ALL', 'by_rows("rmsnorm", {"bf16"}')
+    wheel, rows = load_wheel("weighted", "build", script, "--job", "rmsnorm_bf16"), []
+    for shape in SHAPES:
+        x, y, weight = random(*shape), random(*shape), random(shape[1])
+        works = [
+            lambda: triton_norm[shape[:1]](y, x, weight, EPSILON, *shape, triton.next_power_of_2(shape[1])),
+            lambda: wheel.rmsnorm(x, weight, EPSILON, y=y),
+        ]
+        times = in_turns([on_gpu(work) for work in works], 31)
+        rows.append(["%d x %d" % shape, *times, times[0] / times[1]])
+    rows.append(["geometric mean", "", "", statistics.geometric_mean(row[-1] for row in rows)])
+    table("RMSNorm forward, bf16, in us on the GPU", ["shape", "Triton", "ours", "share of Triton's speed"], rows)
+
+
+ops = load_wheel("ops", "emit", ROOT / "tuning/ops.lua")
 FLUSH = torch.zeros(1 << 27, device="cuda")
-run_parts([eager, strides, training])
+run_parts([eager, strides, training, weighted])

@@ -15,7 +15,7 @@ import time
 
 from bench.common import gridsmith, scratch, table
 
-SEEDS = 20
+SEEDS = 30
 BUDGETS = ["25", "50", "100", "200"]
 ROWS = [("auto", 1, ""), ("auto", 16, ""), ("auto", 1, "kindred"), ("auto", 1, "reversed")]
 ROWS += [(strategy, 1, "") for strategy in ("random", "coordinate", "product", "anneal", "genetic")]

@@ -163,9 +163,11 @@ static size_t idle_results(const Search *search) {
     return search->count - search->outstanding - search->improved_at;
 }
 
+/* As many results as are outstanding were asked for before the best was known, and say nothing of
+ * its basin. */
 static int pick_locally(Auto *self, Search *search) {
     Basin basin = {self->surrogate->best, search->best};
-    if (idle_results(search) >= BASIN_PATIENCE)
+    if (idle_results(search) >= BASIN_PATIENCE + search->outstanding)
         basin = basin_find_unspent(self->surrogate);
     if (!basin.centre)
         return -1;

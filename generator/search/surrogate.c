@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BOLDNESS 2.5f    /* weights fitted to few results make the model surer than it should be */
+#define BOLDNESS 6.0f    /* weights fitted to few results make the model surer than it should be */
 #define USUAL_TRUST 0.6f /* of all the priors together, before any result */
 #define TRUST_WIDTH 0.5f
 enum {
@@ -267,7 +267,8 @@ void surrogate_predict(Surrogate *surrogate) {
     surrogate->best = 0;
     for (size_t i = 0; i < count; i++) {
         values[i] += said[i];
-        surrogate->best = fminf(surrogate->best, values[i]);
+        if (surrogate->trials[i]->finished)
+            surrogate->best = fminf(surrogate->best, values[i]);
     }
     float variance = (dot(surprise, surprise, count) + 1) / (finished + 1) * BOLDNESS;
     for (size_t first = 0; first < surrogate->candidate_count; first += TILE)

@@ -34,7 +34,7 @@ typedef struct Surrogate {
     float explained[SURROGATE_MAX_CANDIDATES]; /* of each one's variance */
     float mean[SURROGATE_MAX_CANDIDATES];
     float deviation[SURROGATE_MAX_CANDIDATES];
-    float best; /* of the values */
+    float best; /* of the finished trials' values */
     Arena arena;
 } Surrogate;
 
