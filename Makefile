@@ -15,6 +15,9 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -DGRIDSMITH_VERSION='"$(VERSION)"' -ffp-contr
 # These four link statically, so that the binary can be copied to a GPU node.
 LIBRARIES := -l:liblua5.4.a -l:libxxhash.a -l:libcsv.a -l:libz.a -lsqlite3 -ljansson -lm -ldl -lpthread
 
+# In the wheel, so do these two.
+BUNDLED := $(subst -lsqlite3 -ljansson,-l:libsqlite3.a -l:libjansson.a,$(LIBRARIES))
+
 # The rest of the runtime is compiled only into artefacts.
 RUNTIME := $(addprefix generator/runtime/,array_file.c call.c driver_cuda.c driver_host.c fill.c launch.c timer.c verdict.c)
 # This library runs inside a captured program. The binary holds a copy of it.
@@ -31,7 +34,7 @@ PARALLEL := $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all demo toolkit test test-programs test-gpu test-toolkits test-slurm lint types retune install deb clean \
+.PHONY: all demo toolkit test test-programs test-gpu test-toolkits test-slurm lint types retune install deb bundle wheel clean \
 	bench-capture bench-checks bench-main bench-domain bench-kernels bench-search bench-operators bench-specialize bench-tuning
 
 all: $(GRIDSMITH)
@@ -137,5 +140,17 @@ deb: $(GRIDSMITH)
 	sed -e 's/@VERSION@/$(VERSION)/' -e "s/@ARCH@/$$(dpkg --print-architecture)/" templates/package/control >out/deb/DEBIAN/control
 	dpkg-deb --root-owner-group --build out/deb out
 
+# What the wheel holds. pyproject.toml's build hook calls this.
+bundle: $(OBJECTS)
+	rm -rf out/bundle
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(BUNDLED) -o out/obj/bundled
+	$(MAKE) -s install -o out/obj/bundled GRIDSMITH=out/obj/bundled DESTDIR=out/bundle PREFIX=
+	install -D "$$(command -v m4)" out/bundle/libexec/gridsmith/m4
+	sh tools/wheel/notices.sh out/bundle/share/doc/gridsmith/notices
+
+wheel:
+	@sh tools/packages.sh install build bundle wheel
+	@sh tools/wheel/build.sh
+
 clean:
-	rm -rf out/bin out/obj out/checked out/deb out/*.deb
+	rm -rf out/bin out/obj out/checked out/deb out/*.deb out/bundle out/gridsmith_cuda-*

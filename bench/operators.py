@@ -13,9 +13,7 @@ from torch.nn import functional
 from bench.common import GRIDSMITH, ROOT, edited, run, run_parts, scratch, table
 
 EPSILON = 1e-6
-SHAPES = list(
-    zip((8192, 16384, 8192, 4096, 8192, 4096, 4096, 2048), (768, 1024, 2048, 3584, 4096, 5120, 8192, 16384))
-)
+SHAPES = list(zip((8192, 16384, 8192, 4096, 8192, 4096, 4096, 2048), (768, 1024, 2048, 3584, 4096, 5120, 8192, 16384)))
 
 
 def load_wheel(name, verb, script, *arguments):
@@ -123,7 +121,9 @@ def triton_norm(y, x, weight, epsilon, rows, columns, WIDTH: tl.constexpr):
 def weighted():
     """One library for the whole domain, with the shapes as its listed sizes, against Triton tuned at each."""
     listed = ", ".join("{rows = %d, columns = %d}" % shape for shape in SHAPES)
-    script = edited(ROOT / "tuning/ops.lua", "  fields.size_names =", "  fields.sizes = {%s}; fields.size_names =" % listed)
+    script = edited(
+        ROOT / "tuning/ops.lua", "  fields.size_names =", "  fields.sizes = {%s}; fields.size_names =" % listed
+    )
     script = edited(script, '    backward = "rmsnorm_backward",\n', "")
     script = edited(script, 'by_rows("rmsnorm", ALL', 'by_rows("rmsnorm", {"bf16"}')
     wheel, rows = load_wheel("weighted", "build", script, "--job", "rmsnorm_bf16"), []

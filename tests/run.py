@@ -20,7 +20,7 @@ sys.path.insert(0, str(ROOT))
 from tests import support  # noqa: E402
 
 PLAIN = support.GRIDSMITH
-SLOWEST = re.compile(r"test_(toolkits|docs|mutation|batching)\.")
+SLOWEST = re.compile(r"test_(install|toolkits|docs|mutation|batching)\.")
 FAULTS = re.compile(r"tests\.e2e\.test_(cards|compatibility|faults|interruptions|machine)\.")
 
 

@@ -10,7 +10,7 @@ files() {
 
 if [ ! -x out/mypy/bin/mypy ]; then
     python3 -m venv --clear out/mypy
-    out/mypy/bin/pip install --quiet --disable-pip-version-check mypy==1.18.2 numpy==2.2.6
+    out/mypy/bin/pip install --quiet --disable-pip-version-check mypy==1.18.2 numpy==2.2.6 hatchling==1.27.0
 fi
 python_headers=$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')
 
@@ -18,6 +18,6 @@ files '*.[ch]' '*.cu' '*.cuh' | xargs clang-format --dry-run --Werror
 files '*.lua' | xargs luacheck --quiet
 files '*.sh' run | xargs shellcheck
 files '*.py' | xargs flake8
-find examples generator templates -name '*.py' -exec out/mypy/bin/mypy {} +
+find examples generator templates tools -name '*.py' -exec out/mypy/bin/mypy {} +
 files '*.c' | xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- -fno-caret-diagnostics \
     -Wno-undefined-internal -isystem "$python_headers" "$@"

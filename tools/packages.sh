@@ -6,6 +6,8 @@ set -eu
 packages_of() {
     case $1 in
     build) echo gcc libc6-dev liblua5.4-dev libsqlite3-dev libjansson-dev libxxhash-dev libcsv-dev zlib1g-dev ;;
+    bundle) echo make m4 binutils ;;
+    wheel) echo python3-venv ;;
     demo) echo g++ binutils m4 ;;
     test) echo libcmocka-dev python3 python3-dev python3-numpy python3-pip python3-venv pkgconf cmake ninja-build git ;;
     toolkit) echo python3-pip ;;

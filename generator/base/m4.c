@@ -1,5 +1,6 @@
 #include "base/m4.h"
 
+#include "base/install.h"
 #include "base/process.h"
 
 #include <string.h>
@@ -102,10 +103,11 @@ static const char *read_trace(const char *trace, Arena *arena, Strings *included
 
 bool m4_expand(const Template *template, Arena *arena, const char **result, Strings *included,
                Error *error) {
-    Command command = {.argv = STRINGS("m4", "-P", "-E", "-E", "-di", "--nesting-limit=4096"),
-                       .folder = template->include,
-                       .input = input_for(template, arena),
-                       .package = "GNU m4"};
+    Command command = {
+        .argv = STRINGS(install_m4(arena), "-P", "-E", "-E", "-di", "--nesting-limit=4096"),
+        .folder = template->include,
+        .input = input_for(template, arena),
+        .package = "GNU m4"};
     CommandOutput output;
     if (!process_run(&command, arena, &output, error))
         return false;

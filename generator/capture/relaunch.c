@@ -14,6 +14,7 @@
 
 /* A copy has so much room on either side, and is as aligned as its original. */
 enum { MARGIN = 4 << 20, ALIGNMENT = 512 };
+enum { UNSUPPORTED_PTX_VERSION = 222 };
 
 static const Schema as_comparison =
     RECORD(ComparedRegion,
@@ -121,7 +122,11 @@ static void *module_of(Stage *stage, const Image *image, Error *error) {
     if (module ||
         !file_read(file_by_hash(&stage->arena, stage->owner->cache, image->hash), &bytes, error))
         return module;
-    if (!succeeded(stage, stage->driver.module_load(&module, bytes.data), error))
+    int status = stage->driver.module_load(&module, bytes.data);
+    if (status == UNSUPPORTED_PTX_VERSION)
+        status =
+            trace_assemble(&bytes, error) ? stage->driver.module_load(&module, bytes.data) : -1;
+    if (status < 0 || !succeeded(stage, status, error))
         return NULL;
     digest_map_set(&stage->modules, image->hash, module);
     return module;

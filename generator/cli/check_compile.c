@@ -1,5 +1,6 @@
 /* `check --compile`: the baseline and a sample of the space, through the real compiler, with no
  * GPU. */
+#include "base/install.h"
 #include "base/process.h"
 #include "cli/check.h"
 #include "compile/c_function.h"
@@ -107,7 +108,7 @@ static bool compile_c(Sample *sample, Unit unit, Error *error) {
 
 static bool parse_python(Sample *sample, const Function *function, Error *error) {
     Arena *arena = &sample->arena;
-    Command command = {process_program(arena, "PYTHON", "python3"), sample->invocation->job->folder,
+    Command command = {install_python(arena), sample->invocation->job->folder,
                        .package = "python3-numpy"};
     CommandOutput output;
     strings_extend(&command.argv, arena, STRINGS("-I", "-m", "ast", function->source));

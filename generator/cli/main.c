@@ -7,16 +7,12 @@
 
 extern const Subcommand command_build, command_tune, command_emit, command_check, command_space,
     command_replay, command_explain, command_report, command_export, command_merge, command_capture,
-    command_init, command_devices;
+    command_init, command_devices, command_toolkit;
 
 static const Subcommand *const commands[] = {
-    &command_build,   &command_tune,
-    &command_emit,    &command_check,
-    &command_space,   &command_replay,
-    &command_explain, &command_report,
-    &command_export,  &command_merge,
-    &command_capture, &command_init,
-    &command_devices, NULL,
+    &command_build,   &command_tune,    &command_emit,    &command_check,   &command_space,
+    &command_replay,  &command_explain, &command_report,  &command_export,  &command_merge,
+    &command_capture, &command_init,    &command_devices, &command_toolkit, NULL,
 };
 
 static void print_help(FILE *out) {

@@ -43,6 +43,10 @@ const char *toolchain_changed_file(const Toolchain *toolchain, Pairs files);
 
 /* The folder of the CUDA toolkit, or NULL. */
 const char *toolkit_find(Arena *arena, Error *error);
+/* The same, with why it was chosen. */
+const char *toolkit_choose(Arena *arena, const char **reason, Error *error);
+/* The path of one of its programs, such as "nvcc", or NULL. */
+const char *toolkit_program(Arena *arena, const char *toolkit, const char *name);
 /* The path of one of its libraries, such as "nvrtc", or NULL. */
 const char *toolkit_library(Arena *arena, const char *toolkit, const char *name);
 /* The folders of its headers. */

@@ -1,5 +1,11 @@
 #include "compile/trace.h"
 
+#include "base/file.h"
+#include "base/process.h"
+#include "compile/toolchain.h"
+
+#include <stdio.h>
+
 #include "compile/source/declarations.h"
 
 #include <stdlib.h>
@@ -136,4 +142,28 @@ void trace_instrument(Buffer *ptx) {
                           sizeof(TraceWindow));
     }
     buffer_extend(ptx, 1)[0] = '\0';
+}
+
+bool trace_assemble(Buffer *ptx, Error *error) {
+    SCOPED_ARENA(arena);
+    const char *toolkit = toolkit_find(&arena, error);
+    const char *ptxas = toolkit ? toolkit_program(&arena, toolkit, "ptxas") : NULL;
+    const char *target = strstr(buffer_text(ptx), "\n.target ");
+    if (!ptxas || !target)
+        return fail(error, ERROR_MISSING,
+                    "the driver is older than the toolkit, which has no ptxas; update the driver, "
+                    "or install the whole toolkit");
+    target += strlen("\n.target ");
+    const char *folder = folder_temporary(&arena, P_tmpdir, error);
+    Command command = {STRINGS(ptxas, "-arch", arena_copy(&arena, target, strcspn(target, ", \n")),
+                               "traced.ptx", "-o", "traced.cubin"),
+                       folder};
+    bool is_done = folder &&
+                   file_write_text(path_join(&arena, folder, "traced.ptx"), ptx->data, error) &&
+                   process_succeed(&command, &arena, &(CommandOutput){0}, error);
+    buffer_free(ptx);
+    is_done = is_done && file_read(path_join(&arena, folder, "traced.cubin"), ptx, error);
+    if (folder)
+        folder_remove(folder);
+    return is_done;
 }

@@ -23,3 +23,5 @@ typedef struct {
 
 /* Puts a call before each access to global memory. */
 void trace_instrument(Buffer *ptx);
+/* Turns it into a cubin with the toolkit's ptxas, for a driver that is too old to read it. */
+bool trace_assemble(Buffer *ptx, Error *error);

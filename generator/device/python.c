@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/install.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -105,8 +106,7 @@ static bool take_answer(const Dataset *dataset, const Answer *answer, Error *err
 
 static bool start(const Job *job, Error *error) {
     SCOPED_ARENA(arena);
-    Command command = {process_program(&arena, "PYTHON", "python3"), job->folder,
-                       .package = "python3-numpy"};
+    Command command = {install_python(&arena), job->folder, .package = "python3-numpy"};
     strings_extend(&command.argv, &arena,
                    STRINGS("-B", "-c", embedded_text("generator/device/reference.py")));
     printed = process_memory_file();

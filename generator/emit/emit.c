@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/install.h"
 #include "base/process.h"
 #include "compile/c_function.h"
 #include "emit/sources.h"
@@ -24,13 +25,15 @@ static const char *object_of(Builder *builder, const Job *job, const char *role)
     return arena_format(&builder->arena, "%s/%s.%s.o", builder->draft, job->name, role);
 }
 
-static Command *queue(Builder *builder, const char *variable, const char *program,
-                      Strings arguments) {
+static Command *queue(Builder *builder, Strings program, Strings arguments) {
     Command *command = LIST_ADD(&builder->arena, &builder->stage);
-    *command = (Command){process_program(&builder->arena, variable, program), builder->draft,
-                         .package = "build-essential"};
+    *command = (Command){program, builder->draft, .package = "build-essential"};
     strings_extend(&command->argv, &builder->arena, arguments);
     return command;
+}
+
+static Command *queue_cc(Builder *builder, Strings arguments) {
+    return queue(builder, process_program(&builder->arena, "CC", "cc"), arguments);
 }
 
 static bool run_stage(Builder *builder, Error *error) {
@@ -49,11 +52,10 @@ static Command *compile(Builder *builder, const Job *job, const char *source, co
                         const char *level) {
     Arena *arena = &builder->arena;
     const char *home = path_absolute(arena, job->folder);
-    Command *command =
-        queue(builder, "CC", "cc",
-              STRINGS(level, "-fPIC", "-iquote", home, "-iquote", ".", "-idirafter", ".",
-                      arena_format(arena, "-ffile-prefix-map=%s=.", home), "-c", "-x",
-                      text_equal(source, "-") ? "c" : "none", source, "-o", object));
+    Command *command = queue_cc(
+        builder, STRINGS(level, "-fPIC", "-iquote", home, "-iquote", ".", "-idirafter", ".",
+                         arena_format(arena, "-ffile-prefix-map=%s=.", home), "-c", "-x",
+                         text_equal(source, "-") ? "c" : "none", source, "-o", object));
     EACH(folder, job->include)
         strings_add(&command->argv, arena,
                     arena_format(arena, "-I%s", path_join(arena, home, *folder)));
@@ -101,7 +103,7 @@ static void compile_program(Builder *builder, const Shipment *shipment) {
 static void isolate_helpers(Builder *builder, const Shipment *shipment) {
     Helpers helpers = helpers_of(shipment);
     EACH(helper, helpers)
-        queue(builder, "OBJCOPY", "objcopy",
+        queue(builder, process_program(&builder->arena, "OBJCOPY", "objcopy"),
               STRINGS(arena_format(&builder->arena, "--keep-global-symbol=gs_%s_%s", helper->role,
                                    shipment->job->name),
                       object_of(builder, shipment->job, helper->role)));
@@ -110,9 +112,9 @@ static void isolate_helpers(Builder *builder, const Shipment *shipment) {
 static void link_program(Builder *builder, Shipments cases) {
     Arena *arena = &builder->arena;
     const Job *job = cases.items->job;
-    Strings *argv = &queue(builder, "CC", "cc",
-                           STRINGS(object_of(builder, job, "program"), "-o", job_public_name(job)))
-                         ->argv;
+    Strings *argv =
+        &queue_cc(builder, STRINGS(object_of(builder, job, "program"), "-o", job_public_name(job)))
+             ->argv;
     EACH(shipment, cases) {
         Helpers helpers = helpers_of(shipment);
         if (job->group && !job->main)
@@ -133,10 +135,9 @@ static bool build(Builder *builder, Error *error) {
     const Bundle *bundle = builder->bundle;
     ShipmentOptions options = bundle->shipments.items->options;
     const char *object = named(builder, "lib", ".o");
-    queue(builder, "CC", "cc",
-          STRINGS("-O2", "-fPIC", "-c", named(builder, "", ".c"), "-o", object));
+    queue_cc(builder, STRINGS("-O2", "-fPIC", "-c", named(builder, "", ".c"), "-o", object));
     if (options.python)
-        queue(builder, "PYTHON", "python3",
+        queue(builder, install_python(&builder->arena),
               STRINGS("-I", "-c", embedded_text("templates/python/wheel.py"), bundle->name,
                       GRIDSMITH_VERSION))
             ->package = "python3-dev";
@@ -146,11 +147,12 @@ static bool build(Builder *builder, Error *error) {
         return false;
     EACH(shipment, bundle->shipments)
         isolate_helpers(builder, shipment);
-    queue(builder, "AR", "ar", STRINGS("rcsD", named(builder, "lib", ".a"), object));
+    queue(builder, process_program(&builder->arena, "AR", "ar"),
+          STRINGS("rcsD", named(builder, "lib", ".a"), object));
     if (options.shared)
-        queue(builder, "CC", "cc",
-              STRINGS("-shared", named(builder, "-Wl,-z,defs,--as-needed,-soname,lib", ".so"),
-                      object, "-o", named(builder, "lib", ".so"), "-ldl", "-lpthread"));
+        queue_cc(builder,
+                 STRINGS("-shared", named(builder, "-Wl,-z,defs,--as-needed,-soname,lib", ".so"),
+                         object, "-o", named(builder, "lib", ".so"), "-ldl", "-lpthread"));
     if (!run_stage(builder, error))
         return false;
     EACH(shipment, bundle->shipments)

@@ -77,7 +77,9 @@ class Rules(support.Case):
         )
 
     def test_the_next_cheapest_serves_a_size_that_the_cheapest_refuses(self):
-        self.tiled(1024, accepts="function(c, s) return c.A < 64 or gs.divides(2, s.m) end", baseline="{A = 32, B = 32}")
+        self.tiled(
+            1024, accepts="function(c, s) return c.A < 64 or gs.divides(2, s.m) end", baseline="{A = 32, B = 32}"
+        )
         self.gridsmith("build")
         (even, _), (odd, _) = self.choices([(1000, 1000), (1001, 1000)])
         self.assertEqual((even >= 64, odd), (True, 32))
@@ -95,7 +97,9 @@ class Rules(support.Case):
 
     def test_each_listed_size_has_its_own_baseline(self):
         listed = {"domain": None, "sizes": "{{m = 10, n = 10}, {m = 900, n = 10}}"}
-        self.tiled(**listed, baseline="function(s, gpu) return {A = s.m > 100 * gpu.sm_count and 256 or 16, B = 16} end")
+        self.tiled(
+            **listed, baseline="function(s, gpu) return {A = s.m > 100 * gpu.sm_count and 256 or 16, B = 16} end"
+        )
         self.assertEqual([result["baseline"]["config"]["A"] for result in self.results()], [16, 256])
         self.tiled(**listed, baseline="function(s) return {A = s.m > 99 and 48 or 16, B = 16} end")
         self.lock_path().unlink()

@@ -18,7 +18,7 @@ static const char *open_nvcc(Toolchain *toolchain, Error *error) {
     Arena *arena = &toolchain->arena;
     CommandOutput output;
     Command command = {STRINGS(program_of(toolchain, arena), "--version"),
-                       .package = "the whole CUDA toolkit"};
+                       .package = "the whole CUDA toolkit, or gridsmith-cuda[cu13]"};
     if (!process_succeed(&command, arena, &output, error))
         return NULL;
     CommandOutput help;
@@ -108,8 +108,8 @@ static Strings object_options(const Compilation *compilation) {
             "-shared", "-O2", "--no-device-link", "--cudadevrt=none",
             arena_format(arena, "-gencode=arch=compute_%s,code=%s", unit->target + strlen("sm_"),
                          unit->target),
-            "-Xcompiler=-fPIC,-fvisibility=hidden,-fno-gnu-unique,-ffunction-sections,-fdata-"
-            "sections",
+            "-Xcompiler=-fPIC,-fvisibility=hidden,-fno-gnu-unique",
+            "-Xcompiler=-ffunction-sections,-fdata-sections",
             "-Xcompiler=-static-libstdc++,-static-libgcc",
             "-Xlinker=-s,-Bsymbolic,--gc-sections,--as-needed,--exclude-libs=ALL,--no-undefined",
             "-L", libraries, "-L", path_join(arena, libraries, "stubs")));

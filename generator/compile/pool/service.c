@@ -2,7 +2,9 @@
 
 #include "base/deadline.h"
 #include "base/file.h"
+#include "base/install.h"
 #include "base/pages.h"
+#include "base/process.h"
 #include "compile/batch/batch.h"
 #include "compile/compilers/compiler.h"
 #include "compile/compilers/lean.h"
@@ -137,7 +139,8 @@ static bool compile_alone(Compilation *compilation, Error *error) {
     }
     if (!text_of(compilation, compilation->unit, &text, error)) {
         compilation->log = arena_text(compilation->arena, error->message);
-        return error->kind != ERROR_MISSING || path_of_program(compilation->arena, "m4");
+        Command m4 = {STRINGS(install_m4(compilation->arena))};
+        return error->kind != ERROR_MISSING || process_find(&m4, compilation->arena, &(Error){0});
     }
     size_t read_by_m4 = extras_of(compilation).count;
     if (!compile(compilation, text, error))
