@@ -71,8 +71,17 @@ class Docs(support.Case):
     def test_explain(self):
         self.follow("docs/explain.md")
 
-    def test_search(self):
-        self.follow("docs/search.md")
+    def test_writing_a_search(self):
+        self.follow("docs/writing-a-search.md")
+
+    def test_pipelines(self):
+        self.follow("docs/pipelines.md")
+
+    def test_failed_checks(self):
+        self.follow("docs/failed-checks.md")
+
+    def test_kernel_tuner(self):
+        self.follow("docs/kernel-tuner.md")
 
     def test_shipping(self):
         self.follow("docs/shipping.md")
