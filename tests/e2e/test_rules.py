@@ -1,4 +1,4 @@
-"""How a domain chooses its variant, and what it gains over the baseline. The costs are formulas, so nothing is timed."""
+"""How a domain chooses its variant, and what it gains over the baseline. The costs are computed, not timed."""
 
 import json
 import math

@@ -7,7 +7,7 @@ set -eu
 fetch_sources() {
     work=$(mktemp -d)
     mkdir -p "$work/lists/partial" "$work/parts" "$work/sources"
-    cat /etc/apt/sources.list 2>/dev/null | sed -n 's/^deb /deb-src /p' >"$work/parts/system.list"
+    [ ! -e /etc/apt/sources.list ] || sed -n 's/^deb /deb-src /p' /etc/apt/sources.list >"$work/parts/system.list"
     for file in /etc/apt/sources.list.d/debian.sources /etc/apt/sources.list.d/ubuntu.sources; do
         [ ! -e "$file" ] || sed 's/^Types:.*/Types: deb-src/' "$file" >"$work/parts/system.sources"
     done
