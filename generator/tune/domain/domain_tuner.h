@@ -1,5 +1,5 @@
 /* The tuning of a whole domain: searches at a few sizes, the best of those measured at many, and a
- * portfolio and a tree that are fitted to that, checked, and scored on sizes of their own. */
+ * portfolio and a rule that are fitted to that, checked, and scored on sizes of their own. */
 #pragma once
 
 #include "tune/selection.h"
