@@ -1,13 +1,9 @@
 #include "compile/source/slice.h"
 
 #include "compile/source/declarations.h"
+#include "compile/source/names.h"
 
 #include <string.h>
-
-typedef struct Link {
-    size_t position;
-    struct Link *next;
-} Link;
 
 typedef struct {
     Declarations all;
@@ -16,16 +12,11 @@ typedef struct {
     Arena arena;
 } Slicer;
 
-static Digest key_of(Token name) {
-    return digest_of(name.start, (size_t)name.length);
-}
-
 static void keep(Slicer *self, size_t position);
 
 static void keep_name(Slicer *self, Token name) {
-    for (Link *link = token_is_name(name) ? digest_map_get(&self->by_name, key_of(name)) : NULL;
-         link; link = link->next)
-        keep(self, link->position);
+    EACH_NAMED(entry, &self->by_name, name)
+        keep(self, entry->position);
 }
 
 static void keep(Slicer *self, size_t position) {
@@ -36,33 +27,27 @@ static void keep(Slicer *self, size_t position) {
         keep_name(self, *token);
 }
 
-static void add_name(Slicer *self, Token name, size_t position) {
-    Link link = {position, digest_map_get(&self->by_name, key_of(name))};
-    digest_map_set(&self->by_name, key_of(name), arena_copy(&self->arena, &link, sizeof link));
-}
-
 /* An enum also declares the names within its braces. */
 static void add_names(Slicer *self, const Declaration *declaration) {
     size_t position = POSITION(declaration, self->all);
     if (declaration->name && !declaration->is_macro) {
-        add_name(self, *declaration->name, position);
+        names_add(&self->by_name, *declaration->name, position, &self->arena);
         return;
     }
     EACH(name, declaration->names)
-        add_name(self, **name, position);
+        names_add(&self->by_name, **name, position, &self->arena);
     bool is_enum = !declaration->is_macro && tokens_have_any(declaration->tokens, "enum");
     EACH(token, declaration->body)
         if (is_enum && token_is_name(*token))
-            add_name(self, *token, position);
+            names_add(&self->by_name, *token, position, &self->arena);
 }
 
 /* A macro that is called outside any function may declare anything. */
 static bool calls_macro(const Slicer *self, const Declaration *declaration) {
     EACH(name, declaration->names)
-        for (Link *link = digest_map_get(&self->by_name, key_of(**name));
-             link && token_is((*name)[1], "(") && *name == declaration->tokens.items;
-             link = link->next)
-            if (self->all.items[link->position].is_macro)
+        EACH_NAMED(entry, &self->by_name, **name)
+            if (*name == declaration->tokens.items && token_is((*name)[1], "(") &&
+                self->all.items[entry->position].is_macro)
                 return true;
     return false;
 }

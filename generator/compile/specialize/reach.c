@@ -1,11 +1,6 @@
 #include "compile/specialize/reach.h"
 
-#include "base/digest.h"
-
-typedef struct Link {
-    size_t position;
-    struct Link *next;
-} Link;
+#include "compile/source/names.h"
 
 typedef struct {
     Declarations all;
@@ -14,10 +9,6 @@ typedef struct {
     Reach reach;
     Arena *arena;
 } Walk;
-
-static Digest key_of(Token name) {
-    return digest_of(name.start, (size_t)name.length);
-}
 
 static void visit_names(Walk *self, Tokens tokens, bool is_outside);
 
@@ -38,10 +29,8 @@ static void visit(Walk *self, size_t position, bool is_outside) {
 
 static void visit_names(Walk *self, Tokens tokens, bool is_outside) {
     EACH(token, tokens)
-        for (Link *link = token_is_name(*token) ? digest_map_get(&self->by_name, key_of(*token))
-                                                : NULL;
-             link; link = link->next)
-            visit(self, link->position, is_outside);
+        EACH_NAMED(entry, &self->by_name, *token)
+            visit(self, entry->position, is_outside);
 }
 
 /* An operator or a `using` is used without being named. What a macro declares cannot be told. */
@@ -49,10 +38,8 @@ static bool is_unnamed(const Walk *self, const Declaration *declaration) {
     if (declaration->is_macro || tokens_have_any(declaration->head, "__global__"))
         return false;
     EACH(name, declaration->names)
-        for (Link *link = token_is((*name)[1], "(") ? digest_map_get(&self->by_name, key_of(**name))
-                                                    : NULL;
-             link; link = link->next)
-            if (self->all.items[link->position].is_macro)
+        EACH_NAMED(entry, &self->by_name, **name)
+            if (token_is((*name)[1], "(") && self->all.items[entry->position].is_macro)
                 return true;
     const Token *end = declaration->body.count
                            ? declaration->body.items
@@ -65,12 +52,9 @@ static bool is_unnamed(const Walk *self, const Declaration *declaration) {
 Reach reach_from(const Declaration *kernel, Declarations all, Arena *arena) {
     Walk self = {all, .places = arena_new(arena, all.count, sizeof(size_t)), .arena = arena};
     EACH(declaration, all)
-        EACH(name, declaration->names) {
-            Link link = {POSITION(declaration, all), digest_map_get(&self.by_name, key_of(**name))};
+        EACH(name, declaration->names)
             if (declaration != kernel && !tokens_have_any(declaration->head, "__global__"))
-                digest_map_set(&self.by_name, key_of(**name),
-                               arena_copy(arena, &link, sizeof link));
-        }
+                names_add(&self.by_name, **name, POSITION(declaration, all), arena);
     LIST_ADD(arena, &self.reach)->declaration = kernel;
     visit_names(&self, kernel->tokens, false);
     EACH(declaration, all)
