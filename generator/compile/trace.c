@@ -2,12 +2,10 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "compile/source/declarations.h"
 #include "compile/toolchain.h"
 
 #include <stdio.h>
-
-#include "compile/source/declarations.h"
-
 #include <stdlib.h>
 #include <string.h>
 

@@ -162,7 +162,7 @@ const char *formula_text(const Formula *formula, Strings names, Arena *arena) {
     SCOPED_BUFFER(text);
     EACH(term, formula->terms) {
         const char *blocks = tiles_text(formula, term->blocks, names, arena);
-        buffer_format(&text, text.size ? " + %.3g" : "%.3g", term->weight);
+        buffer_format(&text, text.size ? " + %g" : "%g", round_to_digits(term->weight, 3));
         if (term->blocks.count)
             buffer_format(&text,
                           term->whole_waves ? " * ceil(%s / %ld)"

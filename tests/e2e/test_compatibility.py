@@ -147,6 +147,15 @@ class VersionThree(support.Case):
             chosen = json.loads(self.call("out/chained/chained", "--n", n, "--info", "--json").stdout)
             self.assertEqual(chosen["variant"], variant)
 
+    def test_its_fitted_costs_dispatch_as_they_did(self):
+        self.gridsmith("emit", "--lock", "costs.lock", "--allow-rebuild", script="costs.lua")
+        for m, n, variant in ((1000, 1000, 0), (10, 900, 1), (900, 10, 2)):
+            chosen = json.loads(self.call("out/tiled/tiled", "--m", m, "--n", n, "--info", "--json").stdout)
+            self.assertEqual(chosen["variant"], variant)
+        self.assertIn("2000 + 3140 * max(ceil(m/64) * ceil(n/64), 4)", self.call("out/tiled/tiled", "--info").stdout)
+        self.call(support.GRIDSMITH, "merge", "costs.lock", "--lock", "copy.lock")
+        self.assertEqual(self.read("copy.lock"), self.read("costs.lock"))
+
     def test_it_opens_whole_with_its_journal(self):
         self.write("job.lock.pending", self.read("journal.txt"))
         pending = [json.loads(line[2:]) for line in self.read("journal.txt").splitlines() if line]

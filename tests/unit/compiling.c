@@ -1,5 +1,6 @@
 /* The compile pool, with the real NVRTC. */
 #include "compile/pool/family.h"
+#include "compile/trace.h"
 #include "unit.h"
 
 typedef struct {
@@ -131,6 +132,47 @@ TEST(ptx_that_cannot_be_widened_is_what_the_cubin_was_assembled_from) {
     assert_string_equal(compile(&shop, "\"ptx\": false")->ptx.hex, shipped.hex);
 }
 
+static void compile_traced(Buffer *ptx) {
+    SCOPED(close_shop) Shop shop = {0};
+    open_shop(&shop);
+    save(&shop, "src/k.cu",
+         "__global__ void k(double *out, const float4 *in, int *count) {\n"
+         "    __shared__ float4 staged[32];\n"
+         "    staged[threadIdx.x] = in[threadIdx.x];\n"
+         "    __syncthreads();\n"
+         "    out[threadIdx.x] = staged[31 - threadIdx.x].x;\n"
+         "    atomicAdd(count, 1);\n"
+         "}");
+    buffer_put(ptx, binary_of(&shop, compile(&shop, "\"ptx\": true, \"traced\": true")));
+}
+
+/* Each call gives its bytes, and then 16 for a read or 32 for a write. */
+TEST(a_trace_sees_each_access_to_global_memory_and_no_other) {
+    SCOPED_BUFFER(ptx);
+    SCOPED_BUFFER(calls);
+    const char *start = "call gs_touch, (gs_at, ";
+    compile_traced(&ptx);
+    for (const char *at = ptx.data; (at = strstr(at, start));) {
+        at += strlen(start);
+        buffer_format(&calls, "(%.*s)", (int)strcspn(at, ")"), at);
+    }
+    assert_string_equal(buffer_text(&calls), "(16, 16)(8, 32)(4, 16)(4, 32)");
+}
+
+TEST(traced_ptx_is_assembled_for_a_driver_that_cannot_read_it) {
+    SCOPED_BUFFER(binary);
+    Error error = {0};
+    compile_traced(&binary);
+    bool is_assembled = trace_assemble(&binary, &error);
+    if (!is_assembled && error.kind == ERROR_MISSING) {
+        buffer_free(&binary); /* skip() does not return */
+        skip();
+    }
+    assert_true(is_assembled);
+    assert_memory_equal(binary.data, "\177ELF", 4);
+    assert_non_null(memmem(binary.data, binary.size, TRACE_VARIABLE, sizeof TRACE_VARIABLE));
+}
+
 TEST(our_own_kernels_compile) {
     SCOPED(close_shop) Shop shop = {0};
     open_shop(&shop);
@@ -178,7 +220,8 @@ TEST(nvrtc_stands_in_for_nvcc_only_where_it_gives_the_same_instructions) {
 }
 
 RUN_ALL(RUN(nvrtc_stands_in_for_nvcc_only_where_it_gives_the_same_instructions),
-        RUN(our_own_kernels_compile),
+        RUN(our_own_kernels_compile), RUN(a_trace_sees_each_access_to_global_memory_and_no_other),
+        RUN(traced_ptx_is_assembled_for_a_driver_that_cannot_read_it),
         RUN(ptx_that_cannot_be_widened_is_what_the_cubin_was_assembled_from),
         RUN(a_cubin_is_the_same_from_any_folder_and_is_compiled_once),
         RUN(toolkit_standard_and_sibling_headers_need_no_flags),
