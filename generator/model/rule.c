@@ -72,15 +72,15 @@ const Node *tree_leaf(Tree tree, Point point) {
 }
 
 static size_t preferred(const DispatchRule *rule, Point point, uint64_t refusing) {
-    double costs[64];
+    double costs[64] = {0};
     EACH(exception, rule->exceptions)
         if (memcmp(exception->size.items, point.at, exception->size.count * sizeof *point.at) == 0)
             return exception->variant;
     const Node *leaf = tree_leaf(rule->tree, point);
     if (!leaf->by_formula)
         return leaf->variant;
-    EACH(formula, rule->formulas)
-        costs[POSITION(formula, rule->formulas)] = formula_cost(formula, point);
+    for (size_t i = 0; i < rule->formulas.count; i++)
+        costs[i] = formula_cost(&rule->formulas.items[i], point);
     return (size_t)gs_cheapest(costs, (int)rule->formulas.count, refusing);
 }
 

@@ -10,7 +10,8 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
-class MakeHook(BuildHookInterface):
+# Type arguments are evaluated at run time, and would tie the hook to one release of hatchling.
+class MakeHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         command = ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", "bundle"]
         if not shutil.which("make") or subprocess.run(command, cwd=self.root).returncode:

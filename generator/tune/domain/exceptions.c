@@ -6,14 +6,14 @@ enum { MOST_LISTED = 16 }; /* each makes every call's choice a little slower */
 
 Positions exceptions_needed_baselines(const Timings *timings, Positions members, Arena *arena) {
     double losses[DOMAIN_MAX_CANDIDATES];
-    Positions all = {0};
+    Positions all = {arena_new(arena, members.count + timings->sizes.count, sizeof(size_t))};
     EACH(member, members)
-        *LIST_ADD(arena, &all) = *member;
+        all.items[all.count++] = *member;
     EACH(measured_size, timings->sizes) {
         double allowed = timings_allowed_loss(timings, *measured_size);
         timings_losses_at(timings, *measured_size, losses);
         if (allowed > 0 && losses[all.items[portfolio_best(all, losses)]] > allowed)
-            *LIST_ADD(arena, &all) = (*measured_size)->baseline;
+            all.items[all.count++] = (*measured_size)->baseline;
     }
     return (Positions){all.items + members.count, all.count - members.count};
 }
