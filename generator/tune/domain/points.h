@@ -12,6 +12,6 @@ typedef struct {
 /* The next of a series that covers the domain evenly. */
 Point points_next(PointSource *self);
 Point points_random(PointSource *self);
-/* `inset` is a share of each side, in logarithms. A size is a multiple of `round` if it can be. */
-Point points_corner(PointSource *self, size_t number, double inset, int64_t round);
+/* `inset` is a share of each side, in logarithms. Round sizes are multiples of a power of two. */
+Point points_corner(PointSource *self, size_t number, double inset, bool is_round);
 size_t points_corner_count(const PointSource *self);

@@ -41,13 +41,13 @@ static bool search_widely(Survey *self, Error *error) {
     for (size_t i = 0; i < count; i++) {
         size_t number = i - 1 - listed;
         MeasuredSize *measured_size =
-            i && i <= listed ? add_listed(self, i - 1)
-                             : timings_add(&self->timings,
-                                           i && number < points_corner_count(&self->points)
-                                               ? points_corner(&self->points, number, 0.08,
-                                                               number % 3 == 1 ? 1 : 128)
-                                               : points_next(&self->points),
-                                           0);
+            i && i <= listed
+                ? add_listed(self, i - 1)
+                : timings_add(&self->timings,
+                              i && number < points_corner_count(&self->points)
+                                  ? points_corner(&self->points, number, 0.08, number % 3 != 1)
+                                  : points_next(&self->points),
+                              0);
         if (measured_size && !timings_search(&self->timings, measured_size,
                                              search_budget(self, end, count - i), error))
             return false;
@@ -75,7 +75,7 @@ static bool measure_widely(Survey *self, Error *error) {
         measured = survey_measure(self, add_listed(self, i), error);
     for (size_t i = 0; measured && i < points_corner_count(&self->points); i++)
         measured = survey_measure(
-            self, timings_add(timings, points_corner(&self->points, i, 0, 1), 0), error);
+            self, timings_add(timings, points_corner(&self->points, i, 0, false), 0), error);
     for (size_t i = 0; measured && i < 24 * LESSER(dimensions(self), 4) && has_time(self); i++)
         measured = survey_measure(self, timings_add(timings, points_next(&self->points), 0), error);
     return measured;
