@@ -1,12 +1,13 @@
 /* A domain's rule as plain C. */
 #include "emit/views.h"
 
-static const char *tiles_of(Arena *arena, const Formula *formula, Positions sizes) {
+static const char *tiles_of(Arena *arena, const Formula *formula, const Term *term,
+                            Positions sizes) {
     Strings factors = {0};
     EACH(size, sizes)
-        strings_add(
-            &factors, arena,
-            arena_format(arena, "gs_tiles(size[%zu], %ld)", *size, formula->tiles.items[*size]));
+        strings_add(&factors, arena,
+                    arena_format(arena, "gs_tiles(size[%zu], %ld)", *size,
+                                 term_tile(formula, term, *size)));
     return text_join(arena, factors, " * ");
 }
 
@@ -14,10 +15,11 @@ static const char *term_of(Arena *arena, const Formula *formula, const Term *ter
     SCOPED_BUFFER(text);
     buffer_format(&text, "%.9g", term->weight);
     if (term->blocks.count)
-        buffer_format(&text, " * gs_occupied(%s, %ld, %s)", tiles_of(arena, formula, term->blocks),
-                      term->slots, term->whole_waves ? "true" : "false");
+        buffer_format(&text, " * gs_occupied(%s, %ld, %s)",
+                      tiles_of(arena, formula, term, term->blocks), term->slots,
+                      term->whole_waves ? "true" : "false");
     if (term->passes.count)
-        buffer_format(&text, " * (%s)", tiles_of(arena, formula, term->passes));
+        buffer_format(&text, " * (%s)", tiles_of(arena, formula, term, term->passes));
     if (term->unless_multiple_of)
         buffer_format(&text, " * (size[%zu] %% %ld != 0)", term->of, term->unless_multiple_of);
     return buffer_finish(&text, arena);

@@ -23,7 +23,8 @@ static const Schema as_term = RECORD(Term,
     FIELD(Term, slots, &as_integer, OPTIONAL),
     FIELD(Term, whole_waves, &as_flag, OPTIONAL),
     FIELD(Term, unless_multiple_of, &as_integer, OPTIONAL),
-    FIELD(Term, of, &as_integer, OPTIONAL));
+    FIELD(Term, of, &as_integer, OPTIONAL),
+    FIELD(Term, by_elements, &as_flag, OPTIONAL));
 
 static const Schema as_formula = RECORD(Formula,
     FIELD(Formula, tiles, LIST_OF(&as_integer)),
@@ -38,20 +39,24 @@ const Schema as_dispatch_rule = RECORD(DispatchRule,
     FIELD(DispatchRule, formulas, LIST_OF(&as_formula), OPTIONAL),
     FIELD(DispatchRule, exceptions, LIST_OF(&as_exception), OPTIONAL));
 
-static double count_tiles(const Formula *formula, Positions sizes, Point point) {
+int64_t term_tile(const Formula *formula, const Term *term, size_t size) {
+    return term->by_elements ? 1 : formula->tiles.items[size];
+}
+
+static double count_tiles(const Formula *formula, const Term *term, Positions sizes, Point point) {
     double product = 1;
     EACH(size, sizes)
-        product *= gs_tiles(point.at[*size], formula->tiles.items[*size]);
+        product *= gs_tiles(point.at[*size], term_tile(formula, term, *size));
     return product;
 }
 
 double formula_cost(const Formula *formula, Point point) {
     double cost = 0;
     EACH(term, formula->terms) {
-        double blocks = count_tiles(formula, term->blocks, point);
+        double blocks = count_tiles(formula, term, term->blocks, point);
         if (!term->unless_multiple_of || point.at[term->of] % term->unless_multiple_of)
             cost += term->weight * gs_occupied(blocks, term->slots, term->whole_waves) *
-                    count_tiles(formula, term->passes, point);
+                    count_tiles(formula, term, term->passes, point);
     }
     return cost;
 }
@@ -146,22 +151,22 @@ const char *rule_text(const DispatchRule *rule, Arena *arena) {
                : text;
 }
 
-static const char *tiles_text(const Formula *formula, Positions sizes, Strings names,
-                              Arena *arena) {
+static const char *tiles_text(const Formula *formula, const Term *term, Positions sizes,
+                              Strings names, Arena *arena) {
     Strings factors = {0};
     EACH(size, sizes)
         strings_add(&factors, arena,
-                    formula->tiles.items[*size] == 1
+                    term_tile(formula, term, *size) == 1
                         ? names.items[*size]
                         : arena_format(arena, "ceil(%s/%ld)", names.items[*size],
-                                       formula->tiles.items[*size]));
+                                       term_tile(formula, term, *size)));
     return text_join(arena, factors, " * ");
 }
 
 const char *formula_text(const Formula *formula, Strings names, Arena *arena) {
     SCOPED_BUFFER(text);
     EACH(term, formula->terms) {
-        const char *blocks = tiles_text(formula, term->blocks, names, arena);
+        const char *blocks = tiles_text(formula, term, term->blocks, names, arena);
         buffer_format(&text, text.size ? " + %g" : "%g", round_to_digits(term->weight, 3));
         if (term->blocks.count)
             buffer_format(&text,
@@ -170,7 +175,7 @@ const char *formula_text(const Formula *formula, Strings names, Arena *arena) {
                                             : " * %s",
                           blocks, term->slots);
         if (term->passes.count)
-            buffer_format(&text, " * %s", tiles_text(formula, term->passes, names, arena));
+            buffer_format(&text, " * %s", tiles_text(formula, term, term->passes, names, arena));
         if (term->unless_multiple_of)
             buffer_format(&text, " * (%s %% %ld != 0)", names.items[term->of],
                           term->unless_multiple_of);

@@ -27,6 +27,7 @@ typedef struct {
     bool whole_waves;           /* so does the last wave, if it is not full */
     int64_t unless_multiple_of; /* if not 0, the term is 0 where that divides size `of` */
     size_t of;
+    bool by_elements; /* it counts elements and not tiles, as traffic to memory does */
 } Term;
 
 /* What one variant is expected to cost: the sum of the terms. */
@@ -53,6 +54,8 @@ typedef struct {
 
 extern const Schema as_dispatch_rule;
 
+/* How much of one size the term counts as a tile. */
+int64_t term_tile(const Formula *formula, const Term *term, size_t size);
 double formula_cost(const Formula *formula, Point point);
 const Node *tree_leaf(Tree tree, Point point);
 /* `refusing` has a bit for each variant that cannot serve the size. Where one of those is

@@ -8,7 +8,14 @@
 #define FOR_A_GUESS 0.75 /* that neither the grid nor the card suggests */
 #define EXACT 1e-9
 
-enum { MOST_TERMS = 6, READINGS_FOR_A_TERM = 8, MOST_SLOTS = 1024, LARGEST_DIVISOR = 128 };
+enum {
+    MOST_TERMS = 6,
+    READINGS_FOR_A_TERM = 8,
+    MOST_SLOTS = 1024,
+    LARGEST_DIVISOR = 128,
+    WIDEST_VECTOR = 32,
+    MOST_STARTS = 32
+};
 
 /* A Term, with a bit for each size. */
 typedef struct {
@@ -18,6 +25,7 @@ typedef struct {
     bool whole_waves;
     int64_t divisor;
     size_t of;
+    bool by_elements;
 } Shape;
 
 typedef struct {
@@ -35,8 +43,10 @@ typedef struct {
     size_t dimensions;
     const Tiling *tiling;
     unsigned grid;
-    double *roots;    /* of the readings' weights */
-    double *products; /* of the counts of tiles, for each set of sizes and each reading */
+    LIST(int64_t) steps; /* that a loop might take */
+    double *roots;       /* of the readings' weights */
+    double *products;    /* of the counts of tiles, for each set of sizes and each reading */
+    double *elements;    /* the product of each reading's sizes */
     double *columns[MOST_TERMS];
     Model model;
 } Fitter;
@@ -55,14 +65,15 @@ static void count_tiles(Fitter *self, const Model *model) {
 
 static void fill_column(Fitter *self, size_t term, Shape shape) {
     size_t rows = self->readings.count;
+    const double *passes =
+        shape.by_elements ? self->elements : &self->products[shape.passes * rows];
     for (size_t i = 0; i < rows; i++) {
         const Reading *reading = &self->readings.items[i];
         self->columns[term][i] = shape.divisor && reading->point.at[shape.of] % shape.divisor == 0
                                      ? 0
                                      : gs_occupied(self->products[shape.blocks * rows + i],
                                                    shape.slots, shape.whole_waves) *
-                                           self->products[shape.passes * rows + i] *
-                                           self->roots[i] / reading->cost;
+                                           passes[i] * self->roots[i] / reading->cost;
     }
 }
 
@@ -163,6 +174,7 @@ static Model extended(Fitter *self, Model model, bool guesses) {
     for (unsigned passes = 0; passes <= all; passes++)
         if (__builtin_popcount(passes) <= 3 || passes == all || passes == (all & ~self->grid))
             try_shapes(self, &model, passes, &best);
+    try_last(self, &model, (Shape){.passes = all, .by_elements = true}, 1, &best);
     try_divisors(self, &model, &best);
     if (guesses)
         try_slots(self, &model, &best);
@@ -186,32 +198,49 @@ static void review_terms(Fitter *self, bool guesses) {
     }
 }
 
-/* A loop may step by a parameter, or by that many vectors. */
 static void review_tiles(Fitter *self) {
     for (size_t size = 0; size < self->dimensions; size++) {
         Model best = self->model;
-        EACH(number, self->tiling->numbers)
-            for (int64_t width = 1; width <= 32; width *= 2) {
-                Model trial = self->model;
-                trial.tiles[size] = *number * width;
-                refit(self, &trial);
-                best = trial.error < best.error ? trial : best;
-            }
+        EACH(step, self->steps) {
+            Model trial = self->model;
+            trial.tiles[size] = *step;
+            refit(self, &trial);
+            best = trial.error < best.error ? trial : best;
+        }
         if (best.error < (self->grid >> size & 1 ? FOR_A_GUESS : FOR_A_TERM) * self->model.error)
             self->model = best;
     }
 }
 
-static void grow(Fitter *self) {
+static void grow(Fitter *self, bool reviews_tiles) {
     size_t most = LESSER(MOST_TERMS, 1 + self->readings.count / READINGS_FOR_A_TERM);
     for (int step = 0; step < 2 * MOST_TERMS && self->model.count < most; step++) {
         Model larger = extended(self, self->model, false);
         if (!(larger.error < FOR_A_TERM * self->model.error))
             return;
         self->model = larger;
-        review_tiles(self);
+        if (reviews_tiles)
+            review_tiles(self);
         review_terms(self, false);
     }
+}
+
+/* Terms that grew around a wrong tile fit the right one badly, so each gets a start of its own. */
+static void regrow(Fitter *self) {
+    Model best = self->model;
+    size_t starts = 0;
+    for (size_t size = 0; size < self->dimensions; size++)
+        EACH(step, self->steps) {
+            if (self->grid >> size & 1 || starts++ >= MOST_STARTS)
+                break;
+            self->model = best;
+            self->model.count = 1;
+            self->model.tiles[size] = *step;
+            refit(self, &self->model);
+            grow(self, false);
+            best = self->model.error < FOR_A_TERM * best.error ? self->model : best;
+        }
+    self->model = best;
 }
 
 /* Without its own row, a reading's residual grows by the inverse of one less its leverage. */
@@ -251,28 +280,55 @@ static Formula formula_of(const Model *model, size_t dimensions, Arena *arena) {
                                                   shape->slots,
                                                   shape->whole_waves,
                                                   shape->divisor,
-                                                  shape->of};
+                                                  shape->of,
+                                                  shape->by_elements};
     }
     return formula;
+}
+
+static void add_step(Fitter *self, int64_t step, Arena *arena) {
+    EACH(known, self->steps)
+        if (*known == step)
+            return;
+    *LIST_ADD(arena, &self->steps) = step;
+}
+
+/* A loop may step by a parameter, or by that many vectors. */
+static void read_tiling(Fitter *self, Arena *arena) {
+    for (size_t size = 0; size < self->dimensions; size++) {
+        self->model.tiles[size] = GREATER(self->tiling->tiles[size], 1);
+        self->grid |= (unsigned)(self->tiling->tiles[size] > 0) << size;
+    }
+    EACH(number, self->tiling->numbers)
+        for (int64_t width = 1; width <= WIDEST_VECTOR; width *= 2)
+            add_step(self, *number * width, arena);
+}
+
+static void prepare_rows(Fitter *self, Arena *arena) {
+    size_t rows = self->readings.count;
+    self->roots = arena_new(arena, rows, sizeof(double));
+    self->products = arena_new(arena, rows << self->dimensions, sizeof(double));
+    self->elements = arena_new(arena, rows, sizeof(double));
+    for (size_t i = 0; i < MOST_TERMS; i++)
+        self->columns[i] = arena_new(arena, rows, sizeof(double));
+    for (size_t i = 0; i < rows; i++) {
+        self->roots[i] = sqrt(self->readings.items[i].weight);
+        self->elements[i] = 1;
+        for (size_t size = 0; size < self->dimensions; size++)
+            self->elements[i] *= (double)self->readings.items[i].point.at[size];
+    }
 }
 
 Formula formula_fit(Readings readings, size_t dimensions, const Tiling *tiling, Arena *arena) {
     SCOPED_ARENA(scratch);
     Fitter self = {readings, dimensions, tiling, .model.count = 1};
-    self.roots = arena_new(&scratch, readings.count, sizeof(double));
-    self.products = arena_new(&scratch, readings.count << dimensions, sizeof(double));
-    for (size_t i = 0; i < MOST_TERMS; i++)
-        self.columns[i] = arena_new(&scratch, readings.count, sizeof(double));
-    for (size_t i = 0; i < readings.count; i++)
-        self.roots[i] = sqrt(readings.items[i].weight);
-    for (size_t size = 0; size < dimensions; size++) {
-        self.model.tiles[size] = GREATER(tiling->tiles[size], 1);
-        self.grid |= (unsigned)(tiling->tiles[size] > 0) << size;
-    }
+    read_tiling(&self, &scratch);
+    prepare_rows(&self, &scratch);
     refit(&self, &self.model);
-    grow(&self);
+    grow(&self, true);
+    regrow(&self);
     review_terms(&self, true);
-    grow(&self);
+    grow(&self, true);
     predict_left_out(&self);
     return formula_of(&self.model, dimensions, arena);
 }

@@ -90,6 +90,25 @@ TEST(a_formula_finds_the_step_of_a_loop) {
                         "5 + 2 * max(ceil(m/4), 132) * ceil(n/192)");
 }
 
+TEST(a_formula_tells_the_traffic_from_the_passes) {
+    SCOPED_ARENA(arena);
+    Random random = {0};
+    Readings readings = {0};
+    Tiling tiling = {{1}, {(int64_t[]){8, 128}, 2}, SMS};
+    while (readings.count < 80) {
+        Point point = random_point(&random);
+        double m = (double)point.at[0];
+        double n = (double)point.at[1];
+        double passes = ceil(m / (4 * SMS)) * ceil(n / 1024);
+        *LIST_ADD(&arena, &readings) = (Reading){point, 2000 + 400 * passes + m * n / 1000, 1};
+    }
+    Formula formula = formula_fit(readings, 2, &tiling, &arena);
+    const char *text = formula_text(&formula, STRINGS("m", "n"), &arena);
+    assert_int_equal(formula.terms.count, 3);
+    assert_contains(text, "400 * ceil(m / 528) * ceil(n/1024)");
+    assert_contains(text, "0.001 * m * n");
+}
+
 TEST(a_tree_finds_a_divisor_and_ignores_noise) {
     static const double unmeasured[] = {NAN, NAN, NAN};
     SCOPED_ARENA(arena);
@@ -132,5 +151,6 @@ TEST(the_front_holds_exactly_what_nothing_beats) {
 }
 
 RUN_ALL(RUN(a_rule_sees_waves_and_divisors_through_noise), RUN(a_formula_finds_the_step_of_a_loop),
+        RUN(a_formula_tells_the_traffic_from_the_passes),
         RUN(a_tree_finds_a_divisor_and_ignores_noise),
         RUN(the_front_holds_exactly_what_nothing_beats))
