@@ -1,130 +1,37 @@
 #include "search/formulas.h"
 
+#include "search/regression.h"
+
 #include <math.h>
 #include <string.h>
 
 /* A change must leave at most this share of the squared error. */
 #define FOR_A_TERM 0.85
 #define FOR_A_GUESS 0.75 /* that neither the grid nor the card suggests */
-#define EXACT 1e-9
 
 enum {
-    MOST_TERMS = 6,
     READINGS_FOR_A_TERM = 8,
     MOST_SLOTS = 1024,
     LARGEST_DIVISOR = 128,
     WIDEST_VECTOR = 32,
-    MOST_STARTS = 32
+    MOST_STARTS = 32,
+    MOST_TILINGS = 256,
+    MOST_GUESSED_SIZES = 4 /* beyond these, guessing the grid takes longer than the tuning */
 };
 
-/* A Term, with a bit for each size. */
 typedef struct {
-    unsigned blocks;
-    unsigned passes;
-    int64_t slots;
-    bool whole_waves;
-    int64_t divisor;
-    size_t of;
-    bool by_elements;
-} Shape;
-
-typedef struct {
-    int64_t tiles[GS_MAX_SIZES];
-    Shape shapes[MOST_TERMS];
-    size_t count;
-    double weights[MOST_TERMS];
-    double factor[MOST_TERMS][MOST_TERMS]; /* Cholesky's, of the normal equations */
-    double error;
-} Model;
-
-/* The error is relative, so each reading's row is divided by its cost. */
-typedef struct {
-    Readings readings;
+    Regression regression;
     size_t dimensions;
     const Tiling *tiling;
-    unsigned grid;
+    unsigned grid;       /* the sizes that the blocks span */
     LIST(int64_t) steps; /* that a loop might take */
-    double *roots;       /* of the readings' weights */
-    double *products;    /* of the counts of tiles, for each set of sizes and each reading */
-    double *elements;    /* the product of each reading's sizes */
-    double *columns[MOST_TERMS];
     Model model;
 } Fitter;
 
-static void count_tiles(Fitter *self, const Model *model) {
-    size_t rows = self->readings.count;
-    for (size_t set = 0; set < (size_t)1 << self->dimensions; set++) {
-        int size = set ? __builtin_ctzl(set) : 0;
-        for (size_t i = 0; i < rows; i++)
-            self->products[set * rows + i] =
-                set ? self->products[(set & (set - 1)) * rows + i] *
-                          gs_tiles(self->readings.items[i].point.at[size], model->tiles[size])
-                    : 1;
-    }
-}
-
-static void fill_column(Fitter *self, size_t term, Shape shape) {
-    size_t rows = self->readings.count;
-    const double *passes =
-        shape.by_elements ? self->elements : &self->products[shape.passes * rows];
-    for (size_t i = 0; i < rows; i++) {
-        const Reading *reading = &self->readings.items[i];
-        self->columns[term][i] = shape.divisor && reading->point.at[shape.of] % shape.divisor == 0
-                                     ? 0
-                                     : gs_occupied(self->products[shape.blocks * rows + i],
-                                                   shape.slots, shape.whole_waves) *
-                                           passes[i] * self->roots[i] / reading->cost;
-    }
-}
-
-static double dot(const double *left, const double *right, size_t count) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += left[i] * right[i];
-    return sum;
-}
-
-/* Least squares, given the columns, and the factor's rows before `first`. The error is infinite if
- * a term adds nothing to the others, or would take time away. */
-static void solve(const Fitter *self, Model *model, size_t first) {
-    size_t rows = self->readings.count;
-    double *weights = model->weights;
-    model->error = INFINITY;
-    for (size_t i = first; i < model->count; i++)
-        for (size_t k = 0; k <= i; k++) {
-            double whole = dot(self->columns[i], self->columns[k], rows);
-            double rest = whole - dot(model->factor[i], model->factor[k], k);
-            if (k == i && !(rest > 1e-9 * whole))
-                return;
-            model->factor[i][k] = k == i ? sqrt(rest) : rest / model->factor[k][k];
-        }
-    for (size_t i = 0; i < model->count; i++)
-        weights[i] =
-            (dot(self->columns[i], self->roots, rows) - dot(model->factor[i], weights, i)) /
-            model->factor[i][i];
-    double error = dot(self->roots, self->roots, rows) - dot(weights, weights, model->count);
-    for (size_t i = model->count; i--;) {
-        for (size_t k = i + 1; k < model->count; k++)
-            weights[i] -= model->factor[k][i] * weights[k];
-        weights[i] /= model->factor[i][i];
-        if (weights[i] < 0)
-            return;
-    }
-    model->error = fmax(error, EXACT);
-}
-
-static void refit(Fitter *self, Model *model) {
-    count_tiles(self, model);
-    for (size_t i = 0; i < model->count; i++)
-        fill_column(self, i, model->shapes[i]);
-    solve(self, model, 0);
-}
-
 /* Tries a shape as the last term of `trial`, whose other terms are in the columns. */
 static void try_last(Fitter *self, Model *trial, Shape shape, double share, Model *best) {
-    size_t last = trial->count - 1;
-    fill_column(self, last, trial->shapes[last] = shape);
-    solve(self, trial, last);
+    trial->shapes[trial->count - 1] = shape;
+    regression_fit_last(&self->regression, trial);
     if (trial->error < share * best->error)
         *best = *trial;
 }
@@ -169,7 +76,7 @@ static void try_slots(Fitter *self, Model *trial, Model *best) {
 static Model extended(Fitter *self, Model model, bool guesses) {
     unsigned all = (1u << self->dimensions) - 1;
     Model best = {.error = INFINITY};
-    refit(self, &model);
+    regression_fit(&self->regression, &model);
     model.count++;
     for (unsigned passes = 0; passes <= all; passes++)
         if (__builtin_popcount(passes) <= 3 || passes == all || passes == (all & ~self->grid))
@@ -188,7 +95,7 @@ static void review_terms(Fitter *self, bool guesses) {
         without.count--;
         memmove(&without.shapes[term], &without.shapes[term + 1],
                 (without.count - term) * sizeof(Shape));
-        refit(self, &without);
+        regression_fit(&self->regression, &without);
         Model other = FOR_A_TERM * without.error < self->model.error
                           ? without
                           : extended(self, without, guesses);
@@ -204,16 +111,16 @@ static void review_tiles(Fitter *self) {
         EACH(step, self->steps) {
             Model trial = self->model;
             trial.tiles[size] = *step;
-            refit(self, &trial);
+            regression_fit(&self->regression, &trial);
             best = trial.error < best.error ? trial : best;
         }
-        if (best.error < (self->grid >> size & 1 ? FOR_A_GUESS : FOR_A_TERM) * self->model.error)
+        if (best.error < (self->tiling->tiles[size] ? FOR_A_GUESS : FOR_A_TERM) * self->model.error)
             self->model = best;
     }
 }
 
 static void grow(Fitter *self, bool reviews_tiles) {
-    size_t most = LESSER(MOST_TERMS, 1 + self->readings.count / READINGS_FOR_A_TERM);
+    size_t most = LESSER(MOST_TERMS, 1 + self->regression.readings.count / READINGS_FOR_A_TERM);
     for (int step = 0; step < 2 * MOST_TERMS && self->model.count < most; step++) {
         Model larger = extended(self, self->model, false);
         if (!(larger.error < FOR_A_TERM * self->model.error))
@@ -236,29 +143,49 @@ static void regrow(Fitter *self) {
             self->model = best;
             self->model.count = 1;
             self->model.tiles[size] = *step;
-            refit(self, &self->model);
+            regression_fit(&self->regression, &self->model);
             grow(self, false);
             best = self->model.error < FOR_A_TERM * best.error ? self->model : best;
         }
     self->model = best;
 }
 
-/* Without its own row, a reading's residual grows by the inverse of one less its leverage. */
-static void predict_left_out(Fitter *self) {
-    const Model *model = &self->model;
-    refit(self, &self->model);
-    EACH(reading, self->readings) {
-        size_t row = POSITION(reading, self->readings);
-        double solved[MOST_TERMS];
-        double fitted = 0;
-        for (size_t i = 0; i < model->count; i++) {
-            solved[i] =
-                (self->columns[i][row] - dot(model->factor[i], solved, i)) / model->factor[i][i];
-            fitted += model->weights[i] * self->columns[i][row] / self->roots[row];
-        }
-        double rest = fmax(1 - dot(solved, solved, model->count), 0.1);
-        reading->predicted = reading->cost * fmax(1 - (1 - fitted) / rest, 0.01);
+static void refine(Fitter *self) {
+    review_terms(self, true);
+    grow(self, true);
+}
+
+/* The best model of two terms whose tiles are all values of parameters. */
+static Model with_likeliest_tiles(Fitter *self, Model start) {
+    size_t values = self->tiling->numbers.count;
+    double ways = pow((double)values, (double)self->dimensions);
+    start.count = 1;
+    Model best = extended(self, start, false);
+    for (size_t way = 0; ways <= MOST_TILINGS && (double)way < ways; way++) {
+        for (size_t size = 0, rest = way; size < self->dimensions; size++, rest /= values)
+            start.tiles[size] = self->tiling->numbers.items[rest % values];
+        Model trial = extended(self, start, false);
+        best = trial.error < best.error ? trial : best;
     }
+    return best;
+}
+
+/* A launcher has no grid, and a persistent kernel's shows no tiles. Their work still comes in
+ * waves, which most often span all the sizes, or all but one. */
+static void guess_grid(Fitter *self) {
+    unsigned all = (1u << self->dimensions) - 1;
+    Model start = self->model;
+    Model best = start;
+    for (size_t left_out = 0; left_out <= self->dimensions; left_out++) {
+        self->grid = all & ~(1u << left_out);
+        self->model = with_likeliest_tiles(self, start);
+        if (isinf(self->model.error))
+            continue;
+        grow(self, false);
+        refine(self);
+        best = self->model.error < FOR_A_TERM * best.error ? self->model : best;
+    }
+    self->model = best;
 }
 
 static Positions positions_of(unsigned set, Arena *arena) {
@@ -304,31 +231,17 @@ static void read_tiling(Fitter *self, Arena *arena) {
             add_step(self, *number * width, arena);
 }
 
-static void prepare_rows(Fitter *self, Arena *arena) {
-    size_t rows = self->readings.count;
-    self->roots = arena_new(arena, rows, sizeof(double));
-    self->products = arena_new(arena, rows << self->dimensions, sizeof(double));
-    self->elements = arena_new(arena, rows, sizeof(double));
-    for (size_t i = 0; i < MOST_TERMS; i++)
-        self->columns[i] = arena_new(arena, rows, sizeof(double));
-    for (size_t i = 0; i < rows; i++) {
-        self->roots[i] = sqrt(self->readings.items[i].weight);
-        self->elements[i] = 1;
-        for (size_t size = 0; size < self->dimensions; size++)
-            self->elements[i] *= (double)self->readings.items[i].point.at[size];
-    }
-}
-
 Formula formula_fit(Readings readings, size_t dimensions, const Tiling *tiling, Arena *arena) {
     SCOPED_ARENA(scratch);
-    Fitter self = {readings, dimensions, tiling, .model.count = 1};
+    Fitter self = {regression_of(readings, dimensions, &scratch), dimensions, tiling,
+                   .model.count = 1};
     read_tiling(&self, &scratch);
-    prepare_rows(&self, &scratch);
-    refit(&self, &self.model);
+    regression_fit(&self.regression, &self.model);
     grow(&self, true);
     regrow(&self);
-    review_terms(&self, true);
-    grow(&self, true);
-    predict_left_out(&self);
+    refine(&self);
+    if (!self.grid && dimensions <= MOST_GUESSED_SIZES)
+        guess_grid(&self);
+    regression_predict_left_out(&self.regression, &self.model);
     return formula_of(&self.model, dimensions, arena);
 }

@@ -109,6 +109,21 @@ TEST(a_formula_tells_the_traffic_from_the_passes) {
     assert_contains(text, "0.001 * m * n");
 }
 
+TEST(a_formula_finds_tiles_and_waves_that_no_grid_shows) {
+    SCOPED_ARENA(arena);
+    Random random = {0};
+    Readings readings = {0};
+    Tiling tiling = {.numbers = {(int64_t[]){128, 3, 32}, 3}, SMS};
+    while (readings.count < 60) {
+        Point point = random_point(&random);
+        double tiles = ceil((double)point.at[0] / 32) * ceil((double)point.at[1] / 128);
+        *LIST_ADD(&arena, &readings) = (Reading){point, 5 + 3 * ceil(tiles / SMS), 1};
+    }
+    Formula formula = formula_fit(readings, 2, &tiling, &arena);
+    assert_string_equal(formula_text(&formula, STRINGS("m", "n"), &arena),
+                        "5 + 3 * ceil(ceil(m/32) * ceil(n/128) / 132)");
+}
+
 TEST(a_tree_finds_a_divisor_and_ignores_noise) {
     static const double unmeasured[] = {NAN, NAN, NAN};
     SCOPED_ARENA(arena);
@@ -152,5 +167,6 @@ TEST(the_front_holds_exactly_what_nothing_beats) {
 
 RUN_ALL(RUN(a_rule_sees_waves_and_divisors_through_noise), RUN(a_formula_finds_the_step_of_a_loop),
         RUN(a_formula_tells_the_traffic_from_the_passes),
+        RUN(a_formula_finds_tiles_and_waves_that_no_grid_shows),
         RUN(a_tree_finds_a_divisor_and_ignores_noise),
         RUN(the_front_holds_exactly_what_nothing_beats))

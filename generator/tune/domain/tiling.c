@@ -46,7 +46,11 @@ Tiling tiling_of(const Tuner *tuner, const Config *config, Arena *arena) {
     }
     EACH(parameter, job->parameters) {
         Value value = parameter->values.items[config->index[POSITION(parameter, job->parameters)]];
-        if (value.kind == VALUE_INTEGER && value.integer > 1 && value.integer <= LARGEST_STEP)
+        bool is_new =
+            value.kind == VALUE_INTEGER && value.integer > 1 && value.integer <= LARGEST_STEP;
+        EACH(known, tiling.numbers)
+            is_new = is_new && *known != value.integer;
+        if (is_new)
             *LIST_ADD(arena, &tiling.numbers) = value.integer;
     }
     return tiling;
