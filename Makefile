@@ -35,7 +35,7 @@ PARALLEL := $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all demo toolkit test test-programs test-gpu test-toolkits test-slurm lint types retune install deb bundle wheel clean \
-	bench-capture bench-checks bench-main bench-domain bench-kernels bench-search bench-operators bench-specialize bench-tuning
+	bench-capture bench-checks bench-costs bench-main bench-domain bench-kernels bench-search bench-operators bench-specialize bench-tuning
 
 all: $(GRIDSMITH)
 
@@ -110,7 +110,7 @@ test-slurm: $(GRIDSMITH)
 	@sh tools/packages.sh install test slurm
 	@$(PYTHON) tests/run.py slurm
 
-bench-capture bench-checks bench-main bench-domain bench-kernels bench-operators bench-specialize bench-tuning: bench-%: $(GRIDSMITH)
+bench-capture bench-checks bench-costs bench-main bench-domain bench-kernels bench-operators bench-specialize bench-tuning: bench-%: $(GRIDSMITH)
 	@$(PYTHON) -m bench.$* $(ONLY)
 
 bench-search: $(GRIDSMITH)

@@ -92,6 +92,14 @@ def side_by_side(script, configs, *arguments, size=None):
     return [config and next(ranked["time_ms"] for ranked in timed if ranked["config"] == config) for config in configs]
 
 
+def choices(folder, job, sizes):
+    """The configuration that an emitted library picks at each size, and the nanoseconds that a choice takes."""
+    source = f"{folder.name}.c"
+    run("cc", "-O2", f"-DJOB=gs_job_{job}", "-include", source, ROOT / "bench/choose.c", "-o", "choose", cwd=folder)
+    *lines, ns = run(folder / "choose", input=" ".join(str(n) for size in sizes for n in size.values())).splitlines()
+    return [{pair.split("=")[0]: json.loads(pair.split("=")[1]) for pair in line.split()} for line in lines], float(ns)
+
+
 @functools.cache
 def emitted(name, job=None):
     out = scratch()

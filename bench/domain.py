@@ -8,7 +8,7 @@ import sys
 import time
 from statistics import geometric_mean
 
-from bench.common import ROOT, cold, edited, gridsmith, lua_table, run, run_parts, scratch, side_by_side, table
+from bench.common import ROOT, choices, cold, edited, gridsmith, lua_table, run, run_parts, scratch, side_by_side, table
 
 SIZES = 40
 
@@ -23,13 +23,6 @@ def random_sizes(domain):
         }
         for _ in range(SIZES)
     ]
-
-
-def choices(folder, job, sizes):
-    source = f"{folder.name}.c"
-    run("cc", "-O2", f"-DJOB=gs_job_{job}", "-include", source, ROOT / "bench/choose.c", "-o", "choose", cwd=folder)
-    *lines, ns = run(folder / "choose", input=" ".join(str(n) for size in sizes for n in size.values())).splitlines()
-    return [{pair.split("=")[0]: json.loads(pair.split("=")[1]) for pair in line.split()} for line in lines], float(ns)
 
 
 def nearest_other(size, sizes):
