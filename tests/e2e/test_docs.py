@@ -86,6 +86,15 @@ class Docs(support.Case):
     def test_shipping(self):
         self.follow("docs/shipping.md")
 
+    def test_domains(self):
+        self.follow("docs/domains.md")
+
+    def test_scripts(self):
+        self.follow("docs/scripts.md")
+
+    def test_commands(self):
+        self.follow("docs/commands.md")
+
     def test_every_option_and_field_is_documented(self):
         options = set(re.findall(r'^    \{"([a-z-]+)", ', (ROOT / "generator/cli/options.c").read_text(), re.M))
         self.assertGreater(len(options), 30)
