@@ -76,6 +76,12 @@ class Rules(support.Case):
             [[plain[record["variant"]][name] for name in "AB"] for record in records],
         )
 
+    def test_some_measured_sizes_are_round_along_one_name_alone(self):
+        self.tiled(domain="{m = gs.between(256, 8192), n = gs.between(256, 8192)}")
+        self.tune()
+        kinds = [tuple(record["size"][name] % 128 == 0 for name in "mn") for record in self.measured()]
+        self.assertGreater(min(kinds.count((True, False)), kinds.count((False, True))), len(kinds) / 10)
+
     def test_the_next_cheapest_serves_a_size_that_the_cheapest_refuses(self):
         self.tiled(
             1024, accepts="function(c, s) return c.A < 64 or gs.divides(2, s.m) end", baseline="{A = 32, B = 32}"
