@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import pathlib
+import random
 import re
 import shutil
 import subprocess
@@ -90,6 +91,18 @@ def side_by_side(script, configs, *arguments, size=None):
     result = cold(script, "--strategy", search_of(filter(None, configs)), *arguments)[0]["results"][0]
     timed = [result["best"], *result["runners_up"], *result["trials"]]  # a twin of another runs no finals
     return [config and next(ranked["time_ms"] for ranked in timed if ranked["config"] == config) for config in configs]
+
+
+def random_sizes(domain, count, seed):
+    """Uniform in the logarithm, as tuning's own are, but from another generator."""
+    dice = random.Random(seed)
+    return [
+        {
+            name: round(first * (last / first) ** dice.random() / step) * step
+            for name, (first, last, step) in domain.items()
+        }
+        for _ in range(count)
+    ]
 
 
 def choices(folder, job, sizes):

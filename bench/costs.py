@@ -3,12 +3,11 @@
 import concurrent.futures
 import itertools
 import os
-import random
 from statistics import geometric_mean, mean
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from bench.common import choices, gridsmith, lua_table, scratch, table
+from bench.common import choices, gridsmith, lua_table, random_sizes, scratch, table
 
 SEEDS, SIZES = 6, 1000
 TILES = [16, 32, 64, 128, 256]
@@ -34,7 +33,7 @@ class Cost(NamedTuple):
 
 
 PRODUCT = Cost(
-    dict.fromkeys("kmn", (32, 4096)),
+    dict.fromkeys("kmn", (32, 4096, 1)),
     {"A": TILES[1:], "B": TILES[1:], "K": [8, 32, 128]},
     12,
     "up(s.m, c.A), up(s.n, c.B)",
@@ -43,7 +42,7 @@ PRODUCT = Cost(
 )
 COSTS = {
     "tiles of a matrix": Cost(
-        dict.fromkeys("mn", (1, 8192)),
+        dict.fromkeys("mn", (1, 8192, 1)),
         {"A": TILES, "B": TILES},
         8,
         "up(s.m, c.A), up(s.n, c.B)",
@@ -52,7 +51,7 @@ COSTS = {
     "a matrix product in whole waves": PRODUCT,
     "the same in a persistent kernel": PRODUCT._replace(grid="132"),
     "rows, with a slow path for odd widths": Cost(
-        {"m": (1, 32768), "n": (128, 16384)},
+        {"m": (1, 32768, 1), "n": (128, 16384, 1)},
         {"T": [32, 64, 128, 256, 512, 1024], "V": [1, 2, 4, 8], "R": [1, 2, 4]},
         8,
         "up(s.m, c.R)",
@@ -76,8 +75,7 @@ def built(cost, seed):
 def scores(cost, seed):
     """The mean and the 5th percentile of the library's share of each size's best, and the mean of its variants'."""
     folder, members = built(cost, seed)
-    dice = random.Random(1)
-    sizes = [{name: round(a * (b / a) ** dice.random()) for name, (a, b) in cost.domain.items()} for _ in range(SIZES)]
+    sizes = random_sizes(cost.domain, SIZES, seed=1)
     space = [dict(zip(cost.params, values)) for values in itertools.product(*cost.params.values())]
     function = eval(f"lambda c, s: {cost.formula}", {"up": lambda a, b: -(-a // b)})
 
@@ -85,8 +83,9 @@ def scores(cost, seed):
         return min(function(SimpleNamespace(**config), SimpleNamespace(**size)) for config in configs)
 
     chosen, _ = choices(folder, "cost", sizes)
-    shares = sorted(least(space, size) / least([config], size) for size, config in zip(sizes, chosen))
-    perfect = geometric_mean(least(space, size) / least(members, size) for size in sizes)
+    bests = [least(space, size) for size in sizes]
+    shares = sorted(best / least([config], size) for best, size, config in zip(bests, sizes, chosen))
+    perfect = geometric_mean(best / least(members, size) for best, size in zip(bests, sizes))
     return geometric_mean(shares), shares[SIZES // 20], perfect
 
 

@@ -2,27 +2,15 @@
 
 import json
 import math
-import random
 import shutil
 import sys
 import time
 from statistics import geometric_mean
 
-from bench.common import ROOT, choices, cold, edited, gridsmith, lua_table, run, run_parts, scratch, side_by_side, table
+from bench.common import ROOT, choices, cold, edited, gridsmith, lua_table, random_sizes, run, run_parts, scratch
+from bench.common import side_by_side, table
 
 SIZES = 40
-
-
-def random_sizes(domain):
-    """Uniform in the logarithm, as tuning's own are, but from another generator."""
-    dice = random.Random(2)
-    return [
-        {
-            name: round(first * (last / first) ** dice.random() / step) * step
-            for name, (first, last, step) in domain.items()
-        }
-        for _ in range(SIZES)
-    ]
 
 
 def nearest_other(size, sizes):
@@ -60,7 +48,7 @@ def race(script, common, sizes, fields):
 
 
 def judge(name, script, job, domain, changes, tuning=(), separately=()):
-    sizes, out = random_sizes(domain), scratch()
+    sizes, out = random_sizes(domain, SIZES, seed=2), scratch()
     common = ["--job", job, "--out", out]
     start = time.perf_counter()
     result = gridsmith("tune", ROOT / "tuning" / script, *common, "--lock", out / "a.lock", *tuning)["results"][0]

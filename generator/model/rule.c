@@ -77,7 +77,7 @@ const Node *tree_leaf(Tree tree, Point point) {
 }
 
 static size_t preferred(const DispatchRule *rule, Point point, uint64_t refusing) {
-    double costs[64] = {0};
+    double costs[64];
     EACH(exception, rule->exceptions)
         if (memcmp(exception->size.items, point.at, exception->size.count * sizeof *point.at) == 0)
             return exception->variant;

@@ -23,8 +23,8 @@ typedef struct {
     Regression regression;
     size_t dimensions;
     const Tiling *tiling;
-    unsigned grid;       /* the sizes that the blocks span */
-    LIST(int64_t) steps; /* that a loop might take */
+    unsigned grid;  /* the sizes that the blocks span */
+    Integers steps; /* that a loop might take */
     Model model;
 } Fitter;
 
@@ -213,11 +213,11 @@ static Formula formula_of(const Model *model, size_t dimensions, Arena *arena) {
     return formula;
 }
 
-static void add_step(Fitter *self, int64_t step, Arena *arena) {
-    EACH(known, self->steps)
-        if (*known == step)
+void integers_add_once(Integers *list, Arena *arena, int64_t number) {
+    EACH(known, *list)
+        if (*known == number)
             return;
-    *LIST_ADD(arena, &self->steps) = step;
+    *LIST_ADD(arena, list) = number;
 }
 
 /* A loop may step by a parameter, or by that many vectors. */
@@ -228,7 +228,7 @@ static void read_tiling(Fitter *self, Arena *arena) {
     }
     EACH(number, self->tiling->numbers)
         for (int64_t width = 1; width <= WIDEST_VECTOR; width *= 2)
-            add_step(self, *number * width, arena);
+            integers_add_once(&self->steps, arena, *number * width);
 }
 
 Formula formula_fit(Readings readings, size_t dimensions, const Tiling *tiling, Arena *arena) {

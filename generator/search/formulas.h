@@ -6,6 +6,8 @@
 
 typedef LIST(int64_t) Integers;
 
+void integers_add_once(Integers *list, Arena *arena, int64_t number);
+
 /* What is known of a variant before it is timed. */
 typedef struct {
     int64_t tiles[GS_MAX_SIZES]; /* how much of each size one block covers; 0 if all of it */

@@ -74,52 +74,52 @@ TEST(a_rule_sees_waves_and_divisors_through_noise) {
     }
 }
 
-TEST(a_formula_finds_the_step_of_a_loop) {
-    SCOPED_ARENA(arena);
+static Formula fitted(double (*cost)(double m, double n), size_t count, Tiling tiling,
+                      Arena *arena) {
     Random random = {0};
     Readings readings = {0};
-    Tiling tiling = {{4}, {(int64_t[]){4, 24}, 2}, SMS};
-    while (readings.count < 60) {
+    while (readings.count < count) {
         Point point = random_point(&random);
-        double passes = ceil((double)point.at[1] / (24 * 8));
-        *LIST_ADD(&arena, &readings) =
-            (Reading){point, 5 + 2 * fmax(ceil((double)point.at[0] / 4), SMS) * passes, 1};
+        *LIST_ADD(arena, &readings) =
+            (Reading){point, cost((double)point.at[0], (double)point.at[1]), 1};
     }
-    Formula formula = formula_fit(readings, 2, &tiling, &arena);
+    return formula_fit(readings, 2, &tiling, arena);
+}
+
+static double with_a_loop(double m, double n) {
+    return 5 + 2 * fmax(ceil(m / 4), SMS) * ceil(n / (24 * 8));
+}
+
+TEST(a_formula_finds_the_step_of_a_loop) {
+    SCOPED_ARENA(arena);
+    Tiling tiling = {{4}, {(int64_t[]){4, 24}, 2}, SMS};
+    Formula formula = fitted(with_a_loop, 60, tiling, &arena);
     assert_string_equal(formula_text(&formula, STRINGS("m", "n"), &arena),
                         "5 + 2 * max(ceil(m/4), 132) * ceil(n/192)");
 }
 
+static double with_traffic(double m, double n) {
+    return 2000 + 400 * ceil(m / (4 * SMS)) * ceil(n / 1024) + m * n / 1000;
+}
+
 TEST(a_formula_tells_the_traffic_from_the_passes) {
     SCOPED_ARENA(arena);
-    Random random = {0};
-    Readings readings = {0};
     Tiling tiling = {{1}, {(int64_t[]){8, 128}, 2}, SMS};
-    while (readings.count < 80) {
-        Point point = random_point(&random);
-        double m = (double)point.at[0];
-        double n = (double)point.at[1];
-        double passes = ceil(m / (4 * SMS)) * ceil(n / 1024);
-        *LIST_ADD(&arena, &readings) = (Reading){point, 2000 + 400 * passes + m * n / 1000, 1};
-    }
-    Formula formula = formula_fit(readings, 2, &tiling, &arena);
+    Formula formula = fitted(with_traffic, 80, tiling, &arena);
     const char *text = formula_text(&formula, STRINGS("m", "n"), &arena);
     assert_int_equal(formula.terms.count, 3);
     assert_contains(text, "400 * ceil(m / 528) * ceil(n/1024)");
     assert_contains(text, "0.001 * m * n");
 }
 
+static double with_hidden_tiles(double m, double n) {
+    return 5 + 3 * ceil(ceil(m / 32) * ceil(n / 128) / SMS);
+}
+
 TEST(a_formula_finds_tiles_and_waves_that_no_grid_shows) {
     SCOPED_ARENA(arena);
-    Random random = {0};
-    Readings readings = {0};
     Tiling tiling = {.numbers = {(int64_t[]){128, 3, 32}, 3}, SMS};
-    while (readings.count < 60) {
-        Point point = random_point(&random);
-        double tiles = ceil((double)point.at[0] / 32) * ceil((double)point.at[1] / 128);
-        *LIST_ADD(&arena, &readings) = (Reading){point, 5 + 3 * ceil(tiles / SMS), 1};
-    }
-    Formula formula = formula_fit(readings, 2, &tiling, &arena);
+    Formula formula = fitted(with_hidden_tiles, 60, tiling, &arena);
     assert_string_equal(formula_text(&formula, STRINGS("m", "n"), &arena),
                         "5 + 3 * ceil(ceil(m/32) * ceil(n/128) / 132)");
 }

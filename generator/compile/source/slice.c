@@ -45,10 +45,9 @@ static void add_names(Slicer *self, const Declaration *declaration) {
 /* A macro that is called outside any function may declare anything. */
 static bool calls_macro(const Slicer *self, const Declaration *declaration) {
     EACH(name, declaration->names)
-        EACH_NAMED(entry, &self->by_name, **name)
-            if (*name == declaration->tokens.items && token_is((*name)[1], "(") &&
-                self->all.items[entry->position].is_macro)
-                return true;
+        if (*name == declaration->tokens.items &&
+            names_is_macro_call(&self->by_name, self->all, *name))
+            return true;
     return false;
 }
 

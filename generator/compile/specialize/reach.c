@@ -38,9 +38,8 @@ static bool is_unnamed(const Walk *self, const Declaration *declaration) {
     if (declaration->is_macro || tokens_have_any(declaration->head, "__global__"))
         return false;
     EACH(name, declaration->names)
-        EACH_NAMED(entry, &self->by_name, **name)
-            if (token_is((*name)[1], "(") && self->all.items[entry->position].is_macro)
-                return true;
+        if (names_is_macro_call(&self->by_name, self->all, *name))
+            return true;
     const Token *end = declaration->body.count
                            ? declaration->body.items
                            : declaration->tokens.items + declaration->tokens.count;

@@ -46,12 +46,8 @@ Tiling tiling_of(const Tuner *tuner, const Config *config, Arena *arena) {
     }
     EACH(parameter, job->parameters) {
         Value value = parameter->values.items[config->index[POSITION(parameter, job->parameters)]];
-        bool is_new =
-            value.kind == VALUE_INTEGER && value.integer > 1 && value.integer <= LARGEST_STEP;
-        EACH(known, tiling.numbers)
-            is_new = is_new && *known != value.integer;
-        if (is_new)
-            *LIST_ADD(arena, &tiling.numbers) = value.integer;
+        if (value.kind == VALUE_INTEGER && value.integer > 1 && value.integer <= LARGEST_STEP)
+            integers_add_once(&tiling.numbers, arena, value.integer);
     }
     return tiling;
 }
