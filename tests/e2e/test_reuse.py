@@ -71,8 +71,10 @@ class Reuse(support.Case):
         self.assertEqual(json.loads(self.gridsmith("tune", "--json", "--profile").stdout)["profile"]["compiled"], 0)
 
     def test_identical_binaries_are_measured_once(self):
+        """Only in a cubin can the members of a batch be compared, so the host device compiles each alone."""
         self.job(**modes(range(3)))
-        self.assertEqual(len({(trial["time_ms"], trial["bench_ms"]) for trial in self.trials().values()}), 1)
+        trials = self.trials(*(["--batch", 1] if self.device == "host" else []))
+        self.assertEqual(len({(trial["time_ms"], trial["bench_ms"]) for trial in trials.values()}), 1)
 
     def test_a_damaged_cache_is_rebuilt(self):
         self.job()
