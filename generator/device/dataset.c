@@ -4,6 +4,7 @@
 #include "device/modules.h"
 #include "device/pattern.h"
 #include "device/python.h"
+#include "device/spacing.h"
 #include "runtime/array_file.h"
 
 #include <errno.h>
@@ -192,6 +193,8 @@ static bool fill_inputs(const Dataset *dataset, const Job *job, const Problem *p
     for (size_t i = 0; problem->nudge > 0 && i < arguments.count; i++)
         if (dataset->given[i])
             pattern_nudge(problem->pattern, problem->nudge, &arguments.items[i], dataset->given[i]);
+    EACH(argument, problem->spaced)
+        spacing_fold(argument, dataset->given[POSITION(argument, problem->spaced)]);
     return true;
 }
 

@@ -5,7 +5,7 @@
 #include "device/dataset.h"
 #include "device/measure.h"
 #include "device/outputs.h"
-#include "device/padding.h"
+#include "device/spacing.h"
 
 static int allocate_slot(Bench *bench, size_t position) {
     const Argument *argument = &bench->problem.arguments.items[position];
@@ -135,9 +135,9 @@ static bool place(Bench *bench, Placement placement, Error *error) {
 static bool hand_over(Bench *bench, const Dataset *dataset, Error *error) {
     SCOPED_ARENA(arena);
     Problem *problem = &bench->problem;
-    Dataset spread = padding_spread(dataset, problem->padded, &arena);
-    bool moves = problem->padded.count || bench->placement != problem->placement;
-    problem->arguments = problem->padded.count ? problem->padded : problem->arguments;
+    Dataset spread = spacing_spread(dataset, problem->spaced, &arena);
+    bool moves = problem->spaced.count || bench->placement != problem->placement;
+    problem->arguments = problem->spaced.count ? problem->spaced : problem->arguments;
     return (!moves || place(bench, problem->placement, error)) &&
            bench_succeeded(bench, upload(bench, &spread), error);
 }

@@ -49,7 +49,7 @@ typedef struct {
     size_t dataset;
     Size size;
     Arguments arguments;
-    Arguments padded; /* if there are any, the variants get the data laid out as these say */
+    Arguments spaced; /* if there are any, the variants get the data laid out as these say */
     int64_t seed;     /* for `python_init` */
     Pattern pattern;
     double nudge; /* each real input grows by up to twice this share of itself */

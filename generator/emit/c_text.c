@@ -89,6 +89,7 @@ Rows c_stride_limits(const View *view, const ShippedVariant *shipped) {
     Rows lines = {0};
     Arena *arena = view->arena;
     size_t next = view->job->size_names.count;
+    ServedStrides served = shipped->ranked->strides;
     EACH(argument, shipped->record.arguments) {
         int64_t bytes = (int64_t)gs_size_of(argument->type);
         int64_t most = size_get(shipped->ranked->range.lengths, argument->name);
@@ -99,9 +100,9 @@ Rows c_stride_limits(const View *view, const ShippedVariant *shipped) {
         if (!argument->strided.count)
             continue;
         EACH(axis, argument->strided)
-            add_line(arena, &lines, "gs_serves_stride(size[%zu], %s, %ld)", next++,
+            add_line(arena, &lines, "gs_serves_stride(size[%zu], %s, %ld, %d, %d)", next++,
                      dense_stride(arena, argument->shape, *axis),
-                     (shipped->ranked->stride_bytes + bytes - 1) / bytes);
+                     (served.bytes + bytes - 1) / bytes, served.may_be_short, served.may_be_zero);
         add_line(arena, &lines, "%s <= %ld && !math->failed",
                  expression_text(arena, &argument->count),
                  GREATER(GREATER(most, tuned), INT32_MAX / bytes));

@@ -8,6 +8,12 @@ const Schema as_range =
     FIELD(Range, lengths, &as_size, OPTIONAL),
     FIELD(Range, narrowed, &as_flag, OPTIONAL));
 
+const Schema as_served_strides =
+    RECORD(ServedStrides,
+    NAMED_FIELD("stride_bytes", ServedStrides, bytes, &as_integer, OPTIONAL),
+    NAMED_FIELD("short_strides", ServedStrides, may_be_short, &as_flag, OPTIONAL),
+    NAMED_FIELD("zero_strides", ServedStrides, may_be_zero, &as_flag, OPTIONAL));
+
 const Schema as_checks =
     RECORD(Checks,
     FIELD(Checks, revision, &as_integer),
@@ -30,7 +36,7 @@ const Schema as_ranked = RECORD(Ranked,
     FIELD(Ranked, cubins, LIST_OF(&as_digest)),
     FIELD(Ranked, ptx, LIST_OF(&as_digest), OPTIONAL),
     FIELD(Ranked, plan, &as_digest),
-    FIELD(Ranked, stride_bytes, &as_integer, OPTIONAL),
+    FIELD(Ranked, strides, &as_served_strides, FLAT),
     FIELD(Ranked, size, &as_size, OPTIONAL),
     FIELD(Ranked, range, &as_range, FLAT),
     FIELD(Ranked, specialized, &as_strings, OPTIONAL),

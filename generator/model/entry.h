@@ -24,6 +24,13 @@ typedef struct {
 
 typedef LIST(Gain) Gains;
 
+/* Besides the dense ones. */
+typedef struct {
+    int64_t bytes;     /* of which each must be a multiple; 0 if there are none */
+    bool may_be_short; /* less than the dense one */
+    bool may_be_zero;
+} ServedStrides;
+
 typedef struct Ranked {
     Settings config;
     double time_ms;
@@ -38,9 +45,8 @@ typedef struct Ranked {
     Digests cubins;
     Digests ptx; /* that passed the gate too; none if it has no PTX to ship */
     Digest plan; /* of the recorded plan */
-    int64_t
-        stride_bytes; /* of which a stride that is not dense must be a multiple; 0 if none may be */
-    Size size;        /* that the time is from, if not the entry's */
+    ServedStrides strides;
+    Size size; /* that the time is from, if not the entry's */
     Range range;
     /* Only a specialized variant has these. */
     Strings specialized;        /* the kinds */
@@ -92,7 +98,8 @@ typedef struct {
 
 typedef LIST(LockEntry) LockEntries;
 
-extern const Schema as_range, as_gains, as_ranked, as_inputs, as_checks, as_lock_entry;
+extern const Schema as_served_strides, as_range, as_gains, as_ranked, as_inputs, as_checks,
+    as_lock_entry;
 
 bool range_contains(const Range *range, Size size);
 bool range_is_one_size(const Range *range);

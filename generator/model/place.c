@@ -25,6 +25,14 @@ const Schema as_hardware =
     FIELD(Hardware, peak_flops, &as_measure),
     FIELD(Hardware, uuid, &as_text, OPTIONAL));
 
+static const Schema as_spacing_kind =
+    CHOICE(((const char *const[]){"dense", "padded", "short", "zero", NULL}));
+
+const Schema as_spacing =
+    RECORD(Spacing,
+    FIELD(Spacing, kind, &as_spacing_kind),
+    FIELD(Spacing, bytes, &as_integer));
+
 int64_t size_get(Size size, const char *name) {
     EACH(extent, size)
         if (text_equal(extent->name, name))

@@ -31,15 +31,27 @@ typedef struct {
     const char *uuid; /* of the very card; it is never stored */
 } Hardware;
 
+typedef enum {
+    SPACING_DENSE,
+    SPACING_PADDED, /* each leaves a gap */
+    SPACING_SHORT,  /* they are in reverse order, and an input's rows overlap */
+    SPACING_ZERO,   /* an input's are 0, as in a broadcast */
+} SpacingKind;
+
+/* What the gate makes of the strides that a caller may choose. */
+typedef struct {
+    SpacingKind kind;
+    int64_t bytes; /* of which each is a multiple */
+} Spacing;
+
 typedef struct {
     Size size;
     const Gpu *gpu;
     CompilerKind compiler; /* of kernels, unless this is the host device */
-    int64_t
-        padding; /* if not 0, each free stride leaves a gap, and is a multiple of so many bytes */
+    Spacing spacing;
 } Place;
 
-extern const Schema as_size, as_sizes, as_gpu, as_hardware;
+extern const Schema as_size, as_sizes, as_gpu, as_hardware, as_spacing;
 
 /* -1 if it has no such name. */
 int64_t size_get(Size size, const char *name);

@@ -29,7 +29,7 @@ static void place_units(Units units, Place place) {
 bool job_plan(const Job *job, const Config *config, Place place, PlanMode mode, Plan *plan,
               Arena *arena, Error *error) {
     if (!ask_at(job, mode == PLAN_PLAIN ? "plan" : "record", config, place,
-                mode == PLAN_PLAIN ? TYPED(as_integer, &place.padding)
+                mode == PLAN_PLAIN ? TYPED(as_spacing, &place.spacing)
                                    : TYPED(as_flag, &(bool){mode == PLAN_PROVEN}),
                 TYPED(as_plan, plan), arena, error))
         return false;

@@ -52,8 +52,12 @@ static inline bool gs_is_disjoint(gs_layout layout) {
 }
 
 /* A stride that is not dense must be a multiple of so many elements; of 0 if none will do. */
-static inline bool gs_serves_stride(int64_t given, int64_t dense, int64_t multiple) {
-    return given == GS_DENSE || given == dense || (given >= 0 && multiple && given % multiple == 0);
+static inline bool gs_serves_stride(int64_t given, int64_t dense, int64_t multiple,
+                                    bool may_be_short, bool may_be_zero) {
+    if (given == GS_DENSE || given == dense)
+        return true;
+    bool is_tried = given > dense || (given == 0 ? may_be_zero : may_be_short);
+    return given >= 0 && is_tried && multiple && given % multiple == 0;
 }
 
 /* Copy between dense elements of so many bytes, and their places in the layout. */

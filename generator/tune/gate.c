@@ -183,12 +183,13 @@ static void conclude(const GateRun *run, Candidate *candidate) {
 bool gate_run(Gate *gate, Candidates candidates, Arena *arena, Error *error) {
     GateRun run = {gate, gate->tuner, gate->tuner->job, .arena = arena};
     double start = process_clock();
+    bool is_trusted = run.job->stride_count && !is_on(gate, "layouts");
     EACH(candidate, candidates)
         if (candidate_stands(*candidate) && !(*candidate)->has_passed) {
             (*candidate)->small = (*candidate)->home;
             (*candidate)->is_pinned |= candidate_is_exact(*candidate);
             (*candidate)->ranked.range = (Range){0};
-            (*candidate)->ranked.stride_bytes = run.job->stride_count && !is_on(gate, "layouts");
+            (*candidate)->ranked.strides = (ServedStrides){is_trusted, is_trusted, is_trusted};
             *LIST_ADD(arena, &run.all) = *candidate;
         }
     bool done = !run.all.count || run_checks(&run, error);

@@ -24,7 +24,7 @@ static bool is_same_chain(const Ranked *left, const Ranked *right) {
     return settings_equal(left->config, right->config) &&
            typed_equal(LIST_OF(&as_digest), &left->cubins, &right->cubins) &&
            digest_equal(left->plan, right->plan) && left->range.narrowed == right->range.narrowed &&
-           left->stride_bytes == right->stride_bytes &&
+           typed_equal(&as_served_strides, &left->strides, &right->strides) &&
            is_same_chain(left->general, right->general);
 }
 

@@ -228,6 +228,52 @@ class Checks(Base):
         self.call(*run, 8)
         self.assertIn("strides are not accepted", self.call(*run, 7, status=2).stderr)
 
+    def test_overlapping_rows_are_served_only_by_a_kernel_that_is_right_for_them(self):
+        """Each wrong kernel is right for every padded stride."""
+        run = "out/scale/scale", "--rows", 3, "--columns", 3, "--without", "bias", "--x_stride1"
+        self.write("x.npy", support.npy([1, 2, 3, 2, 3, 4, 3, 4, 5]).replace(b"(9,), } ", b"(3,3), }"))
+        right = {0: [18, 32, 50] * 3, 1: [2, 8, 18, 8, 18, 32, 18, 32, 50]}
+        for pitch, served in [
+            ("pitch", {0, 1}),
+            ("(pitch ? pitch : columns)", {1}),
+            ("(pitch && pitch < columns ? columns : pitch)", {0}),
+            ("(pitch < columns ? columns : pitch)", set()),
+        ]:
+            self.one(RIGHT.replace("PITCH pitch", "PITCH " + pitch))
+            self.gridsmith("build", "--job", "scale")
+            self.call(*run, 5)
+            for stride in served:
+                self.call(*run, stride, "--load", "x=x.npy", "--save", "y=y.bin")
+                self.assertEqual(self.numbers("y.bin"), right[stride], pitch)
+            for stride in right.keys() - served:
+                self.assertIn("strides are not accepted", self.call(*run, stride, status=2).stderr, pitch)
+
+    def test_a_transposed_output_is_served_only_by_a_kernel_that_is_right_for_it(self):
+        self.write(
+            "twice_ref.c",
+            "void twice_ref(float *y, float *x, int down, int along, int n) { for (n *= 8; n--;) y[n] = 2 * x[n]; }",
+        )
+        self.script(
+            **{**support.modes([0]), "grid": "8", "params": '{gs.param("MODE", {gs.options.mode})}'},
+            sizes="{{n = 5}}",
+            args='function(s) return {gs.output("y", "f32", {8, s.n}), gs.input("x", "f32", {8, s.n}),'
+            ' gs.derived("down", "i32", gs.stride("y", 1)), gs.derived("along", "i32", gs.stride("y", 2)),'
+            ' gs.derived("pitch", "i32", gs.stride("x", 1))} end',
+        )
+        self.write(
+            "twice.cu",
+            "__global__ void twice(float *y, const float *x, int down, int along, int pitch) {\n"
+            "int i = threadIdx.x, r = blockIdx.x; if (MODE && down < along) { along = 1; down = 5; }\n"
+            "if (i < 5) y[r * down + i * along] = 2 * x[r * pitch + i]; }",
+        )
+        transposed = "out/twice/twice", "--verify", "--y_stride1", 1, "--y_stride2", 8
+        self.gridsmith("build", "--set", "mode=0")
+        self.call(*transposed)
+        self.call(*transposed, "--x_stride1", 0)
+        self.gridsmith("build", "--set", "mode=1")
+        self.call("out/twice/twice", "--verify", "--y_stride1", 20, "--y_stride2", 3)
+        self.assertIn("strides are not accepted", self.call(*transposed, status=2).stderr)
+
     def test_a_strided_output_keeps_its_gaps(self):
         """Mode 1 clears the element after each row, and mode 2 leaves out the last row unless it is dense."""
         self.job(
@@ -280,6 +326,7 @@ class Checks(Base):
             ('gs.stride("x", 1)', 'gs.stride("x", 0)', "job.lua:13: 'x' has axes 1 to 2"),
             ('gs.stride("x", 1)', 'gs.stride("gain", 1)', "job.lua:13: 'gain' has no strides"),
             ('gs.stride("x", 1)', 'gs.stride("x", 1) == s.columns and 1 or 2', "branches on a"),
+            ('gs.stride("x", 1)', 'gs.stride("x", 1) == 0 and 1 or gs.stride("x", 1)', "branches on a"),
             ("nil, {optional = true}", "nil, {zeroed = true}", "job.lua:12: only a gs.output is zeroed"),
             ('gs.one_of("f32")', 'gs.one_of("f32", 3)', "job.lua:5: .*either names or whole numbers"),
             ("block = 32,", 'block = 32, sizes = {{T = "f8", rows = 1, columns = 1}},', "T is 'f8', which its"),

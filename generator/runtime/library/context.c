@@ -284,8 +284,9 @@ GS_API const char *gs_strerror(int status) {
             ("a buffer that is written overlaps another; an output may be the very "
              "memory of an input only if the script gives it `in_place`"),
         [-GS_ERROR_STRIDE] =
-            ("these strides are not accepted: one is negative, too large, not aligned as the "
-             "kernel needs, or makes elements of an output coincide"),
+            ("these strides are not accepted: one is negative, too large, of a kind that the "
+             "kernel did not pass with (unaligned, 0, or below the dense one), or makes elements "
+             "of an output coincide"),
         [-GS_ERROR_UNSET] = ("a constant has not been set in full; the library holds none of the "
                              "captured values, so set it before the first launch"),
     };

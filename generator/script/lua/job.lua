@@ -105,13 +105,15 @@ end
 ---@param config gs.Config
 ---@param size gs.Size
 ---@param gpu gs.Gpu
----@param padding integer
+---@param spacing Spacing
 ---@return table
-function methods.plan(config, size, gpu, padding)
-  local scope = plan.scope(job, config, size, gpu)
-  scope.padding = padding
-  check.that(padding == 0 or not job.accepts or record.accepted(scope), job.place, "`accepts` refuses those strides")
-  return plan.make(scope)
+function methods.plan(config, size, gpu, spacing)
+  local scope, is_dense = plan.scope(job, config, size, gpu), spacing.kind == "dense"
+  scope.spacing = spacing
+  check.that(is_dense or not job.accepts or record.accepted(scope), job.place, "`accepts` refuses those strides")
+  local made = plan.make(scope)
+  check.that(is_dense or scope.is_spaced, job.place, "that size has no such strides")
+  return made
 end
 
 ---@return table

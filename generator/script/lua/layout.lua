@@ -19,17 +19,56 @@ end
 
 local function key_of(name, axis) return name .. " " .. axis end
 
----While the gate pads, no two strides leave the same gap, so that mixing them up shows.
-local function stride_at(scope, number, dense, bytes)
-  if scope.records_strides then
-    local position = #scope.job.size_names + number - 1
-    local given = symbolic.leaf("size", function(inputs) return (inputs.strides or {})[number] or DENSE end, position)
-    return symbolic.select(symbolic.at_most(0, given), given, dense)
+---@class Spacing What the gate makes of the strides that a caller may choose.
+---@field kind "dense"|"padded"|"short"|"zero"
+---@field bytes integer Of which each is a multiple.
+
+---@type Spacing
+layout.NO_SPACING = { kind = "dense", bytes = 0 }
+
+---A script that branches on a stride plans otherwise for one of these.
+---@type Spacing[]
+layout.PROBES = {
+  layout.NO_SPACING,
+  { kind = "padded", bytes = 1 },
+  { kind = "padded", bytes = 16 },
+  { kind = "padded", bytes = 256 },
+  { kind = "short", bytes = 1 },
+  { kind = "zero", bytes = 0 },
+}
+
+local function recorded_stride(scope, number, dense)
+  local position = #scope.job.size_names + number - 1
+  local given = symbolic.leaf("size", function(inputs) return (inputs.strides or {})[number] or DENSE end, position)
+  return symbolic.select(symbolic.at_most(0, given), given, dense)
+end
+
+---The outermost free axis gets the finest stride, as in a transposed array. That of an input is as small as can be.
+local function short_stride(buffer, numbers, wanted, unit)
+  local shape, step, outer = buffer.shape, 1, 1
+  for axis = buffer.strided[#buffer.strided] + 2, buffer.role == "input" and 0 or #shape do
+    step = step * shape[axis].extent
   end
-  if (scope.padding or 0) == 0 then return dense end
-  local unit = math.max(scope.padding // bytes, 1)
-  local stride = ((dense // unit + 2 * number) | 1) * unit
-  scope.padded[number] = stride
+  for axis, own in ipairs(shape) do
+    local stride = (step + unit - 1) // unit * unit
+    if axis == wanted then return stride end
+    outer = outer * own.extent
+    if numbers[axis] then
+      step, outer = stride * outer, 1
+    end
+  end
+end
+
+---No two padded strides leave the same gap, so that mixing them up shows.
+local function free_stride(scope, buffer, numbers, axis, dense, bytes)
+  if scope.records_strides then return recorded_stride(scope, numbers[axis], dense) end
+  local kind, unit, stride = scope.spacing.kind, math.max(scope.spacing.bytes // bytes, 1), dense
+  if kind == "dense" then return dense end
+  if kind == "padded" then stride = ((dense // unit + 2 * numbers[axis]) | 1) * unit end
+  if kind == "short" then stride = short_stride(buffer, numbers, axis, unit) end
+  if kind == "zero" and buffer.role == "input" then stride = 0 end
+  scope.strides[numbers[axis]] = stride
+  scope.is_spaced = scope.is_spaced or kind == "padded" or (stride < dense and buffer.shape[axis].extent > 1)
   return stride
 end
 
@@ -38,15 +77,15 @@ end
 ---@param buffer table
 ---@param bytes integer Of an element.
 function layout.apply(scope, buffer, bytes)
-  local free, shape, dense, span = scope.job.strides or {}, buffer.shape or {}, 1, 1
+  local free, shape, numbers, dense, span = scope.job.strides or {}, buffer.shape or {}, {}, 1, 1
   for axis = #shape, 1, -1 do
-    local number = free[key_of(buffer.name, axis)]
-    buffer.strided = number and { axis - 1, table.unpack(buffer.strided or {}) } or buffer.strided
+    numbers[axis] = free[key_of(buffer.name, axis)]
+    buffer.strided = numbers[axis] and { axis - 1, table.unpack(buffer.strided or {}) } or buffer.strided
   end
   if not buffer.strided then return end
   for axis = #shape, 1, -1 do
-    local number, own = free[key_of(buffer.name, axis)], shape[axis]
-    own.stride = number and stride_at(scope, number, dense, bytes) or dense
+    local own = shape[axis]
+    own.stride = numbers[axis] and free_stride(scope, buffer, numbers, axis, dense, bytes) or dense
     dense, span = own.extent * own.stride, span + (own.extent - 1) * own.stride
   end
   buffer.count = symbolic.select(symbolic.equal(buffer.count, 0), 0, span)

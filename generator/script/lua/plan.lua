@@ -21,8 +21,9 @@ plan.STEP_FIELDS = { "source", "prepare", "defines", "args", table.unpack(plan.L
 ---@field baked gs.Size The plain size, for `defines`.
 ---@field plain_gpu gs.Gpu
 ---@field describe fun(scope: Scope): table[] Calls `args`.
----@field padding? integer If not 0, each free stride leaves a gap, and is a multiple of so many bytes.
----@field padded integer[] Those strides.
+---@field spacing Spacing
+---@field strides integer[] Those that the spacing has chosen.
+---@field is_spaced? boolean Some stride is of the spacing's kind, which a small size may not allow.
 ---@field records_strides? boolean
 ---@field asked? table[] While strides are only noted, and read as 1.
 ---@field sketched? table[] The arguments from that pass.
@@ -38,7 +39,7 @@ function plan.scope(job, config, size, gpu)
   local s, facts = choices.with(job, size), check.strict(gpu, "gpu")
   local c = check.strict(config, "the configuration")
   local scope = { job = job, c = c, s = s, baked = s, gpu = facts, plain_gpu = facts, describe = describe_arguments }
-  scope.padded = {}
+  scope.spacing, scope.strides = layout.NO_SPACING, {}
   return layout.enter(scope)
 end
 

@@ -134,8 +134,8 @@ local function probes(job, config, size, gpu, baked)
       list[#list + 1] = { s = with(size, name, value), gpu = gpu }
     end
   end
-  for _, padding in ipairs(job.strides and { 1, 16, 256 } or {}) do
-    list[#list + 1] = { s = size, gpu = gpu, padding = padding }
+  for _, spacing in ipairs(job.strides and layout.PROBES or {}) do
+    list[#list + 1] = { s = size, gpu = gpu, spacing = spacing }
   end
   for _, count in ipairs { 1, 2, 7, 46, 80, 108, 114, 132, 148 } do
     list[#list + 1] = { s = size, gpu = with(gpu, "sm_count", count) }
@@ -154,7 +154,7 @@ local function verify(job, config, size, gpu)
   local recorded, accepts, made, baked = trace(job, config, size, gpu)
   for _, probe in ipairs(probes(job, config, size, gpu, baked)) do
     local scope = plan.scope(job, config, probe.s, probe.gpu)
-    scope.padding, probe.strides = probe.padding, scope.padded
+    scope.spacing, probe.strides = probe.spacing or scope.spacing, scope.strides
     local answered, verdict = pcall(accepted, scope)
     local wrong = answered and difference(accepts, verdict, probe) and "accepts "
     if not wrong and answered and (verdict or probe.s == size) and not is_too_costly(recorded, probe, size) then
@@ -202,11 +202,11 @@ local function at_one_size(job, config, size, gpu)
   local scope = plan.scope(job, config, size, gpu)
   scope.records_strides = true
   local recorded = plan.make(scope)
-  for _, padding in ipairs(job.strides and { 0, 1, 256 } or {}) do
+  for _, spacing in ipairs(job.strides and layout.PROBES or {}) do
     local plain = plan.scope(job, config, size, gpu)
-    plain.padding = padding
+    plain.spacing = spacing
     local planned, other = pcall(plan.make, plain)
-    local wrong = planned and difference(recorded, other, { strides = plain.padded })
+    local wrong = planned and difference(recorded, other, { strides = plain.strides })
     check.that(not wrong, job.place, "this branches on a stride (%sdiffers); %s", wrong, symbolic.WAY_OUT)
   end
   return recorded

@@ -1,10 +1,30 @@
-/* `layouts`: padded strides, and each optional buffer left out. */
+/* `layouts`: strides that are not dense, and each optional buffer left out. */
 #include "tune/checks/checks.h"
 
 enum { MOST_COMBINED = 3 }; /* optional buffers that are left out in every combination */
 
 /* Strides that are multiples of so many bytes, the easiest first. */
-static const int64_t paddings[] = {256, 16, 1};
+static const int64_t alignments[] = {256, 16, 1};
+
+/* A candidate that passed at one size and failed at another is in both. */
+typedef struct {
+    Candidates passed;
+    Candidates failed;
+} Outcome;
+
+static bool has_held(const Outcome *outcome, const Candidate *candidate) {
+    return candidates_have(outcome->passed, candidate) &&
+           !candidates_have(outcome->failed, candidate);
+}
+
+static const char *label_of(Spacing spacing, Arena *arena) {
+    if (spacing.kind == SPACING_ZERO)
+        return "with strides of 0";
+    const char *kind = spacing.kind == SPACING_PADDED ? "padded" : "shortened";
+    return spacing.bytes > 1 ? arena_format(arena, "with strides %s to multiples of %ld bytes",
+                                            kind, spacing.bytes)
+                             : arena_format(arena, "with strides %s to odd numbers", kind);
+}
 
 /* A kernel may choose between vectors and elements by its size, so several sizes are tried. */
 static bool group_by_size(const GateRun *run, Candidates candidates, SizeGroups *groups,
@@ -18,25 +38,17 @@ static bool group_by_size(const GateRun *run, Candidates candidates, SizeGroups 
     return true;
 }
 
-/* One that passed at some size, and failed at none, may serve such strides. One that failed with
- * the easiest is wrong. Any other counts on some alignment, and leaves the list. */
-static bool try_padding(GateRun *run, int64_t padding, Candidates *candidates, Error *error) {
+/* One that fails before it has passed with any strides is wrong. */
+static bool try_spacing(GateRun *run, Spacing spacing, Candidates candidates, Outcome *outcome,
+                        Error *error) {
     SizeGroups groups = {0};
-    Candidates passed = {0};
-    Candidates failed = {0};
-    Candidates left = {0};
-    Case test = {
-        .label =
-            padding > 1
-                ? arena_format(run->arena, "with strides padded to multiples of %ld bytes", padding)
-                : "with odd strides",
-        .padding = padding};
-    if (!group_by_size(run, *candidates, &groups, error))
+    Case test = {.label = label_of(spacing, run->arena), .spacing = spacing};
+    if (!group_by_size(run, candidates, &groups, error))
         return false;
     EACH(at_size, groups) {
         Candidates group = {0};
         EACH(candidate, at_size->group)
-            if (!candidates_have(failed, *candidate))
+            if (!candidates_have(outcome->failed, *candidate))
                 *LIST_ADD(run->arena, &group) = *candidate;
         test.size = at_size->size;
         if (!case_try(run, &test, group, error))
@@ -45,20 +57,65 @@ static bool try_padding(GateRun *run, int64_t padding, Candidates *candidates, E
             Candidate *candidate = *member;
             CaseVerdict verdict = candidate->latest->verdict;
             if (verdict != CASE_UNDECIDED)
-                *LIST_ADD(run->arena, verdict == CASE_PASSED ? &passed : &failed) = candidate;
-            if (verdict == CASE_FAILED && !candidate->ranked.stride_bytes)
+                *LIST_ADD(run->arena,
+                          verdict == CASE_PASSED ? &outcome->passed : &outcome->failed) = candidate;
+            if (verdict == CASE_FAILED && !candidate->ranked.strides.bytes)
                 gate_reject(run, candidate, &test, &candidate->latest->result);
         }
     }
-    EACH(candidate, *candidates) {
-        if (candidates_have(failed, *candidate))
-            continue;
-        *LIST_ADD(run->arena, &left) = *candidate;
-        if (candidates_have(passed, *candidate))
-            (*candidate)->ranked.stride_bytes = padding;
-    }
-    *candidates = left;
     return true;
+}
+
+/* One that fails with a finer alignment counts on the last that it passed with. */
+static bool try_gaps(GateRun *run, Candidates candidates, Error *error) {
+    for (size_t i = 0; i < COUNT_OF(alignments); i++) {
+        Outcome outcome = {0};
+        Candidates left = {0};
+        if (!try_spacing(run, (Spacing){SPACING_PADDED, alignments[i]}, candidates, &outcome,
+                         error))
+            return false;
+        EACH(candidate, candidates) {
+            if (has_held(&outcome, *candidate))
+                (*candidate)->ranked.strides.bytes = alignments[i];
+            if (!candidates_have(outcome.failed, *candidate))
+                *LIST_ADD(run->arena, &left) = *candidate;
+        }
+        candidates = left;
+    }
+    return true;
+}
+
+static Candidates serving(const GateRun *run, int64_t alignment) {
+    Candidates found = {0};
+    EACH(candidate, run->all) {
+        int64_t bytes = (*candidate)->ranked.strides.bytes;
+        if (candidate_stands(*candidate) && bytes && bytes <= alignment)
+            *LIST_ADD(run->arena, &found) = *candidate;
+    }
+    return found;
+}
+
+/* A kernel need not be meant for these, so one that fails only does not serve them. */
+static bool try_overlaps(GateRun *run, Error *error) {
+    Outcome shortened = {0};
+    Outcome zero = {0};
+    for (size_t i = 0; i < COUNT_OF(alignments); i++)
+        if (!try_spacing(run, (Spacing){SPACING_SHORT, alignments[i]}, serving(run, alignments[i]),
+                         &shortened, error))
+            return false;
+    if (!try_spacing(run, (Spacing){SPACING_ZERO}, serving(run, alignments[0]), &zero, error))
+        return false;
+    EACH(candidate, run->all) {
+        (*candidate)->ranked.strides.may_be_short = has_held(&shortened, *candidate);
+        (*candidate)->ranked.strides.may_be_zero = has_held(&zero, *candidate);
+    }
+    return true;
+}
+
+/* The outputs of a gs.expect are wrong for inputs that overlapping has changed. */
+static bool try_strides(GateRun *run, Error *error) {
+    return try_gaps(run, candidates_standing(run->all, run->arena), error) &&
+           (run->reference.expected.count || try_overlaps(run, error));
 }
 
 static void leave_out(const void *how, Argument *argument, size_t position) {
@@ -106,11 +163,7 @@ static bool try_absences(GateRun *run, Error *error) {
 }
 
 static bool run_check(GateRun *run, Error *error) {
-    Candidates candidates = candidates_standing(run->all, run->arena);
-    for (size_t i = 0; run->job->stride_count && i < COUNT_OF(paddings); i++)
-        if (!try_padding(run, paddings[i], &candidates, error))
-            return false;
-    return try_absences(run, error);
+    return (!run->job->stride_count || try_strides(run, error)) && try_absences(run, error);
 }
 
 const GateCheck check_layouts = {run_check};

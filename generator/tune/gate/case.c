@@ -17,8 +17,10 @@ static void vary_all(const Case *test, Arguments *arguments, Arena *arena) {
             test->vary(test->how, argument, POSITION(argument, *arguments));
 }
 
+/* Elements that share a place must be equal, so overlapping changes the data too. */
 static bool is_varied(const Case *test) {
-    return test->vary || test->pattern;
+    return test->vary || test->pattern || test->spacing.kind == SPACING_SHORT ||
+           test->spacing.kind == SPACING_ZERO;
 }
 
 /* Two large datasets are held at once only where memory is plentiful. */
@@ -73,15 +75,15 @@ bool case_load(const GateRun *run, const Problem *problem, Error *error) {
     return tuner_run(run->tuner, &(Task){.problem = problem}, 1, error);
 }
 
-/* A padded output is treated as an inout, as device/padding.h says. */
+/* A strided output is treated as an inout, as device/spacing.h says. */
 bool case_plan(const GateRun *run, const Case *test, const Candidate *candidate, Variant *variant) {
     Place place = tuner_place(run->tuner, test->size);
     Error unplanned;
-    place.padding = test->padding;
+    place.spacing = test->spacing;
     if (!variant_plan(variant, run->job, &candidate->config, place, &unplanned))
         return false;
     EACH(argument, variant->plan.arguments)
-        if (test->padding && argument->strided.count && argument->kind == GS_OUTPUT)
+        if (test->spacing.kind && argument->strided.count && argument->kind == GS_OUTPUT)
             argument->kind = GS_INOUT;
     bool is_same = typed_equal(&as_units, &variant->plan.units, &candidate->variant.plan.units);
     vary_all(test, &variant->plan.arguments, &variant->arena);
@@ -196,8 +198,8 @@ static bool load_and_judge(GateRun *run, const Case *test, Oracle *oracle, CaseL
     SCOPED_ARENA(arena);
     Problem problem = case_problem(test, oracle, &arena);
     Task load = {.problem = &problem};
-    if (test->padding)
-        problem.padded = plan_own_arguments(&launches.items->variant.plan);
+    if (test->spacing.kind)
+        problem.spaced = plan_own_arguments(&launches.items->variant.plan);
     if (is_home(test, launches.items->candidate))
         problem.dataset = DATASET_TUNED;
     if (is_varied(test))
@@ -267,7 +269,7 @@ static void widen(Size *bound, Size size, bool upward, Arena *arena) {
 static void note_pass(const GateRun *run, const Case *test, Candidate *candidate) {
     Range *range = &candidate->ranked.range;
     const CaseResult *latest = candidate->latest;
-    if (!latest || latest->verdict != CASE_PASSED || is_varied(test) || test->padding ||
+    if (!latest || latest->verdict != CASE_PASSED || is_varied(test) || test->spacing.kind ||
         (latest->is_vacuous && !is_home(test, candidate)))
         return;
     widen(&range->checked, test->size, true, run->arena);

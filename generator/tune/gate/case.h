@@ -28,8 +28,8 @@ typedef struct Case {
     /* Changes an argument's fill or value, as `how` says. NULL for the script's own. */
     void (*vary)(const void *how, Argument *argument, size_t position);
     const void *how;
-    int64_t seed;    /* for a gs.python_init */
-    int64_t padding; /* as in a Place */
+    int64_t seed; /* for a gs.python_init */
+    Spacing spacing;
     Pattern pattern;
     Placement placement;
     unsigned char poison;

@@ -1,4 +1,4 @@
-#include "device/padding.h"
+#include "device/spacing.h"
 
 static char *spread_input(const Argument *argument, const void *dense, Arena *arena) {
     gs_layout layout = argument_layout(argument);
@@ -6,6 +6,13 @@ static char *spread_input(const Argument *argument, const void *dense, Arena *ar
         memset(arena_new(arena, argument_bytes(argument) + 1, 1), 0xFF, argument_bytes(argument));
     gs_scatter(layout, gs_size_of(argument->type), data, dense);
     return data;
+}
+
+void spacing_fold(const Argument *spaced, void *dense) {
+    SCOPED_ARENA(arena);
+    if (spaced->strided.count && !gs_is_disjoint(argument_layout(spaced)))
+        gs_gather(argument_layout(spaced), gs_size_of(spaced->type), dense,
+                  spread_input(spaced, dense, &arena));
 }
 
 /* Its gaps repeat the right values, so that a tolerance which follows their size stays the same. */
@@ -30,10 +37,10 @@ static char *poison_for(const Argument *argument, const void *want, Arena *arena
     return poison;
 }
 
-Dataset padding_spread(const Dataset *dense, Arguments padded, Arena *arena) {
+Dataset spacing_spread(const Dataset *dense, Arguments spaced, Arena *arena) {
     Dataset spread = *dense;
-    EACH(argument, padded) {
-        size_t i = POSITION(argument, padded);
+    EACH(argument, spaced) {
+        size_t i = POSITION(argument, spaced);
         gs_layout layout = argument_layout(argument);
         if (argument->strided.count && !dense->want[i])
             spread.given[i] = spread_input(argument, dense->given[i], arena);
