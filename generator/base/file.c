@@ -47,6 +47,18 @@ bool file_read_text(const char *path, Buffer *text, Error *error) {
     return file_read(path, text, error) && text_tidy(text, path, error);
 }
 
+bool file_read_code(const char *path, Buffer *text, Error *error) {
+    if (!file_read_text(path, text, error))
+        return false;
+    code_tidy(text);
+    return true;
+}
+
+void code_tidy(Buffer *text) {
+    for (char *at = text->data; (at = strchr(at, '\r'));)
+        *at = '\n';
+}
+
 bool text_tidy(Buffer *text, const char *path, Error *error) {
     if (memchr(text->data, '\0', text->size))
         return fail(error, ERROR_INPUT, "%s is not UTF-8 text (is it UTF-16?); save it as UTF-8",

@@ -9,6 +9,10 @@
 bool file_read(const char *path, Buffer *contents, Error *error);
 /* UTF-8 text, less any byte order mark, with CRLF turned into LF. */
 bool file_read_text(const char *path, Buffer *text, Error *error);
+/* The same for C++ or Python, in which a lone CR ends a line too. */
+bool file_read_code(const char *path, Buffer *text, Error *error);
+/* The last step of that. */
+void code_tidy(Buffer *text);
 /* What file_read_text does to a file's contents. */
 bool text_tidy(Buffer *text, const char *path, Error *error);
 /* Readers see the old file or the whole new one. Makes missing folders. */

@@ -44,7 +44,7 @@ static bool read_sources(const char *folder, const Unit *unit, Strings *texts, S
         strings_add(foreign, arena, arena_text(arena, *name));
     EACH(file, scan.files) {
         SCOPED_BUFFER(text);
-        if (!file_read_text(path_join(arena, folder, file->name), &text, error))
+        if (!file_read_code(path_join(arena, folder, file->name), &text, error))
             return false;
         strings_add(texts, arena, text_made_valid(arena, text.data));
     }

@@ -60,6 +60,23 @@ class Staleness(support.Case):
         self.edit("k.h", "K 2", "K 3")
         self.refuses(1, "k.h has changed", "check")
 
+    def test_a_lone_cr_ends_a_comment_as_it_does_for_the_compilers(self):
+        self.job(head='#include "k.h"', reference=PYTHON_REFERENCE)
+        self.edit("twice.cu", "2 * x[i]", "K * x[i]")
+        self.write("k.h", "#define K 2\n")
+        self.write("ref.py", "def ref(x):\n    return 2 * x\n")
+        for name, remark in [("twice.cu", "//"), ("k.h", "//"), ("ref.py", "#")]:
+            self.write(name, f"{remark} A remark.\n{self.read(name)}".replace("\n", "\r"))
+        self.call(support.GRIDSMITH, "init", "twice.cu")
+        self.assertRegex(self.read("twice.lua"), 'kernel += "twice"')
+        self.gridsmith("build")
+        for name in ("twice.cu", "k.h", "ref.py"):
+            right = (self.folder / name).read_bytes()
+            self.write(name, right.replace(b"K *", b"3 *").replace(b"2", b"3"))
+            self.refuses(1, f"{name} has changed", "check")
+            self.write(name, right.replace(b"A remark", b"Another"))
+            self.gridsmith("check")
+
     def test_a_comment_that_moves_a_line_number_needs_only_the_checks(self):
         self.job("if (n == -__LINE__) y[0] = 0;")
         self.gridsmith("build")

@@ -82,7 +82,7 @@ static bool has_pragma_once(Lines lines) {
 
 static bool read_lines(const char *path, Lines *lines, Arena *arena) {
     SCOPED_BUFFER(text);
-    *lines = file_read_text(path, &text, &(Error){0}) ? lines_of(text.data, arena) : (Lines){0};
+    *lines = file_read_code(path, &text, &(Error){0}) ? lines_of(text.data, arena) : (Lines){0};
     return text.data != NULL;
 }
 

@@ -57,7 +57,7 @@ Digest digest_of_code(const char *path) {
     bool is_c =
         strings_find(STRINGS("c", "cc", "cpp", "cu", "cuh", "h", "hpp", "inl"), ending) >= 0;
     const char *code = NULL;
-    if ((is_c || text_equal(ending, "py")) && file_read_text(path, &text, &(Error){0}))
+    if ((is_c || text_equal(ending, "py")) && file_read_code(path, &text, &(Error){0}))
         code = (is_c ? c_without_comments : python_without_comments)(text.data, &arena);
     return code ? digest_of_text(code) : digest_of_file(path);
 }

@@ -11,7 +11,7 @@ bool source_files_read(SourceFiles *self, const char *text, Error *error) {
     for (size_t i = 1; i < self->scan->files.count; i++) {
         SCOPED_BUFFER(header);
         const char *path = self->scan->files.items[i].name;
-        if (!file_read_text(path_join(self->arena, self->folder, path), &header, error))
+        if (!file_read_code(path_join(self->arena, self->folder, path), &header, error))
             return false;
         *LIST_ADD(self->arena, &self->all) =
             (SourceFile){path, buffer_finish(&header, self->arena)};

@@ -54,7 +54,7 @@ Strings implied_macros(const char *folder, const Unit *unit, Arena *arena) {
     Error reported_later;
     scan_unit(&scan, folder, unit, &reported_later);
     EACH(file, scan.files)
-        if (file_read_text(path_join(&scan.arena, folder, file->name), &text, &reported_later))
+        if (file_read_code(path_join(&scan.arena, folder, file->name), &text, &reported_later))
             note_text(&uses, text.data, &scan.arena);
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (uses.used[i] && !uses.owned[i])

@@ -68,7 +68,6 @@ static bool scan_file(const Scanner *scanner, const char *path, const char *name
 
 static bool scan_text(const Scanner *scanner, const char *path, const char *text, Error *error) {
     Scan *scan = scanner->scan;
-    pairs_set(&scan->files, &scan->arena, path, digest_of_text(text).hex);
     if (scan->files.count > MAX_FILES)
         return fail(error, ERROR_INPUT, "%s: a source may include at most %d files", path,
                     MAX_FILES);
@@ -101,6 +100,8 @@ static bool scan_file(const Scanner *scanner, const char *path, const char *name
         return true;
     if (!file_read_text(full, &text, error))
         return false;
+    pairs_set(&scan->files, &scan->arena, path, digest_of_text(text.data).hex);
+    code_tidy(&text);
     if (!name)
         scan->text = arena_text(&scan->arena, text.data);
     return scan_text(scanner, path, text.data, error);

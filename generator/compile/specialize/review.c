@@ -205,7 +205,7 @@ static bool read_declarations(const Job *job, const Unit *unit, const char *kern
     declarations_add(all, text, arena);
     for (size_t i = 1; i < scan->files.count; i++) {
         SCOPED_BUFFER(header);
-        if (!file_read_text(path_join(arena, job->folder, scan->files.items[i].name), &header,
+        if (!file_read_code(path_join(arena, job->folder, scan->files.items[i].name), &header,
                             error))
             return false;
         if (scan->files.count <= MOST_FILES || strstr(header.data, kernel_base_name(kernel, arena)))
