@@ -10,9 +10,9 @@ static char *spread_input(const Argument *argument, const void *dense, Arena *ar
 
 void spacing_fold(const Argument *spaced, void *dense) {
     SCOPED_ARENA(arena);
-    if (spaced->strided.count && !gs_is_disjoint(argument_layout(spaced)))
-        gs_gather(argument_layout(spaced), gs_size_of(spaced->type), dense,
-                  spread_input(spaced, dense, &arena));
+    if (spaced->strided.count)
+        gs_fold(argument_layout(spaced), gs_size_of(spaced->type), dense,
+                arena_new(&arena, argument_bytes(spaced), 1));
 }
 
 /* Its gaps repeat the right values, so that a tolerance which follows their size stays the same. */

@@ -4,7 +4,7 @@
 
 #include "device/dataset.h"
 
-/* Makes equal those elements of a dense input that share a place once it is spread. */
+/* gs_fold, for the dense data of an argument that may be strided. */
 void spacing_fold(const Argument *spaced, void *dense);
 /* The gaps of an input hold NaN. A strided output has become an inout, whose elements start wrong
  * and whose gaps must stay as they are. The copies live in the arena. */

@@ -72,3 +72,12 @@ static inline void gs_gather(gs_layout layout, size_t bytes, char *dense, const 
         memcpy(dense + (size_t)i * bytes, laid_out + (size_t)gs_offset_of(layout, i) * bytes,
                bytes);
 }
+
+/* Makes equal those dense elements that share a place in the layout, as a reference must see them.
+ * `scratch` has room for the layout's span. */
+static inline void gs_fold(gs_layout layout, size_t bytes, char *dense, char *scratch) {
+    if (gs_is_disjoint(layout))
+        return;
+    gs_scatter(layout, bytes, scratch, dense);
+    gs_gather(layout, bytes, dense, scratch);
+}

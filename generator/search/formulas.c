@@ -21,7 +21,6 @@ enum {
 
 typedef struct {
     Regression regression;
-    size_t dimensions;
     const Tiling *tiling;
     unsigned grid;  /* the sizes that the blocks span */
     Integers steps; /* that a loop might take */
@@ -55,7 +54,7 @@ static void try_divisors(Fitter *self, Model *trial, Model *best) {
     for (size_t term = 0; term + 1 < trial->count; term++) {
         Shape shape = trial->shapes[term];
         bool is_plain = !shape.divisor;
-        for (shape.of = 0; is_plain && shape.of < self->dimensions; shape.of++)
+        for (shape.of = 0; is_plain && shape.of < self->regression.dimensions; shape.of++)
             for (shape.divisor = 2; shape.divisor <= LARGEST_DIVISOR; shape.divisor *= 2)
                 try_last(self, trial, shape, FOR_A_TERM, best);
     }
@@ -74,7 +73,7 @@ static void try_slots(Fitter *self, Model *trial, Model *best) {
 
 /* The model with the best term that could be added. */
 static Model extended(Fitter *self, Model model, bool guesses) {
-    unsigned all = (1u << self->dimensions) - 1;
+    unsigned all = (1u << self->regression.dimensions) - 1;
     Model best = {.error = INFINITY};
     regression_fit(&self->regression, &model);
     model.count++;
@@ -106,7 +105,7 @@ static void review_terms(Fitter *self, bool guesses) {
 }
 
 static void review_tiles(Fitter *self) {
-    for (size_t size = 0; size < self->dimensions; size++) {
+    for (size_t size = 0; size < self->regression.dimensions; size++) {
         Model best = self->model;
         EACH(step, self->steps) {
             Model trial = self->model;
@@ -136,7 +135,7 @@ static void grow(Fitter *self, bool reviews_tiles) {
 static void regrow(Fitter *self) {
     Model best = self->model;
     size_t starts = 0;
-    for (size_t size = 0; size < self->dimensions; size++)
+    for (size_t size = 0; size < self->regression.dimensions; size++)
         EACH(step, self->steps) {
             if (self->grid >> size & 1 || starts++ >= MOST_STARTS)
                 break;
@@ -158,11 +157,12 @@ static void refine(Fitter *self) {
 /* The best model of two terms whose tiles are all values of parameters. */
 static Model with_likeliest_tiles(Fitter *self, Model start) {
     size_t values = self->tiling->numbers.count;
-    double ways = pow((double)values, (double)self->dimensions);
+    double ways = pow((double)values, (double)self->regression.dimensions);
     start.count = 1;
     Model best = extended(self, start, false);
     for (size_t way = 0; ways <= MOST_TILINGS && (double)way < ways; way++) {
-        for (size_t size = 0, rest = way; size < self->dimensions; size++, rest /= values)
+        for (size_t size = 0, rest = way; size < self->regression.dimensions;
+             size++, rest /= values)
             start.tiles[size] = self->tiling->numbers.items[rest % values];
         Model trial = extended(self, start, false);
         best = trial.error < best.error ? trial : best;
@@ -173,10 +173,10 @@ static Model with_likeliest_tiles(Fitter *self, Model start) {
 /* A launcher has no grid, and a persistent kernel's shows no tiles. Their work still comes in
  * waves, which most often span all the sizes, or all but one. */
 static void guess_grid(Fitter *self) {
-    unsigned all = (1u << self->dimensions) - 1;
+    unsigned all = (1u << self->regression.dimensions) - 1;
     Model start = self->model;
     Model best = start;
-    for (size_t left_out = 0; left_out <= self->dimensions; left_out++) {
+    for (size_t left_out = 0; left_out <= self->regression.dimensions; left_out++) {
         self->grid = all & ~(1u << left_out);
         self->model = with_likeliest_tiles(self, start);
         if (isinf(self->model.error))
@@ -222,7 +222,7 @@ void integers_add_once(Integers *list, Arena *arena, int64_t number) {
 
 /* A loop may step by a parameter, or by that many vectors. */
 static void read_tiling(Fitter *self, Arena *arena) {
-    for (size_t size = 0; size < self->dimensions; size++) {
+    for (size_t size = 0; size < self->regression.dimensions; size++) {
         self->model.tiles[size] = GREATER(self->tiling->tiles[size], 1);
         self->grid |= (unsigned)(self->tiling->tiles[size] > 0) << size;
     }
@@ -233,8 +233,7 @@ static void read_tiling(Fitter *self, Arena *arena) {
 
 Formula formula_fit(Readings readings, size_t dimensions, const Tiling *tiling, Arena *arena) {
     SCOPED_ARENA(scratch);
-    Fitter self = {regression_of(readings, dimensions, &scratch), dimensions, tiling,
-                   .model.count = 1};
+    Fitter self = {regression_of(readings, dimensions, &scratch), tiling, .model.count = 1};
     read_tiling(&self, &scratch);
     regression_fit(&self.regression, &self.model);
     grow(&self, true);

@@ -119,16 +119,6 @@ static gs_array_file gs_file_for(const gs_session *session, int item, const char
                            (size_t)session->data[item].count, "", session->data[item].layout};
 }
 
-/* Elements that share a place on the device must be equal for the reference too. */
-static void gs_fold(const gs_session *session, int item) {
-    gs_layout layout = session->data[item].layout;
-    size_t bytes = gs_size_of(session->program->items[item].type);
-    if (!session->staged[item] || gs_is_disjoint(layout))
-        return;
-    gs_scatter(layout, bytes, session->staged[item], session->host[item]);
-    gs_gather(layout, bytes, session->host[item], session->staged[item]);
-}
-
 static void gs_prepare(gs_session *session) {
     const gs_program *program = session->program;
     gs_math math = {false};
@@ -152,7 +142,9 @@ static void gs_prepare(gs_session *session) {
         gs_array_file file = gs_file_for(session, i, session->options.load[i]);
         if (file.path && !gs_array_read(&file, session->host[i]))
             gs_die(program, GS_EXIT_USAGE, "--load %s: %s", program->items[i].name, file.problem);
-        gs_fold(session, i);
+        if (session->staged[i])
+            gs_fold(session->data[i].layout, gs_size_of(program->items[i].type), session->host[i],
+                    session->staged[i]);
     }
     session->workspace_bytes = program->workspace_size(session->options.size);
     gs_must(session, session->driver.allocate(&session->workspace, session->workspace_bytes + 1));

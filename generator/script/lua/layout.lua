@@ -29,7 +29,6 @@ layout.NO_SPACING = { kind = "dense", bytes = 0 }
 ---A script that branches on a stride plans otherwise for one of these.
 ---@type Spacing[]
 layout.PROBES = {
-  layout.NO_SPACING,
   { kind = "padded", bytes = 1 },
   { kind = "padded", bytes = 16 },
   { kind = "padded", bytes = 256 },
@@ -50,7 +49,7 @@ local function short_stride(buffer, numbers, wanted, unit)
     step = step * shape[axis].extent
   end
   for axis, own in ipairs(shape) do
-    local stride = (step + unit - 1) // unit * unit
+    local stride = symbolic.ceil_div(step, unit) * unit
     if axis == wanted then return stride end
     outer = outer * own.extent
     if numbers[axis] then

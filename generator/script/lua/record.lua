@@ -202,7 +202,7 @@ local function at_one_size(job, config, size, gpu)
   local scope = plan.scope(job, config, size, gpu)
   scope.records_strides = true
   local recorded = plan.make(scope)
-  for _, spacing in ipairs(job.strides and layout.PROBES or {}) do
+  for _, spacing in ipairs(job.strides and { layout.NO_SPACING, table.unpack(layout.PROBES) } or {}) do
     local plain = plan.scope(job, config, size, gpu)
     plain.spacing = spacing
     local planned, other = pcall(plan.make, plain)

@@ -163,10 +163,8 @@ bool timings_search(Timings *timings, MeasuredSize *measured_size, Budget budget
     EACH(other, timings->sizes)
         if ((*other)->is_searched && !isnan((*other)->best))
             *LIST_ADD(&timings->arena, &options.hints) = (*other)->winner;
-    if (!size_tuner_search(
-            &size_tuner,
-            point_size(measured_size->point, timings->tuner->job->size_names, &timings->arena),
-            &options, error))
+    if (!size_tuner_search(&size_tuner, timings_size(timings, measured_size->point), &options,
+                           error))
         return error->kind == ERROR_CHECK && !size_tuner.search.space;
     measured_size->is_searched = true;
     if (!enrol_baseline(timings, measured_size, error))
