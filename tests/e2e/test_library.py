@@ -25,8 +25,9 @@ class Library(support.Case):
 
     def test_each_way_that_the_convolution_reads_its_input(self):
         common = "BLOCK_X=8,BLOCK_Y=8,TILE_Y=3,ROLLED=true,CONSTANT=true,READ_ONLY=false"
-        for tile, shared in [(1, "true"), (8, "true"), (1, "false")]:
-            config = f"{common},TILE_X={tile},SHARED={shared}"
+        ways = [(1, "true", "false"), (8, "true", "false"), (1, "false", "false"), (12, "true", "true")]
+        for tile, shared, paired in ways:
+            config = f"{common},TILE_X={tile},SHARED={shared},PAIRED={paired}"
             with self.subTest(config):
                 done = self.gridsmith("tune", "--config", config, script=support.ROOT / "tuning/convolution.lua")
                 self.assertIn("\nok: ", done.stdout)
