@@ -111,11 +111,11 @@ static bool is_as_timed(Shipment *self, const Pool *pool, ShippedVariant *shippe
     shipped->rebuilt = !variant_has_hashes(&shipped->variant, shipped->ranked->cubins);
     return !shipped->rebuilt || self->options.allow_rebuild ||
            fail(error, ERROR_CHECK,
-                "%s compiles here, with %s, to another binary than the one that was timed, with "
-                "%s; use that toolkit and the same flags in the environment, tune again, or pass "
-                "--allow-rebuild",
+                "%s compiles here, with %s, to another binary than the one that was timed on the "
+                "%s, with %s; use that toolkit and the same flags in the environment, tune again "
+                "there, remove that entry from the lock file, or pass --allow-rebuild",
                 config, pool->toolchain->versions[shipped->variant.plan.units.items->compiler],
-                shipped->entry->compiler);
+                shipped->entry->gpu.name, shipped->entry->compiler);
 }
 
 static bool add_source_text(Shipment *self, ShippedVariant *shipped, Error *error) {

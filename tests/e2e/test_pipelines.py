@@ -50,7 +50,7 @@ class Pipelines(support.Case):
         lock = json.loads(self.lock_path().read_text())
         lock["entries"][0]["winner"]["cubins"] = ["0" * 32]
         self.lock_path().write_text(json.dumps(lock))
-        self.refuses(1, "--allow-rebuild", "emit")
+        self.refuses(1, f"timed on the {lock['entries'][0]['gpu']['name']}, .*--allow-rebuild", "emit")
         self.gridsmith("emit", "--allow-rebuild")
         self.assertIn("not the binary that was timed", self.call("out/twice/twice", "--info").stdout)
 
