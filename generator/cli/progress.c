@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 static double next_due;
+static Digest last_logged;
 
 static void put_search(Buffer *line, const SizeTuner *size_tuner) {
     const Search *search = &size_tuner->search;
@@ -25,6 +26,13 @@ static void put_search(Buffer *line, const SizeTuner *size_tuner) {
                       search->blind || search->budget.evals ? "" : "at most ", ceil(left));
 }
 
+static void log_if_new(const char *line) {
+    Digest digest = DIGEST(line);
+    if (!digest_equal(digest, last_logged))
+        fprintf(stderr, "%s\n", line);
+    last_logged = digest;
+}
+
 void progress_show(const SizeTuner *size_tuner) {
     SCOPED_ARENA(arena);
     SCOPED_BUFFER(line);
@@ -41,7 +49,7 @@ void progress_show(const SizeTuner *size_tuner) {
     if (is_terminal)
         fprintf(stderr, "\r\033[K%.*s", terminal.ws_col ? terminal.ws_col - 1 : 79, line.data);
     else if (size_tuner->saved)
-        fprintf(stderr, "%s\n", line.data);
+        log_if_new(line.data);
 }
 
 void progress_end(void) {
