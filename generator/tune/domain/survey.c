@@ -176,7 +176,8 @@ static Point most_doubted(Survey *self, const Portfolio *trees) {
         MeasuredSize measured_size = measured_size_at(points_random(&self->points), 0);
         double least = LOSS_UNSERVED;
         double sum = 0;
-        timings_losses_at(&self->timings, &measured_size, losses);
+        EACH(member, members)
+            losses[*member] = timings_loss_at(&self->timings, &measured_size, *member);
         for (size_t i = 0; i < DOUBT_TREES; i++) {
             double loss =
                 losses[members.items[portfolio_choose(&trees[i], measured_size.point, losses)]];

@@ -235,7 +235,8 @@ bool timings_measure(Timings *timings, MeasuredSize *measured_size, Positions re
             is_wanted |= *member == i;
         if (timings->is_dropped[i] || !isnan(measured_size->scores[i]))
             continue;
-        bool served = serves(timings, config, size);
+        bool served = measured_size->is_known_to_serve[i] || serves(timings, config, size);
+        measured_size->is_known_to_serve[i] = served;
         measured_size->scores[i] = served ? NAN : INFINITY;
         if (served && (is_wanted || !wanted.count))
             *LIST_ADD(&arena, &wanted) = *config;
@@ -247,18 +248,23 @@ bool timings_measure(Timings *timings, MeasuredSize *measured_size, Positions re
     return true;
 }
 
-void timings_losses_at(const Timings *timings, const MeasuredSize *measured_size, double *losses) {
+double timings_loss_at(const Timings *timings, const MeasuredSize *measured_size, size_t config) {
     SCOPED_ARENA(arena);
-    Size size = point_size(measured_size->point, timings->tuner->job->size_names, &arena);
-    EACH(config, timings->configs) {
-        size_t i = POSITION(config, timings->configs);
-        bool is_measured = !isnan(measured_size->scores[i]);
-        losses[i] = LOSS_UNSERVED;
-        if (!timings->is_dropped[i] && is_measured && !isnan(measured_size->best))
-            losses[i] = measured_loss(measured_size, i);
-        else if (!timings->is_dropped[i] && !is_measured && serves(timings, config, size))
-            loss_nearby(timings, measured_size, i, &losses[i]);
-    }
+    double loss = LOSS_UNSERVED;
+    if (timings->is_dropped[config])
+        return loss;
+    if (!isnan(measured_size->scores[config]))
+        return isnan(measured_size->best) ? loss : measured_loss(measured_size, config);
+    if (measured_size->is_known_to_serve[config] ||
+        serves(timings, &timings->configs.items[config],
+               point_size(measured_size->point, timings->tuner->job->size_names, &arena)))
+        loss_nearby(timings, measured_size, config, &loss);
+    return loss;
+}
+
+void timings_losses_at(const Timings *timings, const MeasuredSize *measured_size, double *losses) {
+    for (size_t i = 0; i < timings->configs.count; i++)
+        losses[i] = timings_loss_at(timings, measured_size, i);
 }
 
 double timings_baseline_score(const Timings *timings, const MeasuredSize *measured_size) {

@@ -19,7 +19,8 @@ typedef struct {
     double scores[DOMAIN_MAX_CANDIDATES]; /* NAN where not measured, and infinite where it cannot
                                              serve */
     double times[DOMAIN_MAX_CANDIDATES];
-    double ms; /* of the best */
+    bool is_known_to_serve[DOMAIN_MAX_CANDIDATES]; /* asking the script is slow */
+    double ms;                                     /* of the best */
     double reference_ms;
 } MeasuredSize;
 
@@ -51,8 +52,9 @@ void timings_drop(Timings *timings, size_t config, const char *reason);
  */
 void timings_refill(Timings *timings);
 
-/* A loss for each configuration. One that was not measured there is judged by the nearest measured
- * sizes. */
+/* A configuration that was not measured there is judged by the nearest measured sizes. */
+double timings_loss_at(const Timings *timings, const MeasuredSize *measured_size, size_t config);
+/* The same for each configuration. */
 void timings_losses_at(const Timings *timings, const MeasuredSize *measured_size, double *losses);
 /* Of the measured sizes that are not held out. */
 void timings_losses(const Timings *timings, Losses *losses, Arena *arena);
