@@ -11,6 +11,7 @@ from bench.common import ROOT, choices, cold, edited, gridsmith, lua_table, rand
 from bench.common import side_by_side, table
 
 SIZES = 40
+UNCHECKED = lua_table(dict.fromkeys("data streams scalars reads in_place layouts sizes races".split(), False))
 
 
 def nearest_other(size, sizes):
@@ -19,7 +20,7 @@ def nearest_other(size, sizes):
 
 
 def copy_at(sizes, changes):
-    """A copy of the scripts that lists these sizes, and has no others to check."""
+    """A copy of the scripts that lists these sizes, and only times them."""
     folder = scratch()
     for name in ("kernels", "tuning"):
         shutil.copytree(ROOT / name, folder / name)
@@ -85,13 +86,16 @@ def judge(name, script, job, domain, changes, tuning=(), separately=()):
 
 
 def rmsnorm():
-    listed = "fields.domain, fields.sizes, fields.accepts = {T = gs.one_of(types)}, {@}, nil; fields.size_names ="
-    changes = [("ops.lua", "fields.size_names =", listed)]
+    listed = "fields.domain, fields.sizes, fields.accepts, fields.checks = {T = gs.one_of(types)}, {@}, nil, "
+    changes = [("ops.lua", "fields.size_names =", listed + UNCHECKED + "; fields.size_names =")]
     judge("rmsnorm", "ops.lua", "rmsnorm_bf16", {"rows": (1, 32768, 1), "columns": (128, 16384, 8)}, changes)
 
 
 def matmul():
-    changes = [("matmul.lua", "not domain and sizes or nil", "{@}"), ("matmul.lua", "accepts =", "-- accepts =")]
+    changes = [
+        ("matmul.lua", "not domain and sizes or nil", "{@}"),
+        ("matmul.lua", "accepts = true", f"specialize = false, checks = {UNCHECKED}"),
+    ]
     tuning = ["--set", "domain=yes", "--seconds", 100]
     judge("matmul", "matmul.lua", "matmul", dict.fromkeys("mnk", (32, 4096, 1)), changes, tuning, ["--seconds", 80])
 

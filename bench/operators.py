@@ -1,5 +1,6 @@
 """Usage: python3 -m bench.operators   The wheel of tuning/ops.lua against PyTorch, side by side."""
 
+import functools
 import statistics
 import sys
 import time
@@ -22,6 +23,11 @@ def load_wheel(name, verb, script, *arguments):
     zipfile.ZipFile(*out.glob(f"{name}/*.whl")).extractall(out / "site")
     sys.path.insert(0, str(out / "site"))
     return __import__(name)
+
+
+@functools.cache
+def locked_wheel():
+    return load_wheel("ops", "emit", ROOT / "tuning/ops.lua")
 
 
 def random(*shape):
@@ -69,7 +75,7 @@ def on_cpu(work, repeats=500):
 
 
 def eager():
-    x, weight = random(1, 1024), random(1024)
+    ops, x, weight = locked_wheel(), random(1, 1024), random(1024)
     pairs = {
         "RMSNorm": (lambda: functional.rms_norm(x, (1024,), weight, EPSILON), lambda: ops.rmsnorm(x, weight, EPSILON)),
         "softmax": (lambda: torch.softmax(x, -1), lambda: ops.softmax(x)),
@@ -87,7 +93,7 @@ def step(norm, x, weight, dy):
 
 
 def training():
-    rows = []
+    ops, rows = locked_wheel(), []
     for shape in SHAPES:
         torch.compiler.reset()
         arrays = random(*shape), random(shape[1]), random(*shape)
@@ -100,7 +106,7 @@ def training():
 
 
 def strides():
-    rows = []
+    ops, rows = locked_wheel(), []
     for count, columns in SHAPES[::2]:
         view, weight = random(count, 3 * columns)[:, columns : 2 * columns], random(columns)
         times = in_turns([on_gpu(lambda x=x: ops.rmsnorm(x, weight, EPSILON)) for x in (view.contiguous(), view)], 31)
@@ -139,6 +145,5 @@ def weighted():
     table("RMSNorm forward, bf16, in us on the GPU", ["shape", "Triton", "ours", "share of Triton's speed"], rows)
 
 
-ops = load_wheel("ops", "emit", ROOT / "tuning/ops.lua")
 FLUSH = torch.zeros(1 << 27, device="cuda")
 run_parts([eager, strides, training, weighted])

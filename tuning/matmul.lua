@@ -16,6 +16,7 @@ return gs.job {
   sizes  = not domain and sizes or nil,
   domain = domain,
   variants = domain and 12,
+  specialize = not domain and nil, -- off over a domain, where it costs time and this kernel has little to gain
   size_names = {"m", "n", "k"},
 
   params = {

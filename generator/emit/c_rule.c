@@ -20,8 +20,11 @@ static const char *term_of(Arena *arena, const Formula *formula, const Term *ter
                       term->whole_waves ? "true" : "false");
     if (term->passes.count)
         buffer_format(&text, " * (%s)", tiles_of(arena, formula, term, term->passes));
-    if (term->unless_multiple_of)
-        buffer_format(&text, " * (size[%zu] %% %ld != 0)", term->of, term->unless_multiple_of);
+    Strings names = {0};
+    while (names.count < term->unless_multiples_of.count)
+        strings_add(&names, arena, arena_format(arena, "size[%zu]", names.count));
+    if (names.count)
+        buffer_format(&text, " * (%s)", term_condition(term, names, arena));
     return buffer_finish(&text, arena);
 }
 

@@ -16,14 +16,14 @@ static const Schema as_node = RECORD(Node,
     FIELD(Node, variant, &as_integer, .applies = is_leaf),
     FIELD(Node, by_formula, &as_flag, OPTIONAL));
 
-static const Schema as_term = RECORD(Term,
+static const Schema as_term =
+    RECORD(Term,
     FIELD(Term, weight, &as_real),
     FIELD(Term, blocks, LIST_OF(&as_integer), OPTIONAL),
     FIELD(Term, passes, LIST_OF(&as_integer), OPTIONAL),
     FIELD(Term, slots, &as_integer, OPTIONAL),
     FIELD(Term, whole_waves, &as_flag, OPTIONAL),
-    FIELD(Term, unless_multiple_of, &as_integer, OPTIONAL),
-    FIELD(Term, of, &as_integer, OPTIONAL),
+    FIELD(Term, unless_multiples_of, LIST_OF(&as_integer), OPTIONAL),
     FIELD(Term, by_elements, &as_flag, OPTIONAL));
 
 static const Schema as_formula = RECORD(Formula,
@@ -50,11 +50,18 @@ static double count_tiles(const Formula *formula, const Term *term, Positions si
     return product;
 }
 
+static bool applies_at(const Term *term, Point point) {
+    EACH(divisor, term->unless_multiples_of)
+        if (point.at[POSITION(divisor, term->unless_multiples_of)] % *divisor)
+            return true;
+    return !term->unless_multiples_of.count;
+}
+
 double formula_cost(const Formula *formula, Point point) {
     double cost = 0;
     EACH(term, formula->terms) {
         double blocks = count_tiles(formula, term, term->blocks, point);
-        if (!term->unless_multiple_of || point.at[term->of] % term->unless_multiple_of)
+        if (applies_at(term, point))
             cost += term->weight * gs_occupied(blocks, term->slots, term->whole_waves) *
                     count_tiles(formula, term, term->passes, point);
     }
@@ -110,10 +117,13 @@ static bool formula_is_sound(const Formula *formula, size_t sizes) {
     bool sound = formula->tiles.count == sizes && formula->terms.count;
     EACH(tile, formula->tiles)
         sound &= *tile > 0;
-    EACH(term, formula->terms)
+    EACH(term, formula->terms) {
         sound &= isfinite(term->weight) && are_below(term->blocks, sizes) &&
                  are_below(term->passes, sizes) && term->slots >= term->whole_waves &&
-                 term->unless_multiple_of >= 0 && term->of < sizes;
+                 term->unless_multiples_of.count <= sizes;
+        EACH(divisor, term->unless_multiples_of)
+            sound &= *divisor > 0;
+    }
     return sound;
 }
 
@@ -163,6 +173,18 @@ static const char *tiles_text(const Formula *formula, const Term *term, Position
     return text_join(arena, factors, " * ");
 }
 
+const char *term_condition(const Term *term, Strings names, Arena *arena) {
+    Strings remainders = {0};
+    EACH(divisor, term->unless_multiples_of)
+        if (*divisor > 1)
+            strings_add(&remainders, arena,
+                        arena_format(arena, "%s %% %ld",
+                                     names.items[POSITION(divisor, term->unless_multiples_of)],
+                                     *divisor));
+    return arena_format(arena, "%s != 0",
+                        remainders.count ? text_join(arena, remainders, " + ") : "0");
+}
+
 const char *formula_text(const Formula *formula, Strings names, Arena *arena) {
     SCOPED_BUFFER(text);
     EACH(term, formula->terms) {
@@ -176,9 +198,8 @@ const char *formula_text(const Formula *formula, Strings names, Arena *arena) {
                           blocks, term->slots);
         if (term->passes.count)
             buffer_format(&text, " * %s", tiles_text(formula, term, term->passes, names, arena));
-        if (term->unless_multiple_of)
-            buffer_format(&text, " * (%s %% %ld != 0)", names.items[term->of],
-                          term->unless_multiple_of);
+        if (term->unless_multiples_of.count)
+            buffer_format(&text, " * (%s)", term_condition(term, names, arena));
     }
     return buffer_finish(&text, arena);
 }

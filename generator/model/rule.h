@@ -23,10 +23,9 @@ typedef struct {
     double weight;
     Positions blocks;
     Positions passes;
-    int64_t slots;              /* fewer blocks than this take as long as this many */
-    bool whole_waves;           /* so does the last wave, if it is not full */
-    int64_t unless_multiple_of; /* if not 0, the term is 0 where that divides size `of` */
-    size_t of;
+    int64_t slots;                     /* fewer blocks than this take as long as this many */
+    bool whole_waves;                  /* so does the last wave, if it is not full */
+    LIST(int64_t) unless_multiples_of; /* the term is 0 where each divides its size */
     bool by_elements; /* it counts elements and not tiles, as traffic to memory does */
 } Term;
 
@@ -67,5 +66,7 @@ bool rule_is_sound(const DispatchRule *rule, size_t sizes, size_t variants);
 
 /* How it chooses, as a sentence with no full stop. */
 const char *rule_text(const DispatchRule *rule, Arena *arena);
+/* As C on the names of the sizes: when a term that has divisors counts. */
+const char *term_condition(const Term *term, Strings names, Arena *arena);
 /* As arithmetic on the names of the sizes. */
 const char *formula_text(const Formula *formula, Strings names, Arena *arena);

@@ -5,9 +5,9 @@
 #include <math.h>
 #include <string.h>
 
-/* A change must leave at most this share of the squared error. */
-#define FOR_A_TERM 0.85
-#define FOR_A_GUESS 0.75 /* that neither the grid nor the card suggests */
+/* A change that neither the grid nor the card suggests must leave at most this share of the squared
+ * error. */
+#define FOR_A_GUESS 0.75
 
 enum {
     READINGS_FOR_A_TERM = 8,
@@ -22,8 +22,9 @@ enum {
 typedef struct {
     Regression regression;
     const Tiling *tiling;
-    unsigned grid;  /* the sizes that the blocks span */
-    Integers steps; /* that a loop might take */
+    unsigned grid;     /* the sizes that the blocks span */
+    Integers steps;    /* that a loop might take */
+    double for_a_term; /* the share of the squared error that any other change may leave */
     Model model;
 } Fitter;
 
@@ -49,15 +50,30 @@ static void try_shapes(Fitter *self, Model *trial, unsigned passes, Model *best)
                   best);
 }
 
-/* A size that is no multiple of a vector or a tile may take a slower path through any term. */
+/* Tries each divisor of each size, with the others that the shape has. */
+static void vary_divisors(Fitter *self, Model *trial, Shape start, Model *best) {
+    for (size_t size = 0; size < self->regression.dimensions; size++)
+        for (int64_t divisor = 1; divisor <= LARGEST_DIVISOR; divisor *= 2) {
+            Shape shape = start;
+            shape.masks.at[size] = divisor - 1;
+            try_last(self, trial, shape, 1, best);
+        }
+}
+
+/* A kernel may have a quick path through any term, for sizes that are all multiples of its tiles or
+ * its vectors. */
 static void try_divisors(Fitter *self, Model *trial, Model *best) {
+    Model guess = {.error = INFINITY};
     for (size_t term = 0; term + 1 < trial->count; term++) {
         Shape shape = trial->shapes[term];
-        bool is_plain = !shape.divisor;
-        for (shape.of = 0; is_plain && shape.of < self->regression.dimensions; shape.of++)
-            for (shape.divisor = 2; shape.divisor <= LARGEST_DIVISOR; shape.divisor *= 2)
-                try_last(self, trial, shape, FOR_A_TERM, best);
+        if (shape_is_conditional(&shape))
+            continue;
+        vary_divisors(self, trial, shape, &guess);
     }
+    for (size_t i = 1; i < self->regression.dimensions && isfinite(guess.error); i++)
+        vary_divisors(self, trial, guess.shapes[trial->count - 1], &guess);
+    if (guess.error < self->for_a_term * best->error)
+        *best = guess;
 }
 
 /* The card may hold another number of blocks than its SMs suggest. */
@@ -95,7 +111,7 @@ static void review_terms(Fitter *self, bool guesses) {
         memmove(&without.shapes[term], &without.shapes[term + 1],
                 (without.count - term) * sizeof(Shape));
         regression_fit(&self->regression, &without);
-        Model other = FOR_A_TERM * without.error < self->model.error
+        Model other = self->for_a_term * without.error < self->model.error
                           ? without
                           : extended(self, without, guesses);
         if (other.count < self->model.count ? isfinite(other.error)
@@ -113,7 +129,8 @@ static void review_tiles(Fitter *self) {
             regression_fit(&self->regression, &trial);
             best = trial.error < best.error ? trial : best;
         }
-        if (best.error < (self->tiling->tiles[size] ? FOR_A_GUESS : FOR_A_TERM) * self->model.error)
+        if (best.error <
+            (self->tiling->tiles[size] ? FOR_A_GUESS : self->for_a_term) * self->model.error)
             self->model = best;
     }
 }
@@ -122,7 +139,7 @@ static void grow(Fitter *self, bool reviews_tiles) {
     size_t most = LESSER(MOST_TERMS, 1 + self->regression.readings.count / READINGS_FOR_A_TERM);
     for (int step = 0; step < 2 * MOST_TERMS && self->model.count < most; step++) {
         Model larger = extended(self, self->model, false);
-        if (!(larger.error < FOR_A_TERM * self->model.error))
+        if (!(larger.error < self->for_a_term * self->model.error))
             return;
         self->model = larger;
         if (reviews_tiles)
@@ -144,7 +161,7 @@ static void regrow(Fitter *self) {
             self->model.tiles[size] = *step;
             regression_fit(&self->regression, &self->model);
             grow(self, false);
-            best = self->model.error < FOR_A_TERM * best.error ? self->model : best;
+            best = self->model.error < self->for_a_term * best.error ? self->model : best;
         }
     self->model = best;
 }
@@ -183,7 +200,7 @@ static void guess_grid(Fitter *self) {
             continue;
         grow(self, false);
         refine(self);
-        best = self->model.error < FOR_A_TERM * best.error ? self->model : best;
+        best = self->model.error < self->for_a_term * best.error ? self->model : best;
     }
     self->model = best;
 }
@@ -201,14 +218,15 @@ static Formula formula_of(const Model *model, size_t dimensions, Arena *arena) {
         *LIST_ADD(arena, &formula.tiles) = model->tiles[size];
     for (size_t i = 0; i < model->count; i++) {
         const Shape *shape = &model->shapes[i];
-        *LIST_ADD(arena, &formula.terms) = (Term){round_to_digits(model->weights[i], 5),
-                                                  positions_of(shape->blocks, arena),
-                                                  positions_of(shape->passes, arena),
-                                                  shape->slots,
-                                                  shape->whole_waves,
-                                                  shape->divisor,
-                                                  shape->of,
-                                                  shape->by_elements};
+        Term term = {round_to_digits(model->weights[i], 5),
+                     positions_of(shape->blocks, arena),
+                     positions_of(shape->passes, arena),
+                     shape->slots,
+                     shape->whole_waves,
+                     .by_elements = shape->by_elements};
+        for (size_t size = 0; shape_is_conditional(shape) && size < dimensions; size++)
+            *LIST_ADD(arena, &term.unless_multiples_of) = shape->masks.at[size] + 1;
+        *LIST_ADD(arena, &formula.terms) = term;
     }
     return formula;
 }
@@ -234,6 +252,8 @@ static void read_tiling(Fitter *self, Arena *arena) {
 Formula formula_fit(Readings readings, size_t dimensions, const Tiling *tiling, Arena *arena) {
     SCOPED_ARENA(scratch);
     Fitter self = {regression_of(readings, dimensions, &scratch), tiling, .model.count = 1};
+    /* Among many readings, a small gain is seldom luck. */
+    self.for_a_term = fmin(fmax(1 - 16 / (double)readings.count, 0.85), 0.95);
     read_tiling(&self, &scratch);
     regression_fit(&self.regression, &self.model);
     grow(&self, true);

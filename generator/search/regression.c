@@ -1,6 +1,7 @@
 #include "search/regression.h"
 
 #include <math.h>
+#include <string.h>
 
 #define EXACT 1e-9
 
@@ -8,12 +9,14 @@ Regression regression_of(Readings readings, size_t dimensions, Arena *arena) {
     size_t rows = readings.count;
     Regression self = {readings, dimensions};
     self.roots = arena_new(arena, rows, sizeof(double));
+    self.scales = arena_new(arena, rows, sizeof(double));
     self.products = arena_new(arena, rows << dimensions, sizeof(double));
     self.elements = arena_new(arena, rows, sizeof(double));
     for (size_t i = 0; i < MOST_TERMS; i++)
         self.columns[i] = arena_new(arena, rows, sizeof(double));
     for (size_t i = 0; i < rows; i++) {
         self.roots[i] = sqrt(readings.items[i].weight);
+        self.scales[i] = self.roots[i] / readings.items[i].cost;
         self.elements[i] = 1;
         for (size_t size = 0; size < dimensions; size++)
             self.elements[i] *= (double)readings.items[i].point.at[size];
@@ -33,18 +36,29 @@ static void count_tiles(Regression *self, const Model *model) {
     }
 }
 
+bool shape_is_conditional(const Shape *shape) {
+    return memcmp(&shape->masks, &(Point){0}, sizeof(Point)) != 0;
+}
+
+static bool is_spared(const Regression *self, const Shape *shape, const Point *point) {
+    int64_t remainders = 0;
+    for (size_t size = 0; size < self->dimensions; size++)
+        remainders |= point->at[size] & shape->masks.at[size];
+    return !remainders;
+}
+
 static void fill_column(Regression *self, size_t term, Shape shape) {
     size_t rows = self->readings.count;
+    bool is_conditional = shape_is_conditional(&shape);
     const double *passes =
         shape.by_elements ? self->elements : &self->products[shape.passes * rows];
-    for (size_t i = 0; i < rows; i++) {
-        const Reading *reading = &self->readings.items[i];
-        self->columns[term][i] = shape.divisor && reading->point.at[shape.of] % shape.divisor == 0
-                                     ? 0
-                                     : gs_occupied(self->products[shape.blocks * rows + i],
-                                                   shape.slots, shape.whole_waves) *
-                                           passes[i] * self->roots[i] / reading->cost;
-    }
+    for (size_t i = 0; i < rows; i++)
+        self->columns[term][i] =
+            is_conditional && is_spared(self, &shape, &self->readings.items[i].point)
+                ? 0
+                : gs_occupied(self->products[shape.blocks * rows + i], shape.slots,
+                              shape.whole_waves) *
+                      passes[i] * self->scales[i];
 }
 
 static double dot(const double *left, const double *right, size_t count) {

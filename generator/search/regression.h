@@ -3,7 +3,7 @@
 
 #include "search/formulas.h"
 
-enum { MOST_TERMS = 6 };
+enum { MOST_TERMS = 8 }; /* each takes about a nanosecond of every choice */
 
 /* A Term, with a bit for each size. */
 typedef struct {
@@ -11,10 +11,11 @@ typedef struct {
     unsigned passes;
     int64_t slots;
     bool whole_waves;
-    int64_t divisor;
-    size_t of;
+    Point masks; /* one less than each size's divisor, which is a power of two */
     bool by_elements;
 } Shape;
+
+bool shape_is_conditional(const Shape *shape);
 
 typedef struct {
     int64_t tiles[GS_MAX_SIZES];
@@ -30,6 +31,7 @@ typedef struct {
     Readings readings;
     size_t dimensions;
     double *roots;    /* of the readings' weights */
+    double *scales;   /* each root, over its reading's cost */
     double *products; /* of the counts of tiles, for each set of sizes and each reading */
     double *elements; /* the product of each reading's sizes */
     double *columns[MOST_TERMS];

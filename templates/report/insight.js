@@ -83,13 +83,14 @@ function showFront(results, {front = []}) {
 }
 
 function formulaText({tiles, terms}, names) {
-  const count = (sizes = []) =>
-    sizes.map(i => (tiles[i] > 1 ? `ceil(${names[i]}/${tiles[i]})` : names[i])).join(" \u00d7 ");
-  const termText = ({weight, blocks, passes, slots, whole_waves: whole, unless_multiple_of: divisor, of = 0}) => [
+  const count = (sizes = [], byElements) =>
+    sizes.map(i => (tiles[i] > 1 && !byElements ? `ceil(${names[i]}/${tiles[i]})` : names[i])).join(" \u00d7 ");
+  const remainders = divisors => divisors.flatMap((divisor, i) => (divisor > 1 ? `${names[i]} % ${divisor}` : []));
+  const termText = ({weight, blocks, passes, slots, whole_waves: whole, unless_multiples_of: divisors, by_elements}) => [
     rounded(weight),
     whole ? `ceil(${count(blocks)} / ${slots})` : slots ? `max(${count(blocks)}, ${slots})` : count(blocks),
-    count(passes),
-    divisor && `(${names[of]} % ${divisor} \u2260 0)`,
+    count(passes, by_elements),
+    divisors && `(${remainders(divisors).join(" + ")} \u2260 0)`,
   ];
   return terms.map(term => termText(term).filter(Boolean).join(" \u00d7 ")).join(" + ");
 }

@@ -76,6 +76,14 @@ class Rules(support.Case):
             [[plain[record["variant"]][name] for name in "AB"] for record in records],
         )
 
+    def test_the_library_sees_a_quick_path_that_needs_both_sizes_to_be_round(self):
+        ragged = "(A > 32 and r.size.m % 2 + r.size.n % 4 > 0 and 2 or 1) * math.max"
+        self.tiled(objective=COST.replace("math.max", ragged))
+        self.gridsmith("build")
+        self.assertIn("(m % 2 + n % 4 != 0)", self.call("out/twice/twice", "--info").stdout)
+        chosen = self.choices([(4000, 4000), (4001, 4000), (4000, 4002)])
+        self.assertEqual([A > 32 for A, _ in chosen], [True, False, False])
+
     def test_some_measured_sizes_are_round_along_one_name_alone(self):
         self.tiled(domain="{m = gs.between(256, 8192), n = gs.between(256, 8192)}")
         self.tune()

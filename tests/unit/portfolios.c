@@ -124,6 +124,21 @@ TEST(a_formula_finds_tiles_and_waves_that_no_grid_shows) {
                         "5 + 3 * ceil(ceil(m/32) * ceil(n/128) / 132)");
 }
 
+static double with_a_quick_path(double m, double n) {
+    return 5 + (fmod(m, 2) || fmod(n, 4) ? 3 : 2) * ceil(m / 64) * ceil(n / 64);
+}
+
+TEST(a_formula_finds_a_path_that_needs_several_sizes_to_be_round) {
+    SCOPED_ARENA(arena);
+    Formula formula = fitted(with_a_quick_path, 120, (Tiling){{64, 64}, .sm_count = SMS}, &arena);
+    assert_contains(formula_text(&formula, STRINGS("m", "n"), &arena), " * (m % 2 + n % 4 != 0)");
+    for (int64_t i = 0; i < 16; i++) {
+        Point point = {{1000 + i / 4, 500 + i % 4}};
+        double cost = with_a_quick_path((double)point.at[0], (double)point.at[1]);
+        assert_true(fabs(formula_cost(&formula, point) / cost - 1) < 1e-3);
+    }
+}
+
 TEST(a_tree_finds_a_divisor_and_ignores_noise) {
     static const double unmeasured[] = {NAN, NAN, NAN};
     SCOPED_ARENA(arena);
@@ -168,5 +183,6 @@ TEST(the_front_holds_exactly_what_nothing_beats) {
 RUN_ALL(RUN(a_rule_sees_waves_and_divisors_through_noise), RUN(a_formula_finds_the_step_of_a_loop),
         RUN(a_formula_tells_the_traffic_from_the_passes),
         RUN(a_formula_finds_tiles_and_waves_that_no_grid_shows),
+        RUN(a_formula_finds_a_path_that_needs_several_sizes_to_be_round),
         RUN(a_tree_finds_a_divisor_and_ignores_noise),
         RUN(the_front_holds_exactly_what_nothing_beats))
