@@ -1,5 +1,6 @@
 #include "device/dataset.h"
 
+#include "base/parallel.h"
 #include "base/process.h"
 #include "device/modules.h"
 #include "device/pattern.h"
@@ -9,7 +10,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -88,40 +88,28 @@ void dataset_unmap(Dataset *dataset) {
 }
 
 typedef struct {
-    pthread_t thread;
-    gs_fill fill;
+    const gs_fill *fill;
     gs_type type;
     char *data;
     size_t count;
-} Share;
-
-static void *fill_share(void *context) {
-    const Share *share = context;
-    gs_apply_fill(&share->fill, share->type, share->data, share->count);
-    return NULL;
-}
+    size_t shares;
+} Filling;
 
 /* The generator is addressed by position, so each thread can start in the middle of a buffer. */
+static void fill_share(void *context, size_t number) {
+    const Filling *self = context;
+    size_t each = self->count / self->shares;
+    size_t first = each * number;
+    gs_fill fill = *self->fill;
+    fill.seed += first * gs_parts_in(self->type) * GS_RANDOM_STRIDE;
+    gs_apply_fill(&fill, self->type, self->data + first * gs_size_of(self->type),
+                  number + 1 < self->shares ? each : self->count - first);
+}
+
 static void fill_in_parallel(const gs_fill *fill, const Argument *argument, void *data) {
-    Share shares[MAX_THREADS];
-    size_t total = (size_t)argument->count.number;
-    size_t count = fill->kind == GS_FILL_IOTA ? 1 : LESSER(total / CHUNK + 1, MAX_THREADS);
-    size_t started = 0;
-    for (size_t i = 0; i < count; i++) {
-        size_t first = total / count * i;
-        Share *share = &shares[started];
-        *share = (Share){.fill = *fill,
-                         .type = argument->type,
-                         .data = (char *)data + first * gs_size_of(argument->type),
-                         .count = i + 1 < count ? total / count : total - first};
-        share->fill.seed += first * gs_parts_in(argument->type) * GS_RANDOM_STRIDE;
-        if (i + 1 < count && pthread_create(&share->thread, NULL, fill_share, share) == 0)
-            started++;
-        else
-            fill_share(share);
-    }
-    while (started)
-        pthread_join(shares[--started].thread, NULL);
+    size_t count = (size_t)argument->count.number;
+    size_t shares = fill->kind == GS_FILL_IOTA ? 1 : LESSER(count / CHUNK + 1, MAX_THREADS);
+    parallel_for(shares, fill_share, &(Filling){fill, argument->type, data, count, shares});
 }
 
 static bool apply_fill(const Job *job, const Fill *description, const Argument *argument,

@@ -26,7 +26,7 @@ static const Schema as_term =
     FIELD(Term, unless_multiples_of, LIST_OF(&as_integer), OPTIONAL),
     FIELD(Term, by_elements, &as_flag, OPTIONAL));
 
-static const Schema as_formula = RECORD(Formula,
+const Schema as_formula = RECORD(Formula,
     FIELD(Formula, tiles, LIST_OF(&as_integer)),
     FIELD(Formula, terms, LIST_OF(&as_term)));
 

@@ -51,7 +51,7 @@ typedef struct {
     Exceptions exceptions;
 } DispatchRule;
 
-extern const Schema as_dispatch_rule;
+extern const Schema as_formula, as_dispatch_rule;
 
 /* How much of one size the term counts as a tile. */
 int64_t term_tile(const Formula *formula, const Term *term, size_t size);

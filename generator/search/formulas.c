@@ -5,9 +5,10 @@
 #include <math.h>
 #include <string.h>
 
-/* A change that neither the grid nor the card suggests must leave at most this share of the squared
- * error. */
-#define FOR_A_GUESS 0.75
+/* A change must leave at most this share of the squared error. Each term that gets in takes about a
+ * nanosecond of every choice. */
+#define FOR_A_TERM 0.89
+#define FOR_A_GUESS 0.75 /* that neither the grid nor the card suggests */
 
 enum {
     READINGS_FOR_A_TERM = 8,
@@ -22,9 +23,8 @@ enum {
 typedef struct {
     Regression regression;
     const Tiling *tiling;
-    unsigned grid;     /* the sizes that the blocks span */
-    Integers steps;    /* that a loop might take */
-    double for_a_term; /* the share of the squared error that any other change may leave */
+    unsigned grid;  /* the sizes that the blocks span */
+    Integers steps; /* that a loop might take */
     Model model;
 } Fitter;
 
@@ -72,7 +72,7 @@ static void try_divisors(Fitter *self, Model *trial, Model *best) {
     }
     for (size_t i = 1; i < self->regression.dimensions && isfinite(guess.error); i++)
         vary_divisors(self, trial, guess.shapes[trial->count - 1], &guess);
-    if (guess.error < self->for_a_term * best->error)
+    if (guess.error < FOR_A_TERM * best->error)
         *best = guess;
 }
 
@@ -111,7 +111,7 @@ static void review_terms(Fitter *self, bool guesses) {
         memmove(&without.shapes[term], &without.shapes[term + 1],
                 (without.count - term) * sizeof(Shape));
         regression_fit(&self->regression, &without);
-        Model other = self->for_a_term * without.error < self->model.error
+        Model other = FOR_A_TERM * without.error < self->model.error
                           ? without
                           : extended(self, without, guesses);
         if (other.count < self->model.count ? isfinite(other.error)
@@ -129,8 +129,7 @@ static void review_tiles(Fitter *self) {
             regression_fit(&self->regression, &trial);
             best = trial.error < best.error ? trial : best;
         }
-        if (best.error <
-            (self->tiling->tiles[size] ? FOR_A_GUESS : self->for_a_term) * self->model.error)
+        if (best.error < (self->tiling->tiles[size] ? FOR_A_GUESS : FOR_A_TERM) * self->model.error)
             self->model = best;
     }
 }
@@ -139,7 +138,7 @@ static void grow(Fitter *self, bool reviews_tiles) {
     size_t most = LESSER(MOST_TERMS, 1 + self->regression.readings.count / READINGS_FOR_A_TERM);
     for (int step = 0; step < 2 * MOST_TERMS && self->model.count < most; step++) {
         Model larger = extended(self, self->model, false);
-        if (!(larger.error < self->for_a_term * self->model.error))
+        if (!(larger.error < FOR_A_TERM * self->model.error))
             return;
         self->model = larger;
         if (reviews_tiles)
@@ -161,7 +160,7 @@ static void regrow(Fitter *self) {
             self->model.tiles[size] = *step;
             regression_fit(&self->regression, &self->model);
             grow(self, false);
-            best = self->model.error < self->for_a_term * best.error ? self->model : best;
+            best = self->model.error < FOR_A_TERM * best.error ? self->model : best;
         }
     self->model = best;
 }
@@ -200,7 +199,7 @@ static void guess_grid(Fitter *self) {
             continue;
         grow(self, false);
         refine(self);
-        best = self->model.error < self->for_a_term * best.error ? self->model : best;
+        best = self->model.error < FOR_A_TERM * best.error ? self->model : best;
     }
     self->model = best;
 }
@@ -252,8 +251,6 @@ static void read_tiling(Fitter *self, Arena *arena) {
 Formula formula_fit(Readings readings, size_t dimensions, const Tiling *tiling, Arena *arena) {
     SCOPED_ARENA(scratch);
     Fitter self = {regression_of(readings, dimensions, &scratch), tiling, .model.count = 1};
-    /* Among many readings, a small gain is seldom luck. */
-    self.for_a_term = fmin(fmax(1 - 16 / (double)readings.count, 0.85), 0.95);
     read_tiling(&self, &scratch);
     regression_fit(&self.regression, &self.model);
     grow(&self, true);

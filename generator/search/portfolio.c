@@ -1,5 +1,6 @@
 #include "search/portfolio.h"
 
+#include "base/parallel.h"
 #include "search/tree.h"
 
 #include <math.h>
@@ -85,9 +86,18 @@ typedef struct {
     Arena *arena;
 } RuleFitter;
 
-/* It counts most where the member is close to the best. `scales` divide the rows' scores. */
-static bool fit_formula(RuleFitter *self, size_t place, const double *scales) {
+/* One fit of every member's formula. */
+typedef struct {
+    const RuleFitter *fitter;
+    double *scales; /* that divide the rows' scores */
+    Arena *arenas;  /* for each member */
+} FormulaRound;
+
+/* It counts most where the member is close to the best. With too few readings, it has no terms. */
+static void fit_formula(void *context, size_t place) {
     SCOPED_ARENA(scratch);
+    const FormulaRound *round = context;
+    const RuleFitter *self = round->fitter;
     const Losses *losses = self->losses;
     size_t member = self->members.items[place];
     Readings readings = {0};
@@ -97,19 +107,20 @@ static bool fit_formula(RuleFitter *self, size_t place, const double *scales) {
         if (!isfinite(row->scores[member]) || row->scores[member] <= 0)
             continue;
         *LIST_ADD(&scratch, &rows) = i;
-        *LIST_ADD(&scratch, &readings) = (Reading){row->point, row->scores[member] / scales[i],
-                                                   1 / (1 + 4 * fmin(row->losses[member], 2))};
+        *LIST_ADD(&scratch, &readings) =
+            (Reading){row->point, row->scores[member] / round->scales[i],
+                      1 / (1 + 4 * fmin(row->losses[member], 2))};
     }
     if (readings.count < LEAST_READINGS)
-        return false;
+        return;
     Formula *formula = &self->formulas.items[place];
-    *formula = formula_fit(readings, losses->dimensions, &losses->tilings[member], self->arena);
+    *formula =
+        formula_fit(readings, losses->dimensions, &losses->tilings[member], &round->arenas[place]);
     for (size_t i = 0; i < losses->rows.count; i++)
         self->predicted[i * self->members.count + place] =
             formula_cost(formula, losses->rows.items[i].point);
     for (size_t i = 0; i < rows.count; i++)
         self->predicted[rows.items[i] * self->members.count + place] = readings.items[i].predicted;
-    return true;
 }
 
 /* What all the formulas miss alike at a size, such as a cache that fills, changes no choice. */
@@ -130,17 +141,22 @@ static double common_error(const RuleFitter *self, const Observation *row) {
 static bool fit_formulas(RuleFitter *self) {
     size_t rows = self->losses->rows.count;
     size_t count = self->members.count;
-    double *scales = arena_new(self->arena, rows, sizeof *scales);
+    FormulaRound round = {self, arena_new(self->arena, rows, sizeof(double)),
+                          arena_new(self->arena, count, sizeof(Arena))};
+    bool is_whole = true;
     self->formulas = (Formulas){arena_new(self->arena, count, sizeof(Formula)), count};
     self->predicted = arena_new(self->arena, rows * count, sizeof(double));
-    for (int round = 0; round < 2; round++) {
+    for (int number = 0; number < 2 && is_whole; number++) {
         for (size_t i = 0; i < rows; i++)
-            scales[i] = round ? common_error(self, &self->losses->rows.items[i]) : 1;
-        for (size_t place = 0; place < count; place++)
-            if (!fit_formula(self, place, scales))
-                return false;
+            round.scales[i] = number ? common_error(self, &self->losses->rows.items[i]) : 1;
+        parallel_for(count, fit_formula, &round);
+        EACH(formula, self->formulas) {
+            is_whole &= formula->terms.count > 0;
+            schema_own(&as_formula, formula, self->arena);
+            arena_free(&round.arenas[POSITION(formula, self->formulas)]);
+        }
     }
-    return true;
+    return is_whole;
 }
 
 static void set_costs(RuleFitter *self, bool has_formulas) {

@@ -3,7 +3,7 @@
 
 #include "search/formulas.h"
 
-enum { MOST_TERMS = 8 }; /* each takes about a nanosecond of every choice */
+enum { MOST_TERMS = 8 };
 
 /* A Term, with a bit for each size. */
 typedef struct {
