@@ -99,3 +99,11 @@ Point points_corner(PointSource *self, size_t number, double inset, bool is_roun
 size_t points_corner_count(const PointSource *self) {
     return (size_t)1 << LESSER(dimensions(self), 3);
 }
+
+double points_largeness(const PointSource *self, Point point) {
+    Point first = point_at(self, (double[GS_MAX_SIZES]){0}, 0);
+    Point last = {0};
+    EACH(span, self->timings->tuner->job->domain)
+        last.at[POSITION(span, self->timings->tuner->job->domain)] = span->last;
+    return fmin(point_distance(first, point) / fmax(point_distance(first, last), 1e-9), 1);
+}

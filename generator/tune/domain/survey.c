@@ -3,8 +3,12 @@
 #include <math.h>
 
 /* Of a budget in seconds. */
-#define SEARCH_SHARE 0.45
-#define SECOND_SEARCH_SHARE 0.15
+#define SEARCH_SHARE 0.55
+#define SECOND_SEARCH_SHARE 0.2
+
+/* The largest size gets this many times as long a search as the smallest. What wins there has large
+ * tiles, which are slow to compile, and at small sizes little differs but the launch. */
+#define FOR_THE_LARGEST 8.0
 
 enum {
     SEARCH_EVALS = 96,
@@ -28,10 +32,12 @@ static MeasuredSize *add_listed(Survey *self, size_t position) {
 }
 
 /* For one of the searches that are `left` to share the time until `end`. */
-static Budget search_budget(const Survey *self, double end, size_t left) {
+static Budget search_budget(const Survey *self, Point point, double end, size_t left) {
     Budget whole = self->timings.options.budget;
+    double weight = pow(FOR_THE_LARGEST, points_largeness(&self->points, point) - 0.5);
+    double share = weight / (weight + (double)left - 1);
     return (Budget){whole.evals || whole.seconds > 0 ? whole.evals : SEARCH_EVALS,
-                    whole.seconds > 0 ? fmax(end - process_clock(), 1e-3) / (double)left : 0};
+                    whole.seconds > 0 ? fmax(end - process_clock(), 1e-3) * share : 0};
 }
 
 static bool search_widely(Survey *self, Error *error) {
@@ -48,8 +54,9 @@ static bool search_widely(Survey *self, Error *error) {
                                   ? points_corner(&self->points, number, 0.08, number % 3 != 1)
                                   : points_next(&self->points),
                               0);
-        if (measured_size && !timings_search(&self->timings, measured_size,
-                                             search_budget(self, end, count - i), error))
+        if (measured_size &&
+            !timings_search(&self->timings, measured_size,
+                            search_budget(self, measured_size->point, end, count - i), error))
             return false;
     }
     return true;
@@ -157,10 +164,12 @@ static bool search_where_worst(Survey *self, Error *error) {
             worst = loss > most ? *measured_size : worst;
             most = fmax(most, loss);
         }
-        Budget budget = search_budget(self, end, left);
+        if (!worst)
+            return true;
+        Budget budget = search_budget(self, worst->point, end, left);
         budget.evals = (budget.evals + 1) / 2;
-        if (worst && !(timings_search(&self->timings, worst, budget, error) &&
-                       measure_around(self, worst, error)))
+        if (!timings_search(&self->timings, worst, budget, error) ||
+            !measure_around(self, worst, error))
             return false;
     }
     return true;
