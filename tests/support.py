@@ -192,6 +192,14 @@ class Case(unittest.TestCase):
         self.assertRegex(message, pattern)
         return message
 
+    def drawn_report(self):
+        """The report's elements, as a browser has drawn them."""
+        self.gridsmith("report")
+        flags = "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--dump-dom"
+        page = (self.folder / "out/twice/report.html").as_uri()
+        drawn = self.call("chromium", *flags, f"--user-data-dir={self.folder}/browser", page).stdout
+        return drawn.split('<script type="application/json"')[0]
+
     def lock_path(self):
         return self.folder / ("job.lock" if self.device == "cuda" else "out/twice.host.lock")
 

@@ -41,6 +41,7 @@ static const Schema as_page = RECORD(Page,
     NAMED_FIELD("reference", Page, job.reference, &as_reference_kind),
     NAMED_FIELD("objective", Page, job.objective, &as_objective),
     NAMED_FIELD("parameters", Page, job.parameters, &as_parameters),
+    NAMED_FIELD("size_names", Page, job.size_names, &as_strings),
     FIELD(Page, figures, &as_strings),
     FIELD(Page, runs, LIST_OF(&as_sheet)));
 

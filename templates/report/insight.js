@@ -138,7 +138,7 @@ function showDomain({soundings = [], entry}) {
     add(line, "b", {style: `color: ${hue(variant)}`}, `\u25cf ${variant} `);
     add(line, "code", {}, configText(config));
     const formula = entry.dispatch.formulas?.[variant];
-    if (formula) add(line, "small", {}, ` costs ${formulaText(formula, Object.keys(entry.size))}`);
+    if (formula) add(line, "small", {}, ` costs ${formulaText(formula, data.size_names)}`);
   });
   showRule(box, entry.dispatch, soundings);
 }

@@ -60,10 +60,7 @@ function showHeadline(run, results, winner, winning) {
       ],
     winner?.energy_mj && [rounded(winner.energy_mj) + " mJ", "for each launch"],
     !dispatch && [results.length.toLocaleString("en"), `variants, of which ${failed} failed`],
-    winning?.registers && [
-      winning.registers,
-      `registers; ${winning.local_bytes} B spilled, ${winning.shared_bytes} B shared`,
-    ],
+    winning?.registers && [winning.registers, `registers; ${winning.local_bytes ?? 0} B spilled`],
     winning?.occupancy && [Math.round(100 * winning.occupancy) + "%", "occupancy"],
   ];
   byId("figures").replaceChildren();
@@ -275,7 +272,7 @@ function show(run) {
   [...byId("runs").children].forEach((button, i) =>
     button.setAttribute("aria-pressed", data.runs[i] === run),
   );
-  showHeadline(run, results, winner, winner?.general ? {...marked.green, ...winner} : marked.green);
+  showHeadline(run, results, winner, winner?.general ? winner : marked.green);
   showFinals(run);
   showGains(run.entry);
   showProgress(passed);

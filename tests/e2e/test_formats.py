@@ -94,17 +94,7 @@ class Formats(support.Case):
                     for text in AWKWARD
                 ],
             )
-        self.gridsmith("report")
-        drawn = self.call(
-            "chromium",
-            "--headless",
-            "--no-sandbox",
-            "--disable-gpu",
-            "--disable-background-networking",
-            f"--user-data-dir={self.folder}/browser",
-            "--dump-dom",
-            (self.folder / "out/twice/report.html").as_uri(),
-        ).stdout.split('<script type="application/json"')[0]
+        drawn = self.drawn_report()
         for words in (
             "1 to 50 of 50000",
             "4 \u00d7 wrong",

@@ -3,6 +3,9 @@
 import json
 import math
 import random
+import re
+import shutil
+import unittest
 from statistics import geometric_mean
 
 from tests import support
@@ -83,6 +86,20 @@ class Rules(support.Case):
         self.assertIn("(m % 2 + n % 4 != 0)", self.call("out/twice/twice", "--info").stdout)
         chosen = self.choices([(4000, 4000), (4001, 4000), (4000, 4002)])
         self.assertEqual([A > 32 for A, _ in chosen], [True, False, False])
+
+    @unittest.skipUnless(shutil.which("chromium"), "there is no Chromium")
+    def test_the_report_and_the_executable_show_the_same_costs(self):
+        extras = "+ r.size.m * r.size.n / 50 + (r.size.n % 4 > 0 and 9 * A * B or 0) + math.max"
+        self.tiled(size_names='{"n", "m"}', objective=COST.replace("+ math.max", extras))
+        self.gridsmith("build")
+
+        def without_weights(costs):
+            return [re.sub(r"(^|\+ )[\d.e+,-]+", r"\1", cost) for cost in costs]
+
+        printed = re.findall(r"cost of variant \d+ is (.*)", self.call("out/twice/twice", "--info").stdout)
+        drawn = re.findall(r"> costs ([^<]*)<", self.drawn_report().replace("\u00d7", "*").replace("\u2260", "!="))
+        self.assertIn("* n * m", " ".join(printed))
+        self.assertEqual(without_weights(drawn), without_weights(printed))
 
     def test_some_measured_sizes_are_round_along_one_name_alone(self):
         self.tiled(domain="{m = gs.between(256, 8192), n = gs.between(256, 8192)}")
