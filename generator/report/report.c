@@ -18,6 +18,7 @@ typedef struct {
     Work work;
     LIST(Values) rows;
     Strings messages;
+    Strings costs; /* of a domain's variants */
     Explanation explanation;
 } Sheet;
 
@@ -34,6 +35,7 @@ static const Schema as_sheet =
     FIELD(Sheet, work, &as_work),
     FIELD(Sheet, rows, LIST_OF(&as_values)),
     FIELD(Sheet, messages, &as_strings),
+    FIELD(Sheet, costs, &as_strings),
     FIELD(Sheet, explanation, &as_explanation));
 
 static const Schema as_page = RECORD(Page,
@@ -41,7 +43,6 @@ static const Schema as_page = RECORD(Page,
     NAMED_FIELD("reference", Page, job.reference, &as_reference_kind),
     NAMED_FIELD("objective", Page, job.objective, &as_objective),
     NAMED_FIELD("parameters", Page, job.parameters, &as_parameters),
-    NAMED_FIELD("size_names", Page, job.size_names, &as_strings),
     FIELD(Page, figures, &as_strings),
     FIELD(Page, runs, LIST_OF(&as_sheet)));
 
@@ -69,6 +70,16 @@ static void add_row(const Job *job, const Finding *finding, Sheet *sheet, Digest
         *LIST_ADD(arena, row) = figure_of(&finding->result, FIGURES.items[i]);
 }
 
+/* The store may hold the rule of an earlier script, with other sizes. */
+static Strings costs_of(const Job *job, const LockEntry *entry, Arena *arena) {
+    Strings costs = {0};
+    if (entry && entry->dispatch &&
+        rule_is_sound(&entry->dispatch->rule, job->size_names.count, 1 + entry->reserves.count))
+        EACH(formula, entry->dispatch->rule.formulas)
+            strings_add(&costs, arena, formula_text(formula, job->size_names, arena));
+    return costs;
+}
+
 static bool fill_sheet(const Job *job, Store *store, const Run *run, Sheet *sheet, Arena *arena,
                        Error *error) {
     SCOPED(digest_map_free) DigestMap numbers = {0};
@@ -76,6 +87,7 @@ static bool fill_sheet(const Job *job, Store *store, const Run *run, Sheet *shee
     if (!observations_gather(&evidence, job, store, run, arena, error))
         return false;
     *sheet = (Sheet){*run, job_size_text(job, arena, run->size), evidence.work,
+                     .costs = costs_of(job, run->entry, arena),
                      .explanation = explanation_of(&evidence, arena)};
     EACH(finding, evidence.findings)
         add_row(job, finding, sheet, &numbers, arena);

@@ -82,18 +82,12 @@ function showFront(results, {front = []}) {
   dots(svg, front.map(point), x, y, "green", 9, 1);
 }
 
-function formulaText({tiles, terms}, names) {
-  const count = (sizes = [], byElements) =>
-    sizes.map(i => (tiles[i] > 1 && !byElements ? `ceil(${names[i]}/${tiles[i]})` : names[i])).join(" \u00d7 ");
-  const remainders = divisors => divisors.flatMap((divisor, i) => (divisor > 1 ? `${names[i]} % ${divisor}` : []));
-  const termText = ({weight, blocks, passes, slots, whole_waves: whole, unless_multiples_of: divisors, by_elements}) => [
-    rounded(weight),
-    whole ? `ceil(${count(blocks)} / ${slots})` : slots ? `max(${count(blocks)}, ${slots})` : count(blocks),
-    count(passes, by_elements),
-    divisors && `(${remainders(divisors).join(" + ")} \u2260 0)`,
-  ];
-  return terms.map(term => termText(term).filter(Boolean).join(" \u00d7 ")).join(" + ");
-}
+// A number that starts a term is its weight.
+const typeset = cost =>
+  cost
+    .replace(/(?<=^|\+ )\d\S*/g, weight => rounded(Number(weight)))
+    .replaceAll("*", "\u00d7")
+    .replaceAll("!=", "\u2260");
 
 const sizeText = size => Object.entries(size).map(pair => pair.join("=")).join(" ");
 
@@ -110,7 +104,7 @@ function showRule(box, {tree, formulas, exceptions, least, most}, soundings) {
 }
 
 // One drawing for each pair of sizes, or against the share of the best speed where there is one size.
-function showDomain({soundings = [], entry}) {
+function showDomain({soundings = [], entry, costs}) {
   const box = byId("map");
   box.replaceChildren();
   box.parentNode.hidden = !soundings.length;
@@ -137,8 +131,7 @@ function showDomain({soundings = [], entry}) {
     const line = add(key, "p");
     add(line, "b", {style: `color: ${hue(variant)}`}, `\u25cf ${variant} `);
     add(line, "code", {}, configText(config));
-    const formula = entry.dispatch.formulas?.[variant];
-    if (formula) add(line, "small", {}, ` costs ${formulaText(formula, data.size_names)}`);
+    if (costs[variant]) add(line, "small", {}, ` costs ${typeset(costs[variant])}`);
   });
   showRule(box, entry.dispatch, soundings);
 }
