@@ -27,7 +27,7 @@ static void put_search(Buffer *line, const SizeTuner *size_tuner) {
 }
 
 static void log_if_new(const char *line) {
-    Digest digest = DIGEST(line);
+    Digest digest = digest_of_text(line);
     if (!digest_equal(digest, last_logged))
         fprintf(stderr, "%s\n", line);
     last_logged = digest;

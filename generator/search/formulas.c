@@ -64,14 +64,14 @@ static void vary_divisors(Fitter *self, Model *trial, Shape start, Model *best) 
  * its vectors. */
 static void try_divisors(Fitter *self, Model *trial, Model *best) {
     Model guess = {.error = INFINITY};
-    for (size_t term = 0; term + 1 < trial->count; term++) {
-        Shape shape = trial->shapes[term];
-        if (shape_is_conditional(&shape))
-            continue;
-        vary_divisors(self, trial, shape, &guess);
-    }
-    for (size_t i = 1; i < self->regression.dimensions && isfinite(guess.error); i++)
+    double before = INFINITY;
+    for (size_t term = 0; term + 1 < trial->count; term++)
+        if (!shape_is_conditional(&trial->shapes[term]))
+            vary_divisors(self, trial, trial->shapes[term], &guess);
+    for (size_t i = 1; i < self->regression.dimensions && guess.error < before; i++) {
+        before = guess.error;
         vary_divisors(self, trial, guess.shapes[trial->count - 1], &guess);
+    }
     if (guess.error < FOR_A_TERM * best->error)
         *best = guess;
 }

@@ -86,6 +86,21 @@ typedef struct {
     Arena *arena;
 } RuleFitter;
 
+static bool has_reading(const Observation *row, size_t member) {
+    return isfinite(row->scores[member]) && row->scores[member] > 0;
+}
+
+static bool can_fit_formulas(const Losses *losses, Positions members) {
+    EACH(member, members) {
+        size_t readings = 0;
+        EACH(row, losses->rows)
+            readings += has_reading(row, *member);
+        if (readings < LEAST_READINGS)
+            return false;
+    }
+    return members.count > 1;
+}
+
 /* One fit of every member's formula. */
 typedef struct {
     const RuleFitter *fitter;
@@ -93,7 +108,7 @@ typedef struct {
     Arena *arenas;  /* for each member */
 } FormulaRound;
 
-/* It counts most where the member is close to the best. With too few readings, it has no terms. */
+/* It counts most where the member is close to the best. */
 static void fit_formula(void *context, size_t place) {
     SCOPED_ARENA(scratch);
     const FormulaRound *round = context;
@@ -104,15 +119,13 @@ static void fit_formula(void *context, size_t place) {
     Positions rows = {0};
     EACH(row, losses->rows) {
         size_t i = POSITION(row, losses->rows);
-        if (!isfinite(row->scores[member]) || row->scores[member] <= 0)
+        if (!has_reading(row, member))
             continue;
         *LIST_ADD(&scratch, &rows) = i;
         *LIST_ADD(&scratch, &readings) =
             (Reading){row->point, row->scores[member] / round->scales[i],
                       1 / (1 + 4 * fmin(row->losses[member], 2))};
     }
-    if (readings.count < LEAST_READINGS)
-        return;
     Formula *formula = &self->formulas.items[place];
     *formula =
         formula_fit(readings, losses->dimensions, &losses->tilings[member], &round->arenas[place]);
@@ -130,7 +143,7 @@ static double common_error(const RuleFitter *self, const Observation *row) {
     EACH(member, self->members) {
         double cost =
             formula_cost(&self->formulas.items[POSITION(member, self->members)], row->point);
-        if (isfinite(row->scores[*member]) && row->scores[*member] > 0 && cost > 0) {
+        if (has_reading(row, *member) && cost > 0) {
             sum += log(row->scores[*member] / cost);
             count++;
         }
@@ -138,25 +151,22 @@ static double common_error(const RuleFitter *self, const Observation *row) {
     return exp(sum / (count + 1));
 }
 
-static bool fit_formulas(RuleFitter *self) {
+static void fit_formulas(RuleFitter *self) {
     size_t rows = self->losses->rows.count;
     size_t count = self->members.count;
     FormulaRound round = {self, arena_new(self->arena, rows, sizeof(double)),
                           arena_new(self->arena, count, sizeof(Arena))};
-    bool is_whole = true;
     self->formulas = (Formulas){arena_new(self->arena, count, sizeof(Formula)), count};
     self->predicted = arena_new(self->arena, rows * count, sizeof(double));
-    for (int number = 0; number < 2 && is_whole; number++) {
+    for (int number = 0; number < 2; number++) {
         for (size_t i = 0; i < rows; i++)
             round.scales[i] = number ? common_error(self, &self->losses->rows.items[i]) : 1;
         parallel_for(count, fit_formula, &round);
         EACH(formula, self->formulas) {
-            is_whole &= formula->terms.count > 0;
             schema_own(&as_formula, formula, self->arena);
             arena_free(&round.arenas[POSITION(formula, self->formulas)]);
         }
     }
-    return is_whole;
 }
 
 static void set_costs(RuleFitter *self, bool has_formulas) {
@@ -212,8 +222,10 @@ static double cross_validate(const RuleFitter *self, size_t first) {
 static DispatchRule fit_rule(const Losses *losses, Positions members, Arena *arena) {
     RuleFitter self = {losses, members, .arena = arena};
     Positions all = rows_outside(&self, FOLDS, arena);
-    bool has_formulas = members.count > 1 && fit_formulas(&self);
+    bool has_formulas = can_fit_formulas(losses, members);
     double alone = 0;
+    if (has_formulas)
+        fit_formulas(&self);
     set_costs(&self, has_formulas);
     EACH(i, all)
         alone += self.costs[*i * (members.count + 1)];

@@ -130,8 +130,14 @@ static void record(Timings *timings, MeasuredSize *measured_size, const SizeTune
                          size_tuner->search.trials[i]->result.message);
 }
 
-static bool serves(const Timings *timings, const Config *config, Size size) {
-    return job_serves(timings->tuner->job, config, tuner_place(timings->tuner, size), size);
+static bool serves(const Timings *timings, const MeasuredSize *measured_size, size_t config) {
+    SCOPED_ARENA(arena);
+    const Job *job = timings->tuner->job;
+    if (measured_size->is_known_to_serve[config])
+        return true;
+    Size size = point_size(measured_size->point, job->size_names, &arena);
+    return job_serves(job, &timings->configs.items[config], tuner_place(timings->tuner, size),
+                      size);
 }
 
 Size timings_size(Timings *timings, Point point) {
@@ -235,7 +241,7 @@ bool timings_measure(Timings *timings, MeasuredSize *measured_size, Positions re
             is_wanted |= *member == i;
         if (timings->is_dropped[i] || !isnan(measured_size->scores[i]))
             continue;
-        bool served = measured_size->is_known_to_serve[i] || serves(timings, config, size);
+        bool served = serves(timings, measured_size, i);
         measured_size->is_known_to_serve[i] = served;
         measured_size->scores[i] = served ? NAN : INFINITY;
         if (served && (is_wanted || !wanted.count))
@@ -249,15 +255,12 @@ bool timings_measure(Timings *timings, MeasuredSize *measured_size, Positions re
 }
 
 double timings_loss_at(const Timings *timings, const MeasuredSize *measured_size, size_t config) {
-    SCOPED_ARENA(arena);
     double loss = LOSS_UNSERVED;
     if (timings->is_dropped[config])
         return loss;
     if (!isnan(measured_size->scores[config]))
         return isnan(measured_size->best) ? loss : measured_loss(measured_size, config);
-    if (measured_size->is_known_to_serve[config] ||
-        serves(timings, &timings->configs.items[config],
-               point_size(measured_size->point, timings->tuner->job->size_names, &arena)))
+    if (serves(timings, measured_size, config))
         loss_nearby(timings, measured_size, config, &loss);
     return loss;
 }
