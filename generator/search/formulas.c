@@ -8,7 +8,8 @@
 /* A change must leave at most this share of the squared error. Each term that gets in takes about a
  * nanosecond of every choice. */
 #define FOR_A_TERM 0.89
-#define FOR_A_GUESS 0.75 /* that neither the grid nor the card suggests */
+#define FOR_A_GUESS 0.75     /* that neither the grid nor the card suggests */
+#define FOR_A_CONDITION 0.96 /* against the best term that has none */
 
 enum {
     READINGS_FOR_A_TERM = 8,
@@ -29,25 +30,36 @@ typedef struct {
 } Fitter;
 
 /* Tries a shape as the last term of `trial`, whose other terms are in the columns. */
-static void try_last(Fitter *self, Model *trial, Shape shape, double share, Model *best) {
+static void try_last(Fitter *self, Model *trial, Shape shape, Model *best) {
     trial->shapes[trial->count - 1] = shape;
     regression_fit_last(&self->regression, trial);
-    if (trial->error < share * best->error)
+    if (trial->error < best->error)
         *best = *trial;
 }
 
-static void try_waves(Fitter *self, Model *trial, Shape shape, double share, Model *best) {
-    try_last(self, trial, shape, share, best);
+static void try_waves(Fitter *self, Model *trial, Shape shape, Model *best) {
+    try_last(self, trial, shape, best);
     shape.whole_waves = true;
-    try_last(self, trial, shape, share, best);
+    try_last(self, trial, shape, best);
 }
 
-static void try_shapes(Fitter *self, Model *trial, unsigned passes, Model *best) {
+static void try_grids(Fitter *self, Model *trial, Shape shape, Model *best) {
     static const int64_t resident[] = {1, 2, 3, 4, 6, 8, 12, 16, 32};
-    try_last(self, trial, (Shape){.passes = passes}, 1, best);
-    for (size_t i = 0; self->grid && !(passes & self->grid) && i < COUNT_OF(resident); i++)
-        try_waves(self, trial, (Shape){self->grid, passes, resident[i] * self->tiling->sm_count}, 1,
-                  best);
+    try_last(self, trial, shape, best);
+    shape.blocks = self->grid;
+    for (size_t i = 0; self->grid && !(shape.passes & self->grid) && i < COUNT_OF(resident); i++) {
+        shape.slots = resident[i] * self->tiling->sm_count;
+        try_waves(self, trial, shape, best);
+    }
+}
+
+/* Tries each shape that has these divisors. */
+static void vary_shapes(Fitter *self, Model *trial, Point masks, Model *best) {
+    unsigned all = (1u << self->regression.dimensions) - 1;
+    for (unsigned passes = 0; passes <= all; passes++)
+        if (__builtin_popcount(passes) <= 3 || passes == all || passes == (all & ~self->grid))
+            try_grids(self, trial, (Shape){.passes = passes, .masks = masks}, best);
+    try_last(self, trial, (Shape){.passes = all, .masks = masks, .by_elements = true}, best);
 }
 
 /* Tries each divisor of each size, with the others that the shape has. */
@@ -56,12 +68,12 @@ static void vary_divisors(Fitter *self, Model *trial, Shape start, Model *best) 
         for (int64_t divisor = 1; divisor <= LARGEST_DIVISOR; divisor *= 2) {
             Shape shape = start;
             shape.masks.at[size] = divisor - 1;
-            try_last(self, trial, shape, 1, best);
+            try_last(self, trial, shape, best);
         }
 }
 
-/* A kernel may have a quick path through any term, for sizes that are all multiples of its tiles or
- * its vectors. */
+/* A kernel may have a quick path, for sizes that are all multiples of its tiles or its vectors. The
+ * terms so far show the divisors, but the slow path may grow unlike any of them. */
 static void try_divisors(Fitter *self, Model *trial, Model *best) {
     Model guess = {.error = INFINITY};
     double before = INFINITY;
@@ -72,7 +84,11 @@ static void try_divisors(Fitter *self, Model *trial, Model *best) {
         before = guess.error;
         vary_divisors(self, trial, guess.shapes[trial->count - 1], &guess);
     }
-    if (guess.error < FOR_A_TERM * best->error)
+    if (isinf(guess.error))
+        return;
+    vary_shapes(self, trial, guess.shapes[trial->count - 1].masks, &guess);
+    vary_divisors(self, trial, guess.shapes[trial->count - 1], &guess);
+    if (guess.error < FOR_A_CONDITION * best->error)
         *best = guess;
 }
 
@@ -82,21 +98,17 @@ static void try_slots(Fitter *self, Model *trial, Model *best) {
     Model guess = *best;
     shape.whole_waves = false;
     for (shape.slots = 2; shape.blocks && shape.slots <= MOST_SLOTS; shape.slots++)
-        try_waves(self, trial, shape, 1, &guess);
+        try_waves(self, trial, shape, &guess);
     if (guess.error < FOR_A_GUESS * best->error)
         *best = guess;
 }
 
 /* The model with the best term that could be added. */
 static Model extended(Fitter *self, Model model, bool guesses) {
-    unsigned all = (1u << self->regression.dimensions) - 1;
     Model best = {.error = INFINITY};
     regression_fit(&self->regression, &model);
     model.count++;
-    for (unsigned passes = 0; passes <= all; passes++)
-        if (__builtin_popcount(passes) <= 3 || passes == all || passes == (all & ~self->grid))
-            try_shapes(self, &model, passes, &best);
-    try_last(self, &model, (Shape){.passes = all, .by_elements = true}, 1, &best);
+    vary_shapes(self, &model, (Point){0}, &best);
     try_divisors(self, &model, &best);
     if (guesses)
         try_slots(self, &model, &best);

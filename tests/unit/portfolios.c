@@ -139,6 +139,18 @@ TEST(a_formula_finds_a_path_that_needs_several_sizes_to_be_round) {
     }
 }
 
+static double with_slow_stores(double m, double n) {
+    return 50 + (fmod(n, 4) ? 2 : 0) * ceil(m / 4) + ceil(m / 4) * ceil(n / 64);
+}
+
+TEST(a_formula_finds_a_slow_path_that_grows_unlike_the_rest) {
+    SCOPED_ARENA(arena);
+    Formula formula = fitted(with_slow_stores, 120, (Tiling){{4, 64}, .sm_count = SMS}, &arena);
+    assert_contains(formula_text(&formula, STRINGS("m", "n"), &arena),
+                    " + 2 * ceil(m/4) * (n % 4 != 0)");
+    assert_int_equal(formula.terms.count, 3);
+}
+
 TEST(a_tree_finds_a_divisor_and_ignores_noise) {
     static const double unmeasured[] = {NAN, NAN, NAN};
     SCOPED_ARENA(arena);
@@ -184,5 +196,6 @@ RUN_ALL(RUN(a_rule_sees_waves_and_divisors_through_noise), RUN(a_formula_finds_t
         RUN(a_formula_tells_the_traffic_from_the_passes),
         RUN(a_formula_finds_tiles_and_waves_that_no_grid_shows),
         RUN(a_formula_finds_a_path_that_needs_several_sizes_to_be_round),
+        RUN(a_formula_finds_a_slow_path_that_grows_unlike_the_rest),
         RUN(a_tree_finds_a_divisor_and_ignores_noise),
         RUN(the_front_holds_exactly_what_nothing_beats))
