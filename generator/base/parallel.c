@@ -4,6 +4,8 @@
 
 #include <pthread.h>
 
+enum { LONGEST_FOR_ONE_THREAD = 1 << 18, MOST_RANGES = 16 };
+
 typedef struct {
     void (*turn)(void *context, size_t number);
     void *context;
@@ -32,4 +34,24 @@ void parallel_for(size_t count, void (*turn)(void *context, size_t number), void
     for (size_t i = 0; i < count; i++)
         if (turns[i].has_thread)
             pthread_join(turns[i].thread, NULL);
+}
+
+typedef struct {
+    void (*work)(void *context, size_t first, size_t end);
+    void *context;
+    size_t count;
+    size_t ranges;
+} Ranges;
+
+static void work_on_range(void *context, size_t number) {
+    const Ranges *self = context;
+    size_t each = self->count / self->ranges;
+    self->work(self->context, each * number,
+               number + 1 < self->ranges ? each * (number + 1) : self->count);
+}
+
+void parallel_ranges(size_t count, void (*work)(void *context, size_t first, size_t end),
+                     void *context) {
+    size_t ranges = LESSER(count / LONGEST_FOR_ONE_THREAD + 1, MOST_RANGES);
+    parallel_for(ranges, work_on_range, &(Ranges){work, context, count, ranges});
 }

@@ -15,7 +15,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, FENCE_BYTES = 256 << 10, CHUNK = 1 << 20, MAX_THREADS = 16 };
+enum { PAGE = 4096, FENCE_BYTES = 256 << 10 };
 
 /* Gives the offset at which the next buffer may start. Nothing is placed until there is a header.
  */
@@ -91,25 +91,22 @@ typedef struct {
     const gs_fill *fill;
     gs_type type;
     char *data;
-    size_t count;
-    size_t shares;
 } Filling;
 
 /* The generator is addressed by position, so each thread can start in the middle of a buffer. */
-static void fill_share(void *context, size_t number) {
+static void fill_range(void *context, size_t first, size_t end) {
     const Filling *self = context;
-    size_t each = self->count / self->shares;
-    size_t first = each * number;
     gs_fill fill = *self->fill;
     fill.seed += first * gs_parts_in(self->type) * GS_RANDOM_STRIDE;
-    gs_apply_fill(&fill, self->type, self->data + first * gs_size_of(self->type),
-                  number + 1 < self->shares ? each : self->count - first);
+    gs_apply_fill(&fill, self->type, self->data + first * gs_size_of(self->type), end - first);
 }
 
 static void fill_in_parallel(const gs_fill *fill, const Argument *argument, void *data) {
     size_t count = (size_t)argument->count.number;
-    size_t shares = fill->kind == GS_FILL_IOTA ? 1 : LESSER(count / CHUNK + 1, MAX_THREADS);
-    parallel_for(shares, fill_share, &(Filling){fill, argument->type, data, count, shares});
+    if (fill->kind == GS_FILL_IOTA)
+        gs_apply_fill(fill, argument->type, data, count);
+    else
+        parallel_ranges(count, fill_range, &(Filling){fill, argument->type, data});
 }
 
 static bool apply_fill(const Job *job, const Fill *description, const Argument *argument,

@@ -1,5 +1,7 @@
 #include "device/pattern.h"
 
+#include "base/parallel.h"
+
 #include <math.h>
 
 enum { TIED_VALUES = 4, RUN_OF_ZEROS = 64 };
@@ -26,14 +28,27 @@ static bool is_zeroed(uint64_t seed, size_t index) {
     return gs_random(seed, index) % 4 == 0 || gs_random(~seed, index / RUN_OF_ZEROS) % 8 == 0;
 }
 
-void pattern_apply(Pattern pattern, const Argument *argument, void *data) {
-    if (pattern == PATTERN_NONE || !pattern_applies(pattern, argument))
-        return;
-    gs_fill fill = fill_rule(&argument->fill);
-    gs_type part = gs_part_of(argument->type);
+typedef struct {
+    Pattern pattern;
+    const Argument *argument;
+    void *data;
+    double share; /* of a nudge */
+} Change;
+
+static size_t count_parts(const Argument *argument) {
+    return argument_bytes(argument) / gs_size_of(gs_part_of(argument->type));
+}
+
+/* Ties are copied from the first few values, which no thread writes. */
+static void apply_to_range(void *context, size_t first, size_t end) {
+    const Change *change = context;
+    Pattern pattern = change->pattern;
+    void *data = change->data;
+    gs_fill fill = fill_rule(&change->argument->fill);
+    gs_type part = gs_part_of(change->argument->type);
     gs_bits ends[] = {element_at_end(part, fill.low), element_at_end(part, fill.high)};
     uint64_t seed = gs_random(fill.seed, pattern);
-    for (size_t i = 0; i < argument_bytes(argument) / gs_size_of(part); i++) {
+    for (size_t i = first; i < end; i++) {
         uint64_t draw = gs_random(seed, i);
         if (pattern == PATTERN_ENDS || pattern == PATTERN_HIGHEST)
             gs_store(part, data, i, ends[pattern == PATTERN_HIGHEST || draw % 2]);
@@ -44,19 +59,32 @@ void pattern_apply(Pattern pattern, const Argument *argument, void *data) {
     }
 }
 
+void pattern_apply(Pattern pattern, const Argument *argument, void *data) {
+    if (pattern != PATTERN_NONE && pattern_applies(pattern, argument))
+        parallel_ranges(count_parts(argument), apply_to_range, &(Change){pattern, argument, data});
+}
+
 /* Rounding is dithered, or else a nudge of less than a narrow type's step would always be lost. */
-void pattern_nudge(Pattern pattern, double share, const Argument *argument, void *data) {
+static void nudge_range(void *context, size_t first, size_t end) {
+    const Change *change = context;
+    const Argument *argument = change->argument;
     gs_type part = gs_part_of(argument->type);
-    bool keeps_ties = pattern == PATTERN_TIES || pattern == PATTERN_ENDS;
-    for (size_t i = 0; gs_is_real(part) && i < argument_bytes(argument) / gs_size_of(part); i++) {
-        gs_bits bits = gs_load(part, data, i);
+    bool keeps_ties = change->pattern == PATTERN_TIES || change->pattern == PATTERN_ENDS;
+    for (size_t i = first; i < end; i++) {
+        gs_bits bits = gs_load(part, change->data, i);
         double value = gs_value(part, bits);
         if (value == 0 || !isfinite(value))
             continue;
         uint64_t draw = gs_random((uint64_t)argument->fill.seed, keeps_ties ? bits : ~i);
         double step = ldexp(1, ilogb(value) - gs_fraction_bits(part));
-        double growth = 2 * share * fabs(value) * (double)(draw >> 32) * 0x1p-32;
+        double growth = 2 * change->share * fabs(value) * (double)(draw >> 32) * 0x1p-32;
         double dither = step * ((double)(uint32_t)draw * 0x1p-32 - 0.5);
-        gs_store(part, data, i, gs_bits_of_real(part, value + growth + dither));
+        gs_store(part, change->data, i, gs_bits_of_real(part, value + growth + dither));
     }
+}
+
+void pattern_nudge(Pattern pattern, double share, const Argument *argument, void *data) {
+    if (gs_is_real(gs_part_of(argument->type)))
+        parallel_ranges(count_parts(argument), nudge_range,
+                        &(Change){pattern, argument, data, share});
 }

@@ -1,5 +1,6 @@
 /* Elements, arrays on disk, templates, and saved files that were cut short. */
 #include "base/m4.h"
+#include "base/parallel.h"
 #include "formats/formats.h"
 #include "runtime/array_file.h"
 #include "store/lock.h"
@@ -36,6 +37,21 @@ TEST(agreement_follows_the_tolerance_and_poison_never_agrees) {
         gs_type type = gs_part_of((gs_type)(i % GS_TYPE_COUNT));
         gs_bits want = gs_random(7, i) >> (64 - 8 * gs_size_of(type));
         assert_false(bits_agree(type, gs_poison(type, want), want, (gs_rule){0.1, 1}));
+    }
+}
+
+static void count_visits(void *visits, size_t first, size_t end) {
+    for (size_t i = first; i < end; i++)
+        ((unsigned char *)visits)[i]++;
+}
+
+TEST(threads_share_out_each_element_once) {
+    for (size_t count = 0; count < 1 << 24; count = 9 * count + 1) {
+        SCOPED_ARENA(arena);
+        unsigned char *visits = arena_new(&arena, count + 1, 1);
+        parallel_ranges(count, count_visits, visits);
+        assert_int_equal(strspn((char *)visits, "\1"), count);
+        assert_int_equal(visits[count], 0);
     }
 }
 
@@ -127,7 +143,7 @@ TEST(a_garbled_recording_is_read_or_refused_with_its_name) {
 
 RUN_ALL(RUN(every_half_precision_value_survives_a_round_trip),
         RUN(agreement_follows_the_tolerance_and_poison_never_agrees),
-        RUN(an_array_cut_short_anywhere_is_refused), RUN(any_text_passes_through_m4),
-        RUN(a_lock_file_cut_short_anywhere_is_refused),
+        RUN(threads_share_out_each_element_once), RUN(an_array_cut_short_anywhere_is_refused),
+        RUN(any_text_passes_through_m4), RUN(a_lock_file_cut_short_anywhere_is_refused),
         RUN(the_store_keeps_only_what_was_committed),
         RUN(a_garbled_recording_is_read_or_refused_with_its_name))
