@@ -164,7 +164,7 @@ static void add_portraits(Explanation *self, const Observations *evidence, Arena
 }
 
 /* Nothing lies below 1, or above a block of the most threads. An edge counts only if the best at
- * any other value was slower. */
+ * any other value was slower, and the variant that ships is there too. */
 static const char *edge_of(const Parameter *parameter, const Observations *evidence,
                            const Finding *winner) {
     Value best = settings_get(winner->config, parameter->name);
@@ -184,6 +184,9 @@ static const char *edge_of(const Parameter *parameter, const Observations *evide
     }
     bool fills_block = evidence->run && number == winner->result.threads &&
                        number == (double)evidence->run->device.facts.max_threads_per_block;
+    const LockEntry *entry = evidence->run ? evidence->run->entry : NULL;
+    if (entry && !value_equal(settings_get(entry->winner.config, parameter->name), best))
+        return NULL;
     if (!value_is_number(best) || below + above < 2 || quickest[0] < STILL_GAINING * quickest[1])
         return NULL;
     return !above && !fills_block ? "high" : !below && number > 1 ? "low" : NULL;

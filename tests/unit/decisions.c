@@ -1,6 +1,7 @@
-/* The rules that stop sampling and pick a winner, on seeded noise. */
+/* The rules that stop sampling, pick a winner and give advice, on seeded noise. */
 #include "compile/batch/batching.h"
 #include "device/sampling.h"
+#include "report/explanation.h"
 #include "runtime/library/contest.h"
 #include "runtime/samples.h"
 #include "tune/drift.h"
@@ -179,6 +180,22 @@ TEST(a_self_tuning_library_settles_near_the_best_within_20_launches_each) {
     }
 }
 
+TEST(a_range_is_to_be_widened_only_if_what_ships_is_at_its_end) {
+    SCOPED_ARENA(arena);
+    Value tiles[] = {INTEGER_VALUE(2), INTEGER_VALUE(4), INTEGER_VALUE(8)};
+    Parameters parameters = {&(Parameter){"TILE", {tiles, 3}}, 1};
+    Findings findings = {0};
+    for (uint16_t i = 0; i < 3; i++)
+        *LIST_ADD(&arena, &findings) =
+            (Finding){config_settings(&arena, &parameters, &(Config){{i}}), {.time_ms = 3 - i}};
+    Ranked plain = {findings.items[2].config, 1};
+    LockEntry entry = {.winner = {plain.config, 0.5, .specialization = "sizes", .general = &plain}};
+    Observations evidence = {&parameters, findings, &(Run){.entry = &entry}};
+    assert_string_equal(explanation_of(&evidence, &arena).parameters.items->edge, "high");
+    entry.winner.config = findings.items[1].config;
+    assert_null(explanation_of(&evidence, &arena).parameters.items->edge);
+}
+
 RUN_ALL(RUN(batches_are_for_units_whose_time_is_mostly_fixed),
         RUN(a_clear_loser_stops_at_once_and_a_rival_does_not),
         RUN(the_one_faster_variant_among_200_wins),
@@ -186,4 +203,5 @@ RUN_ALL(RUN(batches_are_for_units_whose_time_is_mostly_fixed),
         RUN(a_tie_keeps_the_incumbent_and_a_real_gain_does_not),
         RUN(a_speed_up_holds_when_the_clock_drops_after_the_baseline_has_left),
         RUN(a_racer_that_failed_has_no_place),
-        RUN(a_self_tuning_library_settles_near_the_best_within_20_launches_each))
+        RUN(a_self_tuning_library_settles_near_the_best_within_20_launches_each),
+        RUN(a_range_is_to_be_widened_only_if_what_ships_is_at_its_end))
