@@ -1,5 +1,6 @@
 // RMSNorm, softmax and the gradient of softmax. Each thread keeps up to KEPT vectors of its row in
-// registers between its passes, and reads whatever lies beyond those again.
+// registers between its passes, and reads whatever lies beyond those again. The loop over
+// those is not unrolled, because that would take registers from the usual case.
 #include "rows.cuh"
 
 class Row {
@@ -33,8 +34,21 @@ class Row {
         for (int i = 0; i < KEPT; i++)
             if (i * LANES + threadIdx.x < vectors)
                 visit(i * LANES + threadIdx.x, kept[i]);
+#pragma unroll 1
         for (int position = KEPT * LANES + threadIdx.x; position < vectors; position += LANES)
             visit(position, load(start + position));
+    }
+
+    // Calls visit(position, vector, the other row's vector).
+    template <class Visit>
+    __device__ __forceinline__ void each_with(const Row &other, Visit visit) const {
+#pragma unroll
+        for (int i = 0; i < KEPT; i++)
+            if (i * LANES + threadIdx.x < vectors)
+                visit(i * LANES + threadIdx.x, kept[i], other.kept[i]);
+#pragma unroll 1
+        for (int position = KEPT * LANES + threadIdx.x; position < vectors; position += LANES)
+            visit(position, load(start + position), load(other.start + position));
     }
 
     // Combines term(x) over the whole row.
@@ -61,14 +75,14 @@ extern "C" __global__ void __launch_bounds__(threads)
     rmsnorm(Vector *y, const Vector *x, const Vector *weight, float epsilon, long long pitch,
             int rows, int columns) {
     const Row row(x, pitch, rows, columns);
+    const Row weights(weight, 0, rows, columns); // on their way while the row is summed
     const float squares = row.reduce(
         0, 0, [](float value) { return value * value; }, Add());
     const float scale = rsqrtf(squares / columns + epsilon);
-    row.each([&](int position, Vector vector) {
-        const Vector weights = load(weight + position);
+    row.each_with(weights, [&](int position, Vector vector, Vector factors) {
 #pragma unroll
         for (int i = 0; i < width; i++)
-            vector.at[i] = (float)vector.at[i] * scale * (float)weights.at[i];
+            vector.at[i] = (float)vector.at[i] * scale * (float)factors.at[i];
         row.put(y, position, vector);
     });
 }
