@@ -1,12 +1,12 @@
 /* A domain's rule as plain C. */
 #include "emit/views.h"
 
-static const char *tiles_of(Arena *arena, const Formula *formula, const Term *term,
-                            Positions sizes) {
+static const char *product_of(Arena *arena, const char *count, const Formula *formula,
+                              const Term *term, Positions sizes) {
     Strings factors = {0};
     EACH(size, sizes)
         strings_add(&factors, arena,
-                    arena_format(arena, "gs_tiles(size[%zu], %ld)", *size,
+                    arena_format(arena, "%s(size[%zu], %ld)", count, *size,
                                  term_tile(formula, term, *size)));
     return text_join(arena, factors, " * ");
 }
@@ -16,13 +16,13 @@ static const char *term_of(Arena *arena, const Formula *formula, const Term *ter
     buffer_format(&text, "%.9g", term->weight);
     if (term->blocks.count)
         buffer_format(&text, " * gs_occupied(%s, %ld, %s)",
-                      tiles_of(arena, formula, term, term->blocks), term->slots,
+                      product_of(arena, "gs_blocks", formula, term, term->blocks), term->slots,
                       term->whole_waves ? "true" : "false");
     if (term->passes.count)
-        buffer_format(&text, " * (%s)", tiles_of(arena, formula, term, term->passes));
+        buffer_format(&text, " * (%s)", product_of(arena, "gs_tiles", formula, term, term->passes));
     Strings names = {0};
     while (names.count < term->unless_multiples_of.count)
-        strings_add(&names, arena, arena_format(arena, "size[%zu]", names.count));
+        strings_add(&names, arena, arena_format(arena, "(uint64_t)size[%zu]", names.count));
     if (names.count)
         buffer_format(&text, " * (%s)", term_condition(term, names, arena));
     return buffer_finish(&text, arena);

@@ -43,13 +43,6 @@ int64_t term_tile(const Formula *formula, const Term *term, size_t size) {
     return term->by_elements ? 1 : formula->tiles.items[size];
 }
 
-static double count_tiles(const Formula *formula, const Term *term, Positions sizes, Point point) {
-    double product = 1;
-    EACH(size, sizes)
-        product *= gs_tiles(point.at[*size], term_tile(formula, term, *size));
-    return product;
-}
-
 static bool applies_at(const Term *term, Point point) {
     EACH(divisor, term->unless_multiples_of)
         if (point.at[POSITION(divisor, term->unless_multiples_of)] % *divisor)
@@ -60,10 +53,14 @@ static bool applies_at(const Term *term, Point point) {
 double formula_cost(const Formula *formula, Point point) {
     double cost = 0;
     EACH(term, formula->terms) {
-        double blocks = count_tiles(formula, term, term->blocks, point);
+        uint64_t blocks = 1;
+        double passes = 1;
+        EACH(size, term->blocks)
+            blocks *= gs_blocks(point.at[*size], term_tile(formula, term, *size));
+        EACH(size, term->passes)
+            passes *= gs_tiles(point.at[*size], term_tile(formula, term, *size));
         if (applies_at(term, point))
-            cost += term->weight * gs_occupied(blocks, term->slots, term->whole_waves) *
-                    count_tiles(formula, term, term->passes, point);
+            cost += term->weight * gs_occupied(blocks, term->slots, term->whole_waves) * passes;
     }
     return cost;
 }

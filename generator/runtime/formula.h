@@ -4,16 +4,21 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* How many cover a size, which is not negative. */
+/* How many cover a size, which is not negative. A grid's are multiplied as integers, which is
+ * quicker, and could wrap only for more blocks than any launch has. */
+static inline uint64_t gs_blocks(int64_t size, int64_t tile) {
+    return ((uint64_t)size + (uint64_t)tile - 1) / (uint64_t)tile;
+}
+
 static inline double gs_tiles(int64_t size, int64_t tile) {
-    return (double)(int64_t)(((uint64_t)size + (uint64_t)tile - 1) / (uint64_t)tile);
+    return (double)(int64_t)gs_blocks(size, tile);
 }
 
 /* The blocks, or at least `slots` of them; or else the waves that they run in. */
-static inline double gs_occupied(double blocks, int64_t slots, bool whole_waves) {
+static inline double gs_occupied(uint64_t blocks, int64_t slots, bool whole_waves) {
     if (whole_waves)
-        return gs_tiles((int64_t)(blocks < 0x1p62 ? blocks : 0x1p62), slots);
-    return blocks > (double)slots ? blocks : (double)slots;
+        return gs_tiles((int64_t)blocks, slots);
+    return (double)((int64_t)blocks > slots ? (int64_t)blocks : slots);
 }
 
 /* The first of the least costs, among those whose bits are not in `refusing`. */

@@ -11,6 +11,7 @@ Regression regression_of(Readings readings, size_t dimensions, Arena *arena) {
     self.roots = arena_new(arena, rows, sizeof(double));
     self.scales = arena_new(arena, rows, sizeof(double));
     self.products = arena_new(arena, rows << dimensions, sizeof(double));
+    self.blocks = arena_new(arena, rows << dimensions, sizeof(uint64_t));
     self.elements = arena_new(arena, rows, sizeof(double));
     for (size_t i = 0; i < MOST_TERMS; i++)
         self.columns[i] = arena_new(arena, rows, sizeof(double));
@@ -28,11 +29,12 @@ static void count_tiles(Regression *self, const Model *model) {
     size_t rows = self->readings.count;
     for (size_t set = 0; set < (size_t)1 << self->dimensions; set++) {
         int size = set ? __builtin_ctzl(set) : 0;
-        for (size_t i = 0; i < rows; i++)
-            self->products[set * rows + i] =
-                set ? self->products[(set & (set - 1)) * rows + i] *
-                          gs_tiles(self->readings.items[i].point.at[size], model->tiles[size])
-                    : 1;
+        for (size_t i = 0; i < rows; i++) {
+            size_t rest = (set & (set - 1)) * rows + i;
+            uint64_t count = gs_blocks(self->readings.items[i].point.at[size], model->tiles[size]);
+            self->products[set * rows + i] = set ? self->products[rest] * (double)count : 1;
+            self->blocks[set * rows + i] = set ? self->blocks[rest] * count : 1;
+        }
     }
 }
 
@@ -56,7 +58,7 @@ static void fill_column(Regression *self, size_t term, Shape shape) {
         self->columns[term][i] =
             is_conditional && is_spared(self, &shape, &self->readings.items[i].point)
                 ? 0
-                : gs_occupied(self->products[shape.blocks * rows + i], shape.slots,
+                : gs_occupied(self->blocks[shape.blocks * rows + i], shape.slots,
                               shape.whole_waves) *
                       passes[i] * self->scales[i];
 }

@@ -33,6 +33,7 @@ typedef struct {
     double *roots;    /* of the readings' weights */
     double *scales;   /* each root, over its reading's cost */
     double *products; /* of the counts of tiles, for each set of sizes and each reading */
+    uint64_t *blocks; /* the same, as a grid has them */
     double *elements; /* the product of each reading's sizes */
     double *columns[MOST_TERMS];
 } Regression;
