@@ -143,11 +143,20 @@ static double with_slow_stores(double m, double n) {
     return 50 + (fmod(n, 4) ? 2 : 0) * ceil(m / 4) + ceil(m / 4) * ceil(n / 64);
 }
 
+static double with_slow_waves(double m, double n) {
+    double blocks = ceil(m / 4) * ceil(n / 64);
+    return 50 + blocks + (fmod(n, 2) ? 100 : 0) * ceil(blocks / SMS);
+}
+
 TEST(a_formula_finds_a_slow_path_that_grows_unlike_the_rest) {
     SCOPED_ARENA(arena);
     Formula formula = fitted(with_slow_stores, 120, (Tiling){{4, 64}, .sm_count = SMS}, &arena);
     assert_contains(formula_text(&formula, STRINGS("m", "n"), &arena),
                     " + 2 * ceil(m/4) * (n % 4 != 0)");
+    assert_int_equal(formula.terms.count, 3);
+    formula = fitted(with_slow_waves, 120, (Tiling){{4, 64}, .sm_count = SMS}, &arena);
+    assert_contains(formula_text(&formula, STRINGS("m", "n"), &arena),
+                    " + 100 * ceil(ceil(m/4) * ceil(n/64) / 132) * (n % 2 != 0)");
     assert_int_equal(formula.terms.count, 3);
 }
 
