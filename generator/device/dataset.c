@@ -151,8 +151,7 @@ static void blank(const Argument *output, void *data) {
     gs_fill fill = {GS_FILL_NUMBER, .low = argument_is_elastic(output) || output->zeroed
                                                ? 0
                                                : GS_REFERENCE_POISON * 0x0101010101010101ULL};
-    Argument parts = {.type = gs_part_of(output->type),
-                      .count = {output->count.number * gs_parts_in(output->type)}};
+    Argument parts = {.type = gs_part_of(output->type), .count = {(int64_t)argument_parts(output)}};
     fill_in_parallel(&fill, &parts, data);
 }
 

@@ -35,10 +35,6 @@ typedef struct {
     double share; /* of a nudge */
 } Change;
 
-static size_t count_parts(const Argument *argument) {
-    return argument_bytes(argument) / gs_size_of(gs_part_of(argument->type));
-}
-
 /* Ties are copied from the first few values, which no thread writes. */
 static void apply_to_range(void *context, size_t first, size_t end) {
     const Change *change = context;
@@ -61,7 +57,8 @@ static void apply_to_range(void *context, size_t first, size_t end) {
 
 void pattern_apply(Pattern pattern, const Argument *argument, void *data) {
     if (pattern != PATTERN_NONE && pattern_applies(pattern, argument))
-        parallel_ranges(count_parts(argument), apply_to_range, &(Change){pattern, argument, data});
+        parallel_ranges(argument_parts(argument), apply_to_range,
+                        &(Change){pattern, argument, data});
 }
 
 /* Rounding is dithered, or else a nudge of less than a narrow type's step would always be lost. */
@@ -85,6 +82,6 @@ static void nudge_range(void *context, size_t first, size_t end) {
 
 void pattern_nudge(Pattern pattern, double share, const Argument *argument, void *data) {
     if (gs_is_real(gs_part_of(argument->type)))
-        parallel_ranges(count_parts(argument), nudge_range,
+        parallel_ranges(argument_parts(argument), nudge_range,
                         &(Change){pattern, argument, data, share});
 }

@@ -116,6 +116,10 @@ size_t argument_bytes(const Argument *argument) {
     return (size_t)argument->count.number * gs_size_of(argument->type);
 }
 
+size_t argument_parts(const Argument *argument) {
+    return (size_t)argument->count.number * gs_parts_in(argument->type);
+}
+
 void *argument_value(const Argument *argument, Arena *arena) {
     char *value = arena_new(arena, argument_bytes(argument) + sizeof(int64_t), 1);
     memcpy(value, &argument->fill.low.number, sizeof(int64_t));

@@ -96,6 +96,8 @@ extern const Schema as_element_type, as_fill, as_function, as_checking, as_shape
 gs_fill fill_rule(const Fill *fill);
 gs_layout argument_layout(const Argument *argument);
 size_t argument_bytes(const Argument *argument);
+/* Its elements, with two parts to each complex one. */
+size_t argument_parts(const Argument *argument);
 /* The bytes of one that is passed by value. */
 void *argument_value(const Argument *argument, Arena *arena);
 /* The same as a C function takes it, which for a narrow real is as a float. */

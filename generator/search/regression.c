@@ -18,6 +18,8 @@ Regression regression_of(Readings readings, size_t dimensions, Arena *arena) {
     for (size_t i = 0; i < rows; i++) {
         self.roots[i] = sqrt(readings.items[i].weight);
         self.scales[i] = self.roots[i] / readings.items[i].cost;
+        self.products[i] = 1; /* of the empty set */
+        self.blocks[i] = 1;
         self.elements[i] = 1;
         for (size_t size = 0; size < dimensions; size++)
             self.elements[i] *= (double)readings.items[i].point.at[size];
@@ -27,13 +29,13 @@ Regression regression_of(Readings readings, size_t dimensions, Arena *arena) {
 
 static void count_tiles(Regression *self, const Model *model) {
     size_t rows = self->readings.count;
-    for (size_t set = 0; set < (size_t)1 << self->dimensions; set++) {
-        int size = set ? __builtin_ctzl(set) : 0;
+    for (size_t set = 1; set < (size_t)1 << self->dimensions; set++) {
+        int size = __builtin_ctzl(set);
         for (size_t i = 0; i < rows; i++) {
             size_t rest = (set & (set - 1)) * rows + i;
             uint64_t count = gs_blocks(self->readings.items[i].point.at[size], model->tiles[size]);
-            self->products[set * rows + i] = set ? self->products[rest] * (double)count : 1;
-            self->blocks[set * rows + i] = set ? self->blocks[rest] * count : 1;
+            self->products[set * rows + i] = self->products[rest] * (double)count;
+            self->blocks[set * rows + i] = self->blocks[rest] * count;
         }
     }
 }

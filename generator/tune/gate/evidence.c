@@ -4,7 +4,7 @@
 enum { TELLING_COUNT = 16 }; /* fewer right values than this may all be small by chance */
 
 static bool has_finite(const Argument *output, const OutputFacts *facts) {
-    return facts->not_finite < (size_t)output->count.number * gs_parts_in(output->type);
+    return facts->not_finite < argument_parts(output);
 }
 
 void evidence_add(Gate *gate, const Problem *problem, ProblemFacts facts) {
