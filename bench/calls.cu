@@ -15,14 +15,20 @@ template <class... Argument> static auto driver(const char *name) {
     return (int (*)(Argument...))dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
 }
 
+static void require(int status) {
+    if (!status)
+        return;
+    fprintf(stderr, "%s\n", matadd_strerror(status));
+    exit(1);
+}
+
 // Short bursts, so that the queue never fills and only the CPU's side is measured.
 template <class Launch> static double burst_us(Launch launch) {
     constexpr int count = 200;
     cudaDeviceSynchronize();
     const auto start = std::chrono::steady_clock::now();
     for (int i = 0; i < count; i++)
-        if (launch())
-            exit(1);
+        require(launch());
     return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
                .count() /
            count;
@@ -50,10 +56,12 @@ static void overhead(const char *cubin, float *c, float *a, float *b) {
 static void adapt(int64_t n, float *c, float *a, float *b) {
     matadd_variant first, now;
     int launches = 0;
-    matadd_select(n, &first);
-    for (now = first; launches < 160 && now.number == first.number; launches++)
-        if (matadd_launch(nullptr, n, c, a, b) || cudaDeviceSynchronize() || matadd_select(n, &now))
-            exit(1);
+    require(matadd_select(n, &first));
+    for (now = first; launches < 160 && now.number == first.number; launches++) {
+        require(matadd_launch(nullptr, n, c, a, b));
+        require(cudaDeviceSynchronize());
+        require(matadd_select(n, &now));
+    }
     printf("{\"first\": \"%s\", \"settled\": \"%s\", \"launches\": %d}\n", first.config, now.config,
            launches);
 }
@@ -64,8 +72,7 @@ int main(int, char **words) {
     float *buffers[3];
     for (float *&buffer : buffers)
         cudaMalloc(&buffer, n * n * sizeof(float));
-    if (matadd_init())
-        return 1;
+    require(matadd_init());
     if (adapting)
         adapt(n, buffers[0], buffers[1], buffers[2]);
     else

@@ -164,8 +164,8 @@ def normalising():
 
 def primes():
     path = scratch() / "marks"
-    run(emitted("primes"), "--n", 10**8, "--save", f"is_prime={path}")
-    print(f"\nThere are {path.read_bytes().count(1)} primes up to 10^8.")
+    run(emitted("primes"), "--n", 10**7, "--save", f"is_prime={path}")
+    print(f"\nThere are {path.read_bytes().count(1)} primes up to 10^7.")
 
 
 def against_the_cpu():

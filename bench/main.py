@@ -23,8 +23,8 @@ from bench.common import (
 MATADD = ROOT / "tuning/matadd.lua"
 
 
-def matadd_at(n):
-    return edited(MATADD, "{ {n = 1024}, {n = 8192} }", f"{{ {{n = {n}}} }}")
+def matadd_at(n, fields=""):
+    return edited(MATADD, "{ {n = 1024}, {n = 8192} },", f"{{ {{n = {n}}} }}, {fields}")
 
 
 def headline():
@@ -88,10 +88,11 @@ def overhead():
 def tuned_small(n, large):
     """An artefact of 8 variants, tuned at n, and their times at the large size, the winner's first."""
     out = scratch()
-    result = gridsmith("build", matadd_at(n), "--out", out, "--adaptive", 8)["results"][0]
+    fields = f"specialize = false, check_sizes = {{ {{n = {large}}} }},"  # so that each of them serves both sizes
+    result = gridsmith("build", matadd_at(n, fields), "--out", out, "--adaptive", 8)["results"][0]
     configs = [ranked["config"] for ranked in [result["best"], *result["runners_up"]]]
     keys = [frozenset(f"{name}={value}" for name, value in config.items()) for config in configs]
-    return out, dict(zip(keys, side_by_side(matadd_at(large), configs)))
+    return out, dict(zip(keys, side_by_side(matadd_at(large, "specialize = false,"), configs)))
 
 
 def adapting():
