@@ -30,7 +30,7 @@ from bench.common import (
 
 os.environ["CUDA_CACHE_DISABLE"] = "1"
 SEEDS = 5
-MATMUL_SECONDS = 6
+MATMUL_SECONDS = 12
 EARLIER = os.environ.get("EARLIER")
 
 
